@@ -1,0 +1,1 @@
+"""Bundled examples and model data, installed as `procmine.data`."""

@@ -1,0 +1,1 @@
+"""The notebooks, installed as `procmine.notebooks`."""
