@@ -1,0 +1,29 @@
+"""What the benchmarks share: where the public data is, a stopwatch, and where the figures go."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("PROCMINE_DATA", ROOT.parent / "shared" / "data"))
+RESULTS = ROOT / "nbs" / "guides" / "results"
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least CPU time of a few calls."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def publish(name: str, table: pd.DataFrame) -> None:
+    """Print a table of figures, and store it where the results page reads it."""
+    print(f"\n{name}\n{table.to_string(index=False, float_format='{:.4g}'.format)}")
+    RESULTS.mkdir(exist_ok=True, parents=True)
+    table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
