@@ -50,12 +50,15 @@ class _Bert:
 
         self.config = _settings(model, "config.json")
         self.weights = load_file(_model_file(model, "model.safetensors"))
-        self.tokenizer = Tokenizer.from_file(str(_model_file(model, "tokenizer.json")))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(MAX_TOKENS)
+        self.tokenizer: Any = Tokenizer.from_file(str(_model_file(model, "tokenizer.json")))
+        if hasattr(self.tokenizer, "compile"):  # From tokenizers 1.0; sentence-transformers still needs 0.x.
+            self.tokenizer.padding = None
+            self.tokenizer = self.tokenizer.compile()
+        else:
+            self.tokenizer.no_padding()
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        tokens = [self.tokenizer.encode(text).ids for text in texts]
+        tokens = [list(self.tokenizer.encode(text).ids)[:MAX_TOKENS] for text in texts]
         vectors = np.empty((len(texts), self.config["hidden_size"]), np.float32)
         lengths = list(map(len, tokens))
         for _, group in groupby(np.argsort(lengths), lengths.__getitem__):
