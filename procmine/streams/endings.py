@@ -9,7 +9,7 @@ __all__ = ['Endings']
 import numpy as np
 
 from ..core.state import saveable
-from .events import Events, OpenCases
+from .events import Events, Recent
 
 # %% ../../nbs/streams/endings.ipynb #00c22ff6
 _LONGEST_RUN = 3
@@ -23,8 +23,8 @@ class Endings:
 
     def __init__(self, max_cases: int) -> None:
         self.reported = False
-        self.last_activities: OpenCases[tuple[str, ...]] = OpenCases(max_cases)
-        self.shares: dict[tuple[str, ...], tuple[int, float]] = {}  # Visits and share of endings, stalest run first
+        self.last_activities: Recent[str, tuple[str, ...]] = Recent(max_cases)
+        self.shares: Recent[tuple[str, ...], tuple[int, float]] = Recent(_MAX_RUNS)  # Visits, and share of endings
 
     def advance(self, case: str, activity: str) -> None:
         "Learn that a case went on."
@@ -63,8 +63,6 @@ class Endings:
 
     def _count(self, recent: tuple[str, ...], ended: bool) -> None:
         for start in range(len(recent)):
-            visits, share = self.shares.pop(recent[start:], (0, 0.0))
+            visits, share = self.shares.get(recent[start:], (0, 0.0))
             visits = min(visits + 1, _MEMORY)
-            self.shares[recent[start:]] = (visits, share + (ended - share) / visits)
-        if len(self.shares) > _MAX_RUNS:
-            self.shares = dict(list(self.shares.items())[_MAX_RUNS // 2 :])
+            self.shares.put(recent[start:], (visits, share + (ended - share) / visits))

@@ -16,7 +16,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from .endings import Endings
-from .events import MAX_CASES, Events, OpenCases, as_resource, as_seconds
+from .events import MAX_CASES, Events, Recent, as_resource, as_seconds
 
 # %% ../../nbs/streams/predictor.ipynb #b2557558
 class Outcomes(NamedTuple):
@@ -82,7 +82,9 @@ class Predictor(ABC):
         *,
         max_cases: int = MAX_CASES,  # Open cases to remember; the one idle for the longest makes room
     ) -> None:
-        self.cases: OpenCases[Any] = OpenCases(max_cases)
+        if max_cases < 1:
+            raise InputError(f"max_cases must be at least 1, not {max_cases}.")
+        self.cases: Recent[str, Any] = Recent(max_cases)
         self.endings = Endings(max_cases)
 
     @abstractmethod

@@ -16,9 +16,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from ..core.errors import InputError
-from ..logs.log import EventLog
+from ..logs.log import ACTIVITY, CASE, EventLog
 from ..logs.reading import read_log
-from .events import ACTIVITY, CASE, Events
+from .events import Events
 from .predictor import Outcomes, Predictor, step_through
 
 # %% ../../nbs/streams/replay.ipynb #e7381b5c
@@ -63,7 +63,7 @@ _BATCH = 4096
 
 
 def replay(
-    predictor: Any,  # Anything with `predict_one` and `learn_one`. It goes on from what it knows, and keeps what it learns
+    predictor: Any,  # Anything with `predict_one` and `learn_one`. It keeps what it learns
     log: Any,  # An `EventLog`, or whatever `read_log` takes
     *,
     complete: bool = False,  # Every case of the log is finished, so its last event ends it
