@@ -1,0 +1,82 @@
+"""The labelled collections on which matchers are trained and measured.
+
+`matchers_collections/` holds procmine's own, which are written and labelled by a language model. In those files,
+`# name` starts a model and each further line is a stage of it. Within a stage, `|` separates alternatives, `&`
+parallel branches, and `>` steps in a row. A final ` .` ends the process. A step is `Lane: Label [tags]`, with `*`
+before the label of an event. Two steps of different models correspond if they share a tag.
+"""
+
+import re
+from itertools import combinations, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from benchmarks.common import DATA
+from procmine.matching.alignments import read_alignment
+from procmine.matching.model import ProcessModel
+from procmine.matching.reading import read_model
+from procmine.matching.result import id_pairs
+
+STEP = re.compile(r"(?:(?P<lane>[^:]+): )?(?P<event>\*)?(?P<label>[^\[]+?)(?: \[(?P<tags>.+)\])?")
+
+
+class Collection(NamedTuple):
+    models: dict[str, ProcessModel]
+    gold: dict[tuple[str, str], set[tuple[str, str]]]
+
+
+def tagged_model(name: str, stages: list[str]) -> tuple[ProcessModel, dict[str, set[str]]]:
+    """The model, and the tags of each activity."""
+    rows, tags, flows, concurrent, ends = {}, {}, [], [], []
+
+    def add_step(text: str) -> str:
+        step, activity = STEP.fullmatch(text), str(len(rows))
+        rows[activity] = {"label": step["label"], "kind": "event" if step["event"] else "task", "lane": step["lane"] or ""}
+        tags[activity] = set(step["tags"].split(",")) if step["tags"] else set()
+        return activity
+
+    for stage in stages:
+        starts, ends = ends, []
+        for alternative in stage.split(" | "):
+            branches = [list(map(add_step, branch.split(" > "))) for branch in alternative.removesuffix(" .").split(" & ")]
+            concurrent += combinations(branches, 2)
+            for branch in branches:
+                flows += [(start, branch[0]) for start in starts] + list(pairwise(branch))
+                ends += [] if alternative.endswith(" .") else branch[-1:]
+    activities = pd.DataFrame.from_dict(rows, orient="index")
+    order = ProcessModel(name, activities, flows=flows).weak_order
+    for first, second in concurrent:
+        order.loc[first, second] = order.loc[second, first] = True
+    return ProcessModel(name, activities, order, flows=flows), tags
+
+
+def own_collections() -> dict[str, Collection]:
+    """procmine's model-labelled collections, by domain."""
+    collections = {}
+    for file in sorted((Path(__file__).parent / "matchers_collections").glob("*.txt")):
+        models, tags = {}, {}
+        for text in file.read_text(encoding="utf-8").split("# ")[1:]:
+            name, *stages = text.splitlines()
+            models[name], tags[name] = tagged_model(name, stages)
+        gold = {
+            (source, target): {
+                (ours, theirs) for ours in tags[source] for theirs in tags[target] if tags[source][ours] & tags[target][theirs]
+            }
+            for source, target in combinations(models, 2)
+        }
+        collections[file.stem] = Collection(models, gold)
+    return collections
+
+
+def contest_alignments(folder: Path) -> dict[tuple[str, str], set[tuple[str, str]]]:
+    """Each file is named after its source and target model."""
+    return {tuple(file.stem.split("-")): id_pairs(read_alignment(file)) for file in sorted(folder.iterdir())}
+
+
+def contest_collection(name: str) -> Collection:
+    """A collection of the Process Model Matching Contest 2015: "admission" or "birth"."""
+    folder = DATA / "matching" / f"{name}2015"
+    models = {file.stem: read_model(file) for file in sorted((folder / "models").iterdir())}
+    return Collection(models, contest_alignments(folder / "gold"))

@@ -1,0 +1,136 @@
+import shutil
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from procmine import InputError, example_path
+from procmine.matching.embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL, embed
+from procmine.matching.labels import annotate
+from procmine.matching.opposites import opposites, polarities
+from procmine.matching.wordnet import NOUN, VERB, concept_counts, lin, open_wordnet, wordnet
+
+
+@pytest.mark.parametrize(
+    ("word_class", "words"),
+    [(NOUN, "invoice bill student letter test exam truck"), (VERB, "check verify send receive reject pay")],
+)
+def test_lin_equals_nltk_over_all_senses(word_class, words):
+    for first, second in combinations(words.split(), 2):
+        expected = max(
+            ours.lin_similarity(theirs, concept_counts())
+            for ours in wordnet().synsets(first, word_class)
+            for theirs in wordnet().synsets(second, word_class)
+        )
+        assert lin(first, second, word_class) == pytest.approx(expected)
+
+
+def test_lin_answers_where_nltk_raises():
+    assert (lin("entity", "dog"), lin("beautiful", "pretty"), lin("sku", "sku")) == (0, 0, 1)
+
+
+def test_wordnet_opens_when_installed_as_a_hard_link(tmp_path):
+    shutil.copy(example_path("wordnet/wordnet.zip"), tmp_path / "cached.zip")
+    (tmp_path / "wordnet.zip").hardlink_to(tmp_path / "cached.zip")
+    assert open_wordnet(tmp_path / "wordnet.zip").synset("dog.n.01").offset() == 2084071
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("Forward Request to Insurance Department", ("forward", "request", "insurance department", "verb-object")),
+        ("Calculate Costs for Production", ("calculate", "costs", "production", "verb-object")),
+        ("User Registration for ERP System", ("register", "user", "erp system", "action-noun")),
+        ("Creation of the offer", ("create", "offer", "", "action-noun")),
+        ("Send letter of acceptance", ("send", "letter acceptance", "", "verb-object")),
+        ("Checking if complete", ("check", "", "complete", "action-noun")),
+        ("Documents received", ("receive", "document", "", "action-noun")),
+        ("XYZ", ("", "xyz", "", "no action")),
+        ("", ("", "", "", "no action")),
+    ],
+)
+def test_annotation(label, expected):
+    assert annotate([label])[label][:4] == expected
+
+
+def test_the_collection_decides_before_word_frequency():
+    label = "Order shipment to customer"
+    assert annotate([label])[label].decided_by == "frequency"
+    assert annotate([label, "Receive order"])[label] == ("ship", "order", "customer", "action-noun", "collection")
+    assert annotate([label, "Receive shipment"])[label].action == "order"
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        (DEFAULT_MODEL, [[-0.02358, 0.05353, 0.00633, -0.05584], [-0.06585, 0.07495, -0.03353, 0.00851]]),
+        (MULTILINGUAL_MODEL, [[0.01418, 0.05512, -0.04631, -0.08434], [-0.01525, 0.07432, -0.06463, -0.00501]]),
+    ],
+)
+def test_embeddings_equal_those_of_sentence_transformers(model, expected):
+    """The expected values are from sentence-transformers 6.3."""
+    np.testing.assert_allclose(embed(["Check invoice", "Rechnung prüfen"], model)[:, :4], expected, atol=2e-5)
+
+
+def test_a_model_in_a_folder(tmp_path):
+    from huggingface_hub import try_to_load_from_cache
+
+    expected = embed(["Pay"])
+    (tmp_path / "1_Pooling").mkdir()
+    for name in ["config.json", "modules.json", "tokenizer.json", "model.safetensors", "1_Pooling/config.json"]:
+        (tmp_path / name).symlink_to(try_to_load_from_cache(DEFAULT_MODEL, name))
+    np.testing.assert_allclose(embed(["Pay"], tmp_path), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("folder", ["", "missing"])
+def test_a_missing_model_names_the_offline_matcher(tmp_path, folder):
+    with pytest.raises(InputError, match="MarkovMatcher"):
+        embed(["Pay"], tmp_path / folder)
+
+
+def are_opposite(first, second, model=DEFAULT_MODEL):
+    ours, theirs = polarities([first], model), polarities([second], model)
+    answer = np.any(opposites(ours, theirs))
+    assert answer == np.any(opposites(theirs, ours))
+    return answer
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "Accept order / Reject order",
+        "Send letter of acceptance / Send rejection",
+        "Loan approved / Loan denied",
+        "Lock account / Unlock account",
+        "Assign seat / Unassign seat",
+        "Send invoice / Receive invoice",
+        "Goods are available / Goods are not available",
+        "Documents complete / Documents incomplete",
+        "Check in guest / Check out guest",
+        "Order isn't paid / Order is paid",
+        "Open ticket / Close ticket",
+    ],
+)
+def test_opposites(pair):
+    assert are_opposite(*pair.split(" / "))
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "Accept order / Approve order",
+        "Accept or reject order / Reject order",
+        "Order not approved / Order rejected",
+        "Fill in form / Fill out form",
+        "Display order / Show order",
+        "Order not paid / Order unpaid",
+        "Receive rejection / Rejected",
+    ],
+)
+def test_not_opposites(pair):
+    assert not are_opposite(*pair.split(" / "))
+
+
+@pytest.mark.parametrize("pair", ["Antrag genehmigen / Antrag ablehnen", "Accepter la commande / Reject order"])
+def test_opposites_in_other_languages(pair):
+    assert are_opposite(*pair.split(" / "), MULTILINGUAL_MODEL)
