@@ -129,7 +129,7 @@ class Matcher(ABC):
         spread = Parallel(-1 if n_jobs is None and len(scored) >= _WORTH_SPREADING else n_jobs)
         read = dict(zip(named, self._read(list(named.values())), strict=True))
         scores = spread(delayed(self._score)(read[source], read[target], 0) for source, target in scored)
-        revised = self._reconcile(dict(zip(scored, scores, strict=True)))
+        revised = self._reconcile(dict(zip(scored, scores, strict=True)), wanted)
         matchings = spread(delayed(self._decide)(*map(named.get, pair), revised[pair], 0) for pair in wanted)
         return dict(zip(wanted, matchings, strict=True))
 
@@ -150,5 +150,5 @@ class Matcher(ABC):
     def _pairs_to_score(self, names: list[str], wanted: list[Any]) -> list[Any]:
         return wanted
 
-    def _reconcile(self, scores: dict[Any, Any]) -> dict[Any, Any]:
+    def _reconcile(self, scores: dict[Any, Any], wanted: list[Any]) -> dict[Any, Any]:
         return scores

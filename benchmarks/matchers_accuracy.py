@@ -1,0 +1,80 @@
+"""The matchers' accuracy:  python -m benchmarks.matchers_accuracy
+
+The public collections are admission and birth, from the Process Model Matching Contest 2015 (Antunes et al., EMISA
+2015), whose organisers labelled the gold standard. Pairs of element ids are compared.
+
+- "New domain" is LearnedMatcher as shipped. Its weights saw only procmine's own model-labelled collections.
+- "New models" is `fit` on the gold standard among the seven other models, once for each two models.
+- On procmine's own collections, the weights are trained again without the collection that is scored.
+
+No figure here is from a sealed test set. LearnedMatcher's features, cut-off and penalties were chosen while watching
+these scores, and MarkovMatcher's threshold and penalty while watching admission.
+"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from benchmarks.common import DATA, publish
+from benchmarks.matchers_data import Collection, contest_alignments, contest_collection, own_collections
+from benchmarks.matchers_training import train
+from procmine.matching.evaluation import score_matchings, summarise_scores
+from procmine.matching.experiments import PUBLISHED, constraint_study
+from procmine.matching.learned import LearnedMatcher
+from procmine.matching.methods import make_matcher
+
+CONTEST_WINNERS = {"admission": "AML", "birth": "OPBOT"}
+
+
+def one_by_one(matcher, collection: Collection) -> dict:
+    return {pair: matcher.match(*map(collection.models.get, pair)) for pair in collection.gold}
+
+
+def without_training(collection: Collection, learned: LearnedMatcher) -> Iterator[tuple[str, dict]]:
+    for name in ["equal", "syntactic", "markov"]:
+        matcher = make_matcher(name)
+        yield type(matcher).__name__, matcher.match_all(collection.models, pairs=collection.gold)
+    yield "LearnedMatcher, new domain, match", one_by_one(learned, collection)
+    yield "LearnedMatcher, new domain, match_all", learned.match_all(collection.models, pairs=collection.gold)
+
+
+def on_new_models(collection: Collection) -> Iterator[tuple[str, dict]]:
+    alone, together = {}, {}
+    for pair in collection.gold:
+        others = {names: gold for names, gold in collection.gold.items() if set(names).isdisjoint(pair)}
+        matcher = LearnedMatcher().fit(collection.models, others)
+        alone[pair] = matcher.match(*map(collection.models.get, pair))
+        together |= matcher.match_all(collection.models, pairs=[pair])
+    yield "LearnedMatcher, new models, match", alone
+    yield "LearnedMatcher, new models, match_all", together
+
+
+def rows(name: str, collection: Collection, answers) -> list[dict]:
+    return [
+        {"collection": name, "method": method, **summarise_scores(score_matchings(found, collection.gold))}
+        for method, found in answers
+    ]
+
+
+def main() -> None:
+    public = []
+    for name, winner in CONTEST_WINNERS.items():
+        collection = contest_collection(name)
+        published = contest_alignments(DATA / "matching" / f"{name}2015" / "published" / winner)
+        answers = [(f"Best in the contests ({winner})", published), *without_training(collection, LearnedMatcher())]
+        public += rows(name, collection, [*answers, *on_new_models(collection)])
+    publish("matchers_accuracy", pd.DataFrame(public))
+
+    own, held_out = own_collections(), []
+    for name, collection in own.items():
+        weights = train([other for other in own.values() if other is not collection])
+        held_out += rows(name, collection, without_training(collection, LearnedMatcher(weights=weights)))
+    by_domain = pd.DataFrame(held_out).pivot_table("micro_f1", "method", "collection", sort=False)
+    publish("matchers_own_collections", by_domain.assign(mean=by_domain.mean(axis=1)).reset_index())
+
+    study, _ = constraint_study(*contest_collection("admission"))
+    publish("matchers_constraints", study.drop(columns="seconds").join(PUBLISHED).reset_index())
+
+
+if __name__ == "__main__":
+    main()
