@@ -18,7 +18,7 @@ from ..core.state import saveable
 from .attention import HEAD, AttentionNetwork
 from .drift import DriftSignal
 from .neural import NeuralPredictor, require_counts
-from .prefix_tree import Task, nearest_task, prefix_tree
+from .prefix_tree import Buffer, PrefixTree, Task, nearest_task
 from .weights import Weights
 from .window import bucket_of, fit_buckets
 
@@ -41,8 +41,8 @@ class CNAPwP(NeuralPredictor):
         *,
         drifts: Iterable[int] | None = None,  # The first event of each new task, from 0. `None` detects them
         window: int = 250,  # γ: events between updates, and in each
-        buffer: int = 50,  # ρ: events after a drift from which the task is recognised
-        threshold: float = 0.08,  # ε: a task returns if its tree's dissimilarity is below this
+        buffer: int = 100,  # ρ: events after a drift from which the task is recognised
+        threshold: float = 0.12,  # ε: a task returns if its tree's dissimilarity is below this
         buckets: int = 4,
         general_prompt: bool = True,
         expert_prompt: bool = True,  # With neither prompt, only the head learns after the first 500 events
@@ -59,6 +59,7 @@ class CNAPwP(NeuralPredictor):
         self.buffer, self.threshold, self.buckets = int(buffer), threshold, buckets
         self.general_prompt, self.expert_prompt = general_prompt, expert_prompt
         self.recent = deque(maxlen=max(self.window, self.buffer))
+        self.recent_cases: deque[str] = deque(maxlen=self.recent.maxlen)
         self.signal = DriftSignal(drifts, self.cases.limit)
         self.network = AttentionNetwork(
             self.prefix_length, self.random, width=width, heads=heads, dropout=dropout, prompting=prompting
@@ -67,8 +68,8 @@ class CNAPwP(NeuralPredictor):
             self.network.weights |= self.network.new_general_prompt(self.random)
         self.first_lengths: list[int] = []
         self.bucket_starts: list[int] = []
-        self.buffering_since: int | None = None
-        self.tasks = [self._new_task(1)]  # The present one first, then by how recently they were met
+        self.since_drift: Buffer | None = None  # Until the task is recognised
+        self.tasks = [self._new_task(1, Counter())]  # The present one first, then by how recently they were met
         self.switches: deque[tuple[int, int, bool, float]] = deque([(0, 1, False, np.nan)], _MAX_SWITCHES)
 
     @property
@@ -80,9 +81,9 @@ class CNAPwP(NeuralPredictor):
         "A row for the start and for each drift: the task taken up, and its distance from the nearest stored one."
         return pd.DataFrame(self.switches, columns=["position", "task", "returned", "dissimilarity"])
 
-    def _new_task(self, number: int) -> Task:
+    def _new_task(self, number: int, tree: PrefixTree) -> Task:
         prompts = self.network.new_expert_prompts(self.buckets, self.random) if self.expert_prompt else {}
-        return Task(number, Counter(), prompts)
+        return Task(number, tree, prompts)
 
     def _weights(self) -> Weights:
         return self.network.weights | self.task.prompts
@@ -96,33 +97,35 @@ class CNAPwP(NeuralPredictor):
         sample = self.recent[-1]
         if self.events_seen <= _FIRST_EVENTS:
             self.first_lengths.append(sample[-2])
+        self.recent_cases.append(case)
         if self.expert_prompt and (position := self.signal.update(case, activity)):
-            self.buffering_since = position
-        if self.buffering_since is None:
+            self.since_drift = Buffer(position)
+            for event in list(zip(self.recent_cases, self.recent, strict=True))[position - self.events_seen :]:
+                self.since_drift.add(*event)
+        elif self.since_drift:
+            self.since_drift.add(case, sample)
+        else:
             self.task.add(sample)
-        return self._buffer_is_full() or super()._watch(case, activity)
+        return bool(self.since_drift and self._is_full(self.since_drift)) or super()._watch(case, activity)
 
-    def _buffer_is_full(self) -> bool:
-        return self.buffering_since is not None and self.events_seen - self.buffering_since >= self.buffer
+    def _is_full(self, buffer: Buffer) -> bool:
+        return buffer.events >= self.buffer or self.events_seen - buffer.position >= max(self.window, self.buffer)
 
     def _update(self) -> None:
         if self.last_update < _FIRST_EVENTS:
             self.bucket_starts = fit_buckets(self.first_lengths, self.buckets)
-        if self.buffering_since is not None and self._buffer_is_full():
-            self._switch_task(self.buffering_since)
+        if self.since_drift and self._is_full(self.since_drift):
+            self._switch_task(self.since_drift)
         self._train(self._latest(self.window), rates=self._rates())
 
-    def _switch_task(self, position: int) -> None:
-        samples = list(self.recent)[position - self.events_seen :]
-        task, dissimilarity = nearest_task(prefix_tree(samples), self.tasks)
+    def _switch_task(self, buffer: Buffer) -> None:
+        task, dissimilarity = nearest_task(buffer.tree(self.buffer), self.tasks)
         returned = bool(dissimilarity < self.threshold)
         if not returned:
-            task = self._new_task(1 + max(stored.number for stored in self.tasks))
-        for sample in samples:
-            task.add(sample)
+            task = self._new_task(1 + max(stored.number for stored in self.tasks), +buffer.tree(self.buffer))
         self.tasks = [task, *(other for other in self.tasks if other is not task)][:_MAX_TASKS]
-        self.switches.append((position, task.number, returned, dissimilarity))
-        self.learning_since, self.buffering_since = position, None
+        self.switches.append((buffer.position, task.number, returned, dissimilarity))
+        self.learning_since, self.since_drift = buffer.position, None
 
     def _rates(self) -> dict[str, float]:
         frozen = not (self.general_prompt or self.expert_prompt) and self.last_update >= _FIRST_EVENTS
