@@ -5,21 +5,56 @@
 # %% auto #0
 __all__ = ['LogPicker']
 
-# %% ../../nbs/logs/picker.ipynb #f833ccb4
+# %% ../../nbs/logs/picker.ipynb #269f5d64
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as widgets
 
-from ..core.widgets import FilePicker
+from ..core.display import Html, aside
+from ..core.errors import InputError
+from ..core.widgets import FilePicker, Panel
+from .columns import ACTIVITY, CASE, OPTIONS, TIMESTAMP, recognise
+from .sources import opened
 
 # %% ../../nbs/logs/picker.ipynb #e019b7e9
 class LogPicker(widgets.VBox):
-    "A log file. `value` holds the keyword arguments for `read_log`."
+    "A log file, by path or upload, and its columns. `value` holds the keyword arguments for `read_log`."
 
     def __init__(self, default_path: object = "") -> None:
-        self.file = FilePicker("Log", default_path)
-        super().__init__([self.file])
+        style = {"description_width": "initial"}
+        self.file, self.message = FilePicker("Log", default_path), Panel()
+        self.case, self.activity, self.timestamp = (
+            widgets.Dropdown(description=label, style=style) for label in ("Case", "Activity", "Timestamp")
+        )
+        orders = {"as the dates show": None, "day first": True, "month first": False}
+        self.dayfirst = widgets.Dropdown(description="Dates", options=list(orders.items()), style=style)
+        self._dropdowns = {CASE: self.case, ACTIVITY: self.activity, TIMESTAMP: self.timestamp}
+        choices = widgets.Box([*self._dropdowns.values(), self.dayfirst], layout={"flex_flow": "row wrap"})
+        super().__init__([self.file, choices, self.message], layout={"width": "100%"})
+        self.file.path.observe(lambda _: self.message.attempt(self._show_columns), "value")
+        self.message.attempt(self._show_columns)
 
     @property
     def value(self) -> dict[str, Any]:
-        return {"source": self.file.value}
+        columns = {OPTIONS[role]: dropdown.value for role, dropdown in self._dropdowns.items()}
+        return {"source": self.file.value, **columns, "dayfirst": self.dayfirst.value}
+
+    def _show_columns(self) -> Html | None:
+        self.dayfirst.index = 0  # What was true of the last file says nothing about this one.
+        for dropdown in self._dropdowns.values():
+            dropdown.options = []
+        if not self.file.value:
+            return None
+        with opened(self.file.value) as table:
+            roles: dict[str, str] = {}
+            for role, dropdown in self._dropdowns.items():
+                # One role at a time, so that doubt about one leaves the others recognised.
+                with suppress(InputError):
+                    roles = recognise(table.frame, dict.fromkeys(self._dropdowns, False) | roles | {role: None}, [])
+                    roles = {role: roles[role] for role in self._dropdowns if role in roles}
+                none = [("(none)", False)] if role == TIMESTAMP else []
+                dropdown.options = [("", None), *none, *((name, name) for name in table.frame)]
+                dropdown.index = [value for _, value in dropdown.options].index(roles.get(role))
+        missing = [OPTIONS[role] for role in (CASE, ACTIVITY) if role not in roles]
+        return aside(f"Choose the column for the {' and the '.join(missing)}.") if missing else None

@@ -1,0 +1,38 @@
+"""Small model-labelled files, each standing for a kind of file that other readers get wrong."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from procmine import InputError, read_log
+
+HERE = Path(__file__).parent
+EXPECTED = json.loads((HERE / "expected.json").read_text(encoding="utf-8"))
+RUNS = [
+    pytest.param(name, columns, id=f"{name}-{'named' if columns else 'recognised'}")
+    for name, expected in EXPECTED.items()
+    for columns in ([{}, expected["columns"]] if "columns" in expected else [{}])
+]
+
+
+@pytest.mark.parametrize(("name", "columns"), RUNS)
+def test_known_answer(name, columns):
+    expected, path = EXPECTED[name], HERE / "cases" / name
+    if "error_mentions" in expected:
+        with pytest.raises(InputError) as refusal:
+            read_log(path, **columns)
+        prefix, _, cause = str(refusal.value).partition(": ")
+        assert prefix == name
+        assert all(word in cause for word in expected["error_mentions"])
+        return
+    log = read_log(path, **columns)
+    assert log.traces.map(list).to_dict() == expected["traces"]
+    assert log.cases.index.equals(log.traces.index)
+    assert set(expected.get("leaky_columns", [])) <= set(log.left_out.index) - set(log.cases)
+    for case, values in expected.get("case_attributes", {}).items():
+        assert log.cases.loc[case, list(values)].to_dict() == values
+    for case, times in expected.get("utc", {}).items():
+        assert log.events["time:timestamp"][log.events["case:concept:name"] == case].tolist() == list(map(pd.Timestamp, times))
+    assert name in log._repr_html_()
