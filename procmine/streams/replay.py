@@ -16,7 +16,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from ..core.errors import InputError
-from ..logs.log import ACTIVITY, CASE, EventLog
+from ..logs.log import ACTIVITY, CASE, RESOURCE, TIMESTAMP
 from ..logs.reading import read_log
 from .events import Events
 from .predictor import Outcomes, Predictor, step_through
@@ -73,7 +73,9 @@ def replay(
     "Predict each event of a log and then learn it."
     if isinstance(predictor, type) or not (hasattr(predictor, "predict_one") and hasattr(predictor, "learn_one")):
         raise InputError(f"replay needs a predictor such as ContextMixer() and then a log, but got {predictor!r:.80}.")
-    events = (log if isinstance(log, EventLog) else read_log(log)).events
+    log = read_log(log)
+    # A log without times holds placeholders, which are no input.
+    events = log.events.filter([CASE, ACTIVITY, RESOURCE] + [TIMESTAMP] * (log.starts is not None))
     if events.empty:
         raise InputError("The log has no events to replay.")
     ends = _case_ends(events, complete, end_activities)
