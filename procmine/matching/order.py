@@ -99,6 +99,7 @@ class _Company:
         self.place_count = len(self.packing.offset)
         self.all_places = (1 << self.place_count) - 1
         self.of = [0] * self.place_count
+        self.witnesses = [0] * net.activity_count  # The places that can stay marked while the activity occurs
         self.marked = self.anything = self.changed = 0
         self.add(net.marking, 0)
 
@@ -117,6 +118,16 @@ class _Company:
         self.changed |= newcomers | (given & ~self.marked)
         self.marked |= given
         self.anything |= given | others
+
+    def add_activity(self, activity: int, others: int) -> int:
+        "Record that `activity` can occur in the company of `others`, and return its bit."
+        bit = 1 << (self.place_count + activity)
+        newcomers = others & self.all_places & ~self.witnesses[activity]
+        for other in _set_bits(newcomers):
+            self.of[other] |= bit
+        self.witnesses[activity] |= newcomers
+        self.changed |= newcomers
+        return bit
 
     def around(self, tokens: Mapping[Place, int]) -> int | None:
         "What can accompany all of `tokens`, or `None` if they never come together."
@@ -147,12 +158,11 @@ def behaviour_from_pairs(net: Net) -> Behaviour:
             if others is None or others == last_seen.get(number):
                 continue
             progress, last_seen[number] = True, others
+            others &= ~packing.shared_mask(step.clears) & ~packing.shared_mask(step.awaits_empty)
             if step.activity is not None:
                 earlier[step.activity] |= others >> company.place_count
-                others |= 1 << (company.place_count + step.activity)
-            company.add(
-                step.gives, others & ~packing.shared_mask(step.clears) & ~packing.shared_mask(step.awaits_empty)
-            )
+                others |= company.add_activity(step.activity, others)
+            company.add(step.gives, others)
     return Behaviour(earlier, set(last_seen))
 
 # %% ../../nbs/matching/order.ipynb #4917ab77
