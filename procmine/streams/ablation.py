@@ -5,8 +5,11 @@
 # %% auto #0
 __all__ = ['CONDITIONS']
 
-# %% ../../nbs/streams/ablation.ipynb #52bb68b6
-CONDITIONS: dict[str, dict[str, bool]] = {
+# %% ../../nbs/streams/ablation.ipynb #f833ccb4
+from typing import Any
+
+# %% ../../nbs/streams/ablation.ipynb #d5845c62
+CONDITIONS: dict[str, dict[str, Any]] = {
     "CNAPwP": {},
     "E-prompt only": {"general_prompt": False},
     "G-prompt only": {"expert_prompt": False},

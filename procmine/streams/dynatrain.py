@@ -81,7 +81,7 @@ class DynaTrainCDD(NeuralPredictor):
     def __init__(
         self,
         *,
-        delta: float = 0.1,  # ADWIN's δ. More gives more retraining
+        delta: float = 0.5,  # ADWIN's δ. More gives more retraining
         epochs: int = 20,
         learning_rate: float = 0.02,
         **settings: Any,  # Those of `NeuralPredictor`, such as `window`, `seed` and `device`

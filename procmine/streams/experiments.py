@@ -160,9 +160,9 @@ def experiments_report(runs: pd.DataFrame) -> Report:
     unlabelled = ", ".join(runs.loc[~runs["drifts_known"], "stream"].unique())
     report.section(
         "Protocol",
-        f"Each event is predicted from the activities before it, and then learned. Scores leave out the first {FIRST_SCORED} "
-        "events. A cell gives the mean over seeds, its standard deviation, and in brackets the number of seeds.",
-        "CNAPwP, its ablations and LastDrift are told where the tasks change. “CNAPwP detecting” finds that out itself.",
+        "Each event is predicted from the activities before it, and then learned. Scores leave out the first "
+        f"{FIRST_SCORED} events. A cell gives the mean, its standard deviation, and in brackets the number of seeds.",
+        "CNAPwP, its ablations and LastDrift are told where the tasks change. “CNAPwP detecting” is not.",
         f"No column names the tasks of {unlabelled}, so there all of them detect the drifts." if unlabelled else None,
         aside("The tables are numbered as in the paper “Chameleons do not Forget”."),
     )

@@ -7,7 +7,7 @@ __all__ = ['MAX_ACTIVITIES', 'Network', 'require_counts', 'sample_losses', 'Neur
 
 # %% ../../nbs/streams/neural.ipynb #75fb429f
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any, Protocol
@@ -128,12 +128,18 @@ class NeuralPredictor(Predictor):
             samples = samples[self.random.choice(len(samples), limit * self.batch_size, replace=False)]
         return batches(self._encoded(samples), self.batch_size, self.epochs, limit, self.random)
 
-    def _train(self, samples: np.ndarray, limit: int | None = None, rates: Mapping[str, float] | None = None) -> None:
+    def _train(
+        self,
+        samples: np.ndarray,
+        limit: int | None = None,  # The most batches
+        rates: Mapping[str, float] | None = None,  # By default all weights learn at `learning_rate`
+        loss: Callable[[Batch, Tensors], torch.Tensor] | None = None,  # By default the cross-entropy
+    ) -> None:
         weights, steps = self._weights(), self._batches(samples, limit)
         rates = rates or dict.fromkeys(weights, self.learning_rate)
         with NAdam(weights, rates, self.device, self.weight_decay) as optimiser:
             for step, batch in enumerate(steps):
-                optimiser.step(partial(self._loss, batch), pace=1 - step / len(steps))
+                optimiser.step(partial(loss or self._loss, batch), pace=1 - step / len(steps))
 
     def _prefix(self, case: str) -> Prefix:
         return self.cases.get(case) or empty_prefix(self.prefix_length)

@@ -42,25 +42,20 @@ class TFCLPM(NeuralPredictor):
         self.hardest = np.empty((0, self.prefix_length + 2), np.int64)
         self.importance: dict[str, np.ndarray] = {}
         self.updates = 0
-        self.anchors: dict[str, tuple[torch.Tensor, torch.Tensor]] = {}  # Ω and θ*, only during an update
-
-    def _loss(self, batch: Batch, tensors: Tensors) -> torch.Tensor:
-        # Rows for activities that are new in this update have no importance yet.
-        moved = sum(
-            (importance * (tensors[name][: len(importance)] - anchor[: len(importance)]).square()).sum()
-            for name, (importance, anchor) in self.anchors.items()
-        )
-        return super()._loss(batch, tensors) + self.penalty * moved
 
     def _update(self) -> None:
         samples = np.concatenate([self.hardest, self._latest(self.events_seen - self.last_update)])
         before = as_tensors(self.network.weights, self.device)
-        self.anchors = {
-            name: (torch.as_tensor(importance, device=self.device), before[name])
-            for name, importance in self.importance.items()
-        }
-        self._train(samples)
-        self.anchors = {}
+        importance = {name: torch.as_tensor(values, device=self.device) for name, values in self.importance.items()}
+
+        def loss(batch: Batch, tensors: Tensors) -> torch.Tensor:
+            # Rows for activities that are new in this update have no importance yet.
+            moved = (
+                omega * (tensors[name] - before[name])[: len(omega)].square() for name, omega in importance.items()
+            )
+            return self._loss(batch, tensors) + self.penalty * sum(part.sum() for part in moved)
+
+        self._train(samples, loss=loss)
         self._consolidate(samples)
 
     def _consolidate(self, samples: np.ndarray) -> None:

@@ -1,0 +1,65 @@
+"""CPU microseconds an event of CNAPwP and its baselines: Table 4 of the paper, and the times of its Table 6.
+
+    python -m benchmarks.neural_speed [--all]
+
+Each figure is one run with default settings on one thread, and covers training and prediction but not reading the log.
+By default the streams are the bundled one, Imbalanced and BPIC15, which takes about a minute and a half; --all adds the
+paper's other three. CNAPwP is also timed event by event, through `predict_one` and `learn_one`.
+
+No peer is run. The authors' code (github.com/SvStraten/CNAPwP) is not a package; its figures come from a separate run
+on the same kind of machine, not from a run side by side. The paper's figures are from its authors' laptop.
+"""
+
+import sys
+
+import pandas as pd
+
+from benchmarks.common import cpu_seconds, publish
+from benchmarks.neural_accuracy import STREAMS, read_stream
+from procmine import CNAPwP, example_path, read_log, replay
+from procmine.logs.log import ACTIVITY, CASE
+from procmine.streams.experiments import run_experiments
+from procmine.streams.metrics import task_changes
+
+# Milliseconds an event on each of `STREAMS`.
+PAPER = {
+    "CNAPwP": [3.29, 2.98, 25.04, 3.16, 10.12],
+    "CNAPwP detecting": [],
+    "Prompt tuning": [],
+    "DynaTrainCDD": [2.06, 1.90, 9.13, 2.45, 8.41],
+    "TFCLPM": [2.23, 4.62, 12.14, 2.81, 11.02],
+    "GAN": [5.08, 5.22, 22.50, 5.23, 4.56],
+    "Landmark": [63.85, 18.45, 229.25, 33.98, 13.59],
+    "LastDrift": [3.03, 2.41, 21.26, 2.62, 13.78],
+}
+AUTHORS_CODE = {"Imbalanced": 3290, "BPIC15": 8990}
+COLUMNS = ["method", "stream", "µs an event", "paper, on its laptop", "authors' code, not side by side"]
+
+
+def event_by_event(log):
+    predictor = CNAPwP(drifts=task_changes(log.events["task"]))
+    events = list(zip(log.events[CASE], log.events[ACTIVITY], strict=True))
+
+    def work():
+        for case, activity in events:
+            predictor.predict_one(case)
+            predictor.learn_one(case, activity)
+
+    return 1e6 * cpu_seconds(work, repeats=1) / len(events)
+
+
+def main(streams=("Imbalanced", "BPIC15")):
+    logs = {"Bundled": read_log(example_path("permits_stream.csv"))} | {name: read_stream(name) for name in streams}
+    replay(CNAPwP(), logs["Bundled"].events.head(300))  # torch loads some of its kernels on first use.
+    rows = []
+    for run in run_experiments(logs, PAPER).itertuples():
+        paper = {stream: round(1000 * time) for stream, time in zip(STREAMS, PAPER[run.method], strict=False)}
+        authors = AUTHORS_CODE.get(run.stream) if run.method == "CNAPwP" else None
+        rows.append((run.method, run.stream, run.microseconds_per_event, paper.get(run.stream), authors))
+    for name, log in logs.items():
+        rows.append(("CNAPwP, event by event", name, event_by_event(log), None, AUTHORS_CODE.get(name)))
+    publish("neural_speed", pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], "Int64")))
+
+
+if __name__ == "__main__":
+    main(STREAMS) if "--all" in sys.argv else main()

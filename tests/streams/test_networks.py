@@ -1,0 +1,128 @@
+"""The parts of the neural predictors, against torch's own layers and against brute force."""
+
+import numpy as np
+import pytest
+import torch
+
+from procmine.streams import gan
+from procmine.streams.attention import AttentionNetwork, attend
+from procmine.streams.dense import DenseNetwork
+from procmine.streams.dynatrain import DynaTrainCDD
+from procmine.streams.landmark import Landmark
+from procmine.streams.last_drift import LastDrift
+from procmine.streams.neural import sample_losses
+from procmine.streams.tfclpm import TFCLPM
+from procmine.streams.weights import NAdam, as_tensors, new_weight
+from procmine.streams.window import as_batch, batches, bucket_of, fit_buckets
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def play(predictor, traces):
+    for trace in traces:
+        case = predictor.events_seen
+        for activity in trace:
+            predictor.learn_one(case, activity)
+    return predictor
+
+
+def test_attention_agrees_with_its_formula(random):
+    queries, keys, values = (torch.tensor(random.normal(size=(3, tokens, 8))) for tokens in (2, 5, 5))
+    heads = [(queries[..., h] @ keys[..., h].mT / 2).softmax(2) @ values[..., h] for h in (slice(4), slice(4, 8))]
+    torch.testing.assert_close(attend(queries, torch.cat([keys, values], 2), heads=2), torch.cat(heads, 2))
+
+
+@pytest.mark.parametrize("prompting", ["prefix", "prompt"])
+def test_a_sample_trains_only_its_own_buckets_prompt(random, prompting):
+    network = AttentionNetwork(3, random, prompting=prompting)
+    network.grow(3, random)
+    tensors = as_tensors(network.weights | network.new_expert_prompts(4, random), "cpu")
+    prompts = tensors["bucket_prompts"].requires_grad_()
+    network.logits(tensors, torch.tensor([[0, 1, 2, 1], [1, 2, 3, 3]])).square().sum().backward()
+    assert prompts.grad.flatten(1).any(1).tolist() == [False, True, False, True]
+
+
+def test_the_lstm_agrees_with_torchs(random):
+    network = gan.RecurrentNetwork(random)
+    network.grow(4, random)
+    tensors, inputs = as_tensors(network.weights, "cpu"), torch.tensor(random.integers(0, 5, (6, 4)))
+    peer = torch.nn.LSTM(5, 32, bias=False, batch_first=True)
+    for theirs, ours in [(peer.weight_ih_l0, "embedding"), (peer.weight_hh_l0, "recurrent")]:
+        admit, keep, emit, candidate = tensors[ours].T.chunk(4)
+        theirs.data = torch.cat([admit, keep, candidate, emit])
+    torch.testing.assert_close(gan._read(tensors, inputs)[0], peer(torch.eye(5)[inputs])[0][:, -1])
+
+
+def test_sensitivity_agrees_with_autograd(random):
+    network = DenseNetwork(3, random)
+    network.grow(4, random)
+    tensors, inputs = as_tensors(network.weights, "cpu", torch.float64), torch.tensor(random.integers(0, 5, (9, 3)))
+    gradient = torch.func.grad(lambda weights, row: network.logits(weights, row[None]).softmax(1).square().sum())
+    each = [gradient(tensors, row) for row in inputs]
+    expected = {name: torch.stack([one[name].abs() for one in each]).mean(0) for name in tensors}
+    torch.testing.assert_close(network.sensitivity(tensors, inputs), expected)
+
+
+def test_merging_equal_prefixes_keeps_the_loss(random):
+    samples, table = random.integers(1, 4, (200, 3)), torch.tensor(random.normal(size=(4, 4, 3)))
+    batch = as_batch(samples)
+    plain = torch.nn.functional.cross_entropy(table[tuple(samples[:, :2].T)], torch.tensor(samples[:, 2] - 1))
+    assert len(batch.inputs) == 9
+    torch.testing.assert_close(sample_losses(table[tuple(batch.inputs.T)], batch).mean(), plain)
+
+
+def test_each_epoch_holds_each_sample_once(random):
+    samples = np.column_stack([np.zeros(23, int), np.arange(1, 24)])
+    steps = batches(samples, size=5, epochs=2, limit=None, random=random)
+    assert max(len(batch.targets) for batch in steps) == 5
+    assert sorted(np.concatenate([batch.targets for batch in steps])) == sorted([*range(23)] * 2)
+
+
+@pytest.mark.parametrize("count", range(1, 7))
+def test_buckets_hold_any_length(random, count):
+    for lengths in ([0], [0, 1], [5] * 9, random.integers(0, 40, 500)):
+        buckets = bucket_of(np.arange(100), fit_buckets(lengths, count))
+        assert buckets.max() < count and (count == 1 or buckets[0] != buckets[1])
+
+
+def test_the_optimiser_carries_its_moments_from_update_to_update(random):
+    def descend(updates):
+        weights = {"moving": new_weight(np.random.default_rng(0), 1, 5), "frozen": new_weight(random, 0, 5)}
+        for steps in updates:
+            with NAdam(weights, {"moving": 0.1}, "cpu") as optimiser:
+                for _ in range(steps):
+                    optimiser.step(lambda tensors: (tensors["moving"] + tensors["frozen"] - 3).square().sum())
+        assert not weights["frozen"].any()
+        return weights["moving"]
+
+    np.testing.assert_array_equal(descend([10]), descend([3, 7]))
+
+
+def test_landmark_weighs_the_whole_past_and_last_drift_the_present():
+    traces, settings = ["ab"] * 300 + ["ac"] * 100, {"window": 100, "prefix_length": 2}
+    landmark, last_drift = play(Landmark(**settings), traces), play(LastDrift(drifts=[600], **settings), traces)
+    for predictor in (landmark, last_drift):
+        predictor.learn_one("new", "a")
+    assert (landmark.predict_one("new"), last_drift.predict_one("new")) == ("b", "c")
+
+
+def test_tfclpm_keeps_a_rare_sample_and_its_penalty_holds_weights():
+    traces, settings = ["ab"] * 40 + ["ac"] + ["ab"] * 150, {"window": 50, "prefix_length": 2}
+    assert 3 in play(TFCLPM(hard_samples=2, **settings), traces).hardest[:, -1]
+
+    def after_a_drift(penalty):
+        predictor = play(TFCLPM(penalty=penalty, hard_samples=0, **settings), ["ab", "ac"] * 50 + ["ac"] * 50)
+        predictor.learn_one("new", "a")
+        return predictor.predict_proba_one("new")["b"]
+
+    assert after_a_drift(1000) > 2 * after_a_drift(0)
+
+
+def test_dynatrain_rests_until_a_drift():
+    predictor = play(DynaTrainCDD(epochs=2), ["abcd"] * 1000)
+    rested_since = predictor.last_update
+    assert play(predictor, ["abcd"] * 500).last_update == rested_since
+    assert play(predictor, ["acbd"] * 200).learning_since == pytest.approx(6000, abs=200)

@@ -1,0 +1,169 @@
+"""What holds for CNAPwP and each of its baselines."""
+
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import procmine
+from procmine.streams import neural
+from procmine.streams.cnapwp import CNAPwP
+from procmine.streams.dynatrain import DynaTrainCDD
+from procmine.streams.events import Events
+from procmine.streams.gan import GAN
+from procmine.streams.landmark import Landmark
+from procmine.streams.last_drift import LastDrift
+from procmine.streams.predictor import step_through
+from procmine.streams.simulation import simulate_stream
+from procmine.streams.tfclpm import TFCLPM
+
+KINDS = [CNAPwP, DynaTrainCDD, GAN, Landmark, LastDrift, TFCLPM]
+QUICK = {"window": 100, "epochs": 2, "prefix_length": 3}
+MAKERS = {kind.__name__: partial(kind, **QUICK) for kind in KINDS} | {
+    "CNAPwP told": partial(CNAPwP, drifts=[400], prompting="prompt", batch_size=40, **QUICK),
+    "No prompt": partial(CNAPwP, general_prompt=False, expert_prompt=False, **QUICK),
+}
+STREAM = simulate_stream("AB", 400)[["case", "activity"]]
+STREAM.loc[STREAM.index[600::37], "activity"] = "Late novelty"
+SAMPLES = Path(__file__).parent.parent / "samples"
+each_predictor = pytest.mark.parametrize("name", MAKERS)
+each_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+@cache
+def whole_run(name):
+    return procmine.replay(MAKERS[name](), STREAM)
+
+
+def teach(predictor, traces):
+    for case, trace in enumerate(traces):
+        for activity in trace:
+            predictor.learn_one(case, activity)
+    return predictor
+
+
+@each_predictor
+def test_replay_equals_event_by_event(name):
+    events = Events.from_frame(procmine.read_log(STREAM).events, (STREAM["activity"] == "Archive").to_numpy())
+    batched, stepped = MAKERS[name](), MAKERS[name]()
+    fast, slow = batched.predict_then_learn(events), step_through(stepped, events)
+    assert fast.predicted == slow.predicted
+    for ours, theirs in zip(fast[1:], slow[1:], strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-12)
+    assert batched.open_cases() == stepped.open_cases()
+    assert batched.predict_proba_one("new") == stepped.predict_proba_one("new")
+
+
+@each_predictor
+def test_resumes_exactly_also_while_a_buffer_fills(name, tmp_path):
+    predictor, scores = MAKERS[name](), []
+    for start, end in [(0, 3), (3, 473), (473, None)]:
+        procmine.save(predictor, tmp_path / "predictor")
+        predictor = procmine.load(tmp_path / "predictor")
+        scores.append(procmine.replay(predictor, STREAM[start:end]).scores)
+    pd.testing.assert_frame_equal(pd.concat(scores, ignore_index=True), whole_run(name).scores, rtol=1e-12, atol=0)
+
+
+@each_predictor
+def test_the_future_changes_no_past_prediction(name):
+    changed = STREAM.assign(activity=STREAM["activity"].where(STREAM.index < 450, "Something else"))
+    predicted = procmine.replay(MAKERS[name](), changed).predictions["predicted"]
+    assert predicted[:451].equals(whole_run(name).predictions["predicted"][:451])
+    assert not predicted.equals(whole_run(name).predictions["predicted"])
+
+
+@each_predictor
+def test_random_labels_score_at_chance(name):
+    noise = pd.DataFrame({"case": np.arange(1200) // 6, "activity": np.random.default_rng(0).choice([*"abcd"], 1200)})
+    assert procmine.replay(MAKERS[name](), noise).accuracy() == pytest.approx(0.25, abs=0.045)
+
+
+@each_kind
+def test_only_the_seed_decides_and_torch_is_left_as_it_was(kind):
+    def answer(seed):
+        return teach(kind(seed=seed, **QUICK), ["abc"] * 6).predict_proba_one("new")
+
+    plain, threads = answer(1), torch.get_num_threads()
+    torch.manual_seed(99)
+    state = torch.get_rng_state()
+    torch.set_num_threads(2)
+    try:
+        with torch.inference_mode():
+            assert answer(1) == plain != answer(2)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+@each_kind
+def test_defaults_learn_what_depends_on_an_earlier_activity(kind):
+    predictor = kind()
+    assert predictor.predict_one("x") is None and predictor.predict_proba_one("x") == {}
+    teach(predictor, ["amx", "bmy"] * 45)
+    for first, last in ["ax", "by"]:
+        predictor.learn_one(first, first)
+        predictor.learn_one(first, "m")
+        assert predictor.predict_one(first) == last
+    assert sum(predictor.predict_proba_one("a").values()) == pytest.approx(1, abs=1e-12)
+
+
+@each_kind
+def test_learns_activities_that_come_late(kind):
+    predictor = teach(kind(window=300, prefix_length=3, epochs=20), ["abc"] * 400)
+    for case in range(400, 550):
+        for activity in "axy":
+            predictor.learn_one(case, activity)
+    predictor.learn_one("new", "a")
+    assert predictor.predict_one("new") == "x"
+
+
+@each_kind
+def test_the_committed_sample_opens_and_goes_on(kind):
+    predictor = procmine.load(SAMPLES / f"{kind.__name__.lower()}.procmine")
+    assert type(predictor) is kind
+    assert predictor.predict_one("open") == "Check"
+    for case in range(20):
+        for activity in ["Register", "Check", "Pay"]:
+            predictor.learn_one(f"later {case}", activity)
+    assert predictor.predict_one("open") == "Check"
+
+
+def test_idle_cases_are_forgotten():
+    predictor = teach(CNAPwP(max_cases=5, **QUICK), ["ab"] * 20)
+    assert predictor.open_cases() == ["19", "18", "17", "16", "15"]
+    assert len(predictor.signal.detector.last_activity) == 5
+
+
+def test_too_many_activities_are_refused_and_nothing_is_lost(monkeypatch):
+    monkeypatch.setattr(neural, "MAX_ACTIVITIES", 3)
+    predictor = teach(TFCLPM(**QUICK), ["abc"] * 5)
+    before = predictor.predict_proba_one(0)
+    with pytest.raises(procmine.InputError, match="up to 3 distinct activities"):
+        predictor.learn_one(0, "d")
+    assert predictor.predict_proba_one(0) == before and predictor.events_seen == 15
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting", "value"),
+    [
+        (CNAPwP, "window", 0),
+        (CNAPwP, "window", 2.5),
+        (CNAPwP, "buffer", -1),
+        (CNAPwP, "threshold", np.nan),
+        (CNAPwP, "heads", 5),
+        (CNAPwP, "prompting", "prefx"),
+        (CNAPwP, "device", "abacus"),
+        (GAN, "seed", -1),
+        (GAN, "learning_rate", 0),
+        (Landmark, "steps", 0),
+        (TFCLPM, "penalty", -1),
+        (DynaTrainCDD, "delta", 1),
+    ],
+)
+def test_bad_settings_are_refused_by_name(kind, setting, value):
+    with pytest.raises(procmine.InputError, match=setting):
+        kind(**{setting: value})
