@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from ..core.errors import InputError
 from .diagram import Diagram, Node, enclosing
-from .markup import MAX_NESTING, Element, by_id, clean, dangling, require_at_most, tag
+from .markup import MAX_NESTING, Element, by_id, clean, require_at_most, tag
 from .model import Activity, Outline
 from .tokens import diagram_outline
 
@@ -129,7 +129,11 @@ class _Reader:
             if tag(definition).endswith("EventDefinition"):
                 kind = tag(definition).removesuffix("EventDefinition")
                 link_name = clean(definition.get("name")) or clean(event.get("name"))
-                found[kind] = link_name if kind == "link" else _local(definition.get(f"{kind}Ref"))
+                found[kind] = (
+                    link_name
+                    if kind == "link"
+                    else _local(definition.get(f"{kind}Ref") or definition.get("activityRef"))
+                )
         return found
 
     def _attach(self, node: Node, host: Node, event: Node, interrupts: bool) -> None:
@@ -145,13 +149,18 @@ class _Reader:
 
     def _add_flows_between_scopes(self) -> None:
         "Some tools list a flow outside the scope of its ends."
+        loose = []
         for flow in self.root.iter("{*}sequenceFlow"):
             ends = [flow.get(end, "").strip() for end in ("sourceRef", "targetRef")]
-            if missing := [end for end in ends if end not in self.copies]:
-                raise dangling(flow, missing[0])
-            if any(self.known[end].getparent() is not flow.getparent() for end in ends):
+            if not all(end in self.copies for end in ends):
+                loose.append(flow.sourceline)
+            elif any(self.known[end].getparent() is not flow.getparent() for end in ends):
                 for source, target in zip(*(self.copies[end] for end in ends), strict=False):
                     self.diagram.connect(source, target, self._when_taken(flow, source))
+        if loose:
+            self.diagram.notes.append(
+                f"Sequence flows with an end that is not in the file were left out: {len(loose)}, from line {loose[0]}."
+            )
 
     def _events(self, kind: str, thrown: bool) -> list[Node]:
         return [
@@ -186,19 +195,33 @@ class _Reader:
                         self._send(sender, receiver)
 
     def _add_thrown_events(self) -> None:
-        for kind in ("signal", "compensate"):
-            catchers = self._events(kind, thrown=False)
-            for thrower in self._events(kind, thrown=True):
-                name = self.triggers[thrower][kind]
-                for catcher in catchers:
-                    if self.triggers[catcher][kind] == name and (name or catcher.compensates):
-                        self._send(thrower, catcher)
+        listeners = defaultdict(list)
+        for catcher in self._events("signal", thrown=False):
+            listeners[self.triggers[catcher]["signal"]].append(catcher)
+        for thrower in self._events("signal", thrown=True):
+            if name := self.triggers[thrower]["signal"]:
+                for catcher in listeners[name]:
+                    self._send(thrower, catcher)
+        handlers = [node for node in self.elements if node.compensates]
+        for thrower in self._events("compensate", thrown=True):
+            for undoing in handlers:
+                if self._undoes(thrower, undoing):
+                    self._send(thrower, undoing)
         for kind in ("error", "escalation", "cancel"):
             for thrower in self._events(kind, thrown=True):
                 if handler := self._handler(thrower, kind):
                     self._send(thrower, handler)
                     if handler.interrupts and not thrower.outgoing:
                         thrower.ends_scope = "in failure"
+
+    def _undoes(self, thrower: Node, handler: Node) -> bool:
+        "Compensation reaches the activity that it names, or else all that lies in its own scope."
+        around = enclosing(thrower)
+        if handler in around:
+            return False
+        if name := self.triggers[thrower]["compensate"]:
+            return handler.host is not None and handler.host.id == name
+        return next(scope for scope in around if scope.host is None) in enclosing(handler)
 
     def _handler(self, thrower: Node, kind: str) -> Node | None:
         "The nearest boundary event or event sub-process that catches what is thrown."

@@ -63,6 +63,7 @@ class Diagram:
     def __init__(self) -> None:
         self.root = Node()
         self.nodes = [self.root]
+        self.notes: list[str] = []
         self._arrow_count = 0
 
     def add(self, node: Node, scope: Node) -> Node:
@@ -183,7 +184,8 @@ def flat_arrows(diagram: Diagram) -> Arrows:
         if node.scope and node.scope.scope:
             if not node.incoming and not node.host:
                 flows.append((node.scope.id, node.id))
-            if not node.outgoing and node.ends_scope != "in failure":
+            undoes = node.compensates or any(flow.source.compensates for flow in node.incoming)
+            if not (node.outgoing or undoes or node.ends_scope == "in failure"):
                 flows.append((way_out(node), way_out(node.scope)))
     messages = [(node.id, receiver.id) for node in diagram.nodes for receiver in node.receivers]
     gateways = {node.id: node.gateway for node in diagram.nodes if node.gateway}

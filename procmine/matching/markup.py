@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['Element', 'MAX_BYTES', 'MAX_NODES', 'MAX_ARROWS', 'MAX_ACTIVITIES', 'MAX_NESTING', 'MAX_LABEL', 'require_at_most',
-           'about', 'read_xml', 'tag', 'clean', 'by_id', 'dangling']
+           'about', 'read_xml', 'tag', 'clean', 'xml_text', 'by_id', 'dangling']
 
-# %% ../../nbs/matching/markup.ipynb #61bebd2f
+# %% ../../nbs/matching/markup.ipynb #f9af527c
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -73,6 +74,11 @@ def clean(text: str | None) -> str:
     "A label on one line, with single spaces and composed accents."
     require_at_most(MAX_LABEL, len(text or ""), "characters in one label")
     return unicodedata.normalize("NFC", " ".join((text or "").split()))
+
+
+def xml_text(text: str) -> str:
+    "The text with a space for each character that XML cannot hold."
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
 def by_id(elements: Iterable[Element]) -> dict[str, Element]:

@@ -99,6 +99,12 @@ class ProcessModel:
             reachable[reachable[:, between]] |= reachable[between]
         return reachable
 
+    def _repr_html_(self) -> str:
+        from procmine.core.display import notice, show
+        from procmine.matching.drawing import draw_model
+
+        return show([notice(note) for note in self.notes], draw_model(self))._repr_html_()
+
     def __repr__(self) -> str:
         return f"ProcessModel({self.name!r}, {len(self.activities)} activities)"
 

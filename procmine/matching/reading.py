@@ -5,11 +5,16 @@
 # %% auto #0
 __all__ = ['read_outline', 'read_model']
 
-# %% ../../nbs/matching/reading.ipynb #385b55f5
+# %% ../../nbs/matching/reading.ipynb #78fcc7df
+import os
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from ..core.errors import InputError
 from ..core.files import FilePath
+from ..logs.log import EventLog
 from .bpmn import bpmn_outline
 from .epml import epml_outline
 from .markup import about, read_xml, tag
@@ -18,15 +23,51 @@ from .pnml import pnml_outline
 
 # %% ../../nbs/matching/reading.ipynb #f0b45ecb
 _READERS = {"definitions": bpmn_outline, "pnml": pnml_outline, "epml": epml_outline}
+_LOG_SUFFIXES = {".xes", ".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".ods", ".gz", ".zip"}
+
+
+def _with_activities(outline: Outline) -> Outline:
+    if not outline.activities:
+        raise InputError("it has no activity with a name, so there is nothing to match. Name its tasks.")
+    return outline
 
 
 def read_outline(path: FilePath) -> Outline:
+    "The activities and arrows of a model file."
     root = read_xml(path)
     with about(path):
         if tag(root) not in _READERS:
-            raise InputError("it is not a model.")
-        return _READERS[tag(root)](root)
+            raise InputError(f"line {root.sourceline}: <{tag(root)}> starts no model. Export BPMN 2.0, PNML or EPML.")
+        return _with_activities(_READERS[tag(root)](root))
 
 
-def read_model(source: FilePath) -> ProcessModel:
-    return read_outline(source).model(Path(source).stem)
+def _converted(source: Any, what: object, log_options: dict[str, Any]) -> Outline:
+    from procmine.logs.reading import read_log
+
+    is_log = isinstance(source, str | os.PathLike | pd.DataFrame | EventLog) or type(source).__name__ == "EventLog"
+    traces = read_log(source, **log_options).traces if is_log else None
+
+    from procmine.matching.conversion import discovered_outline, pm4py_outline  # pm4py takes seconds to import.
+
+    with about(what):
+        outline = pm4py_outline(source) if traces is None else discovered_outline(traces)
+        if outline is None:
+            raise InputError("it is no model. Give a path, an event log, or a Petri net, BPMN graph or tree of pm4py.")
+        return _with_activities(outline)
+
+
+def read_model(
+    source: Any,  # A path; a log; or pm4py's BPMN graph, process tree, or Petri net with or without its markings
+    *,
+    name: str | None = None,  # By default the file's name without its suffix
+    **log_options: Any,  # For `read_log`, such as `case=`
+) -> ProcessModel:
+    "Read a process model, or discover one from an event log."
+    if isinstance(source, ProcessModel):
+        return source
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    what = source if path else f"The {type(source).__name__}"
+    is_model_file = path is not None and path.suffix.lower() not in _LOG_SUFFIXES
+    outline = read_outline(source) if is_model_file else _converted(source, what, log_options)
+    with about(what):
+        return outline.model(name or (Path(path.name.removesuffix(".gz")).stem if path else "model"))

@@ -208,7 +208,7 @@ def _find_order(diagram: Diagram, unrelated_starts: str, position: dict[str, int
         for node, level in leniency.items()
         if level > 1 or not (node.senders and node.receivers)
     ]
-    return found.weak_order(), [*dict.fromkeys(notes), *found.notes]
+    return found.weak_order(), [*diagram.notes, *dict.fromkeys(notes), *found.notes]
 
 
 def diagram_outline(
