@@ -50,6 +50,7 @@ class PrefixTreeCDD:
         self.reference: dict[Path, float] = {}
         self.distances: deque[float] = deque(maxlen=_DISTANCES)
         self.events_seen = 0
+        self.trees = 0  # In the running tree
 
     def update(self, sample: Sample) -> int:
         "Take a sample. If it reveals a drift, return how many of the last events came after that, and else 0."
@@ -60,7 +61,9 @@ class PrefixTreeCDD:
         self._blend()
         paths = self.running | self.reference
         self.distances.append(math.hypot(*(self.running.get(path, 0) - self.reference.get(path, 0) for path in paths)))
-        return _TREE_EVENTS * adwin_cut(self.distances, self.delta)
+        if since_drift := adwin_cut(self.distances, self.delta):
+            self.trees = 0
+        return _TREE_EVENTS * since_drift
 
     def restart(self) -> None:
         "Take the present behaviour as the reference."
@@ -68,9 +71,11 @@ class PrefixTreeCDD:
         self.distances.clear()
 
     def _blend(self) -> None:
-        running = {path: (1 - _DECAY) * count for path, count in self.running.items() if count > _FADED}
+        self.trees += 1
+        share = max(_DECAY, 1 / self.trees)  # The first few trees count alike, so that the mean has no run-up.
+        running = {path: (1 - share) * count for path, count in self.running.items() if count > _FADED}
         for path, count in self.filling.items():
-            running[path] = running.get(path, 0) + _DECAY * count
+            running[path] = running.get(path, 0) + share * count
         self.running, self.filling = running, Counter()
 
 # %% ../../nbs/streams/dynatrain.ipynb #2a05905f

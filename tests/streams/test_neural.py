@@ -113,8 +113,8 @@ def test_defaults_learn_what_depends_on_an_earlier_activity(kind):
 
 @each_kind
 def test_learns_activities_that_come_late(kind):
-    predictor = teach(kind(window=300, prefix_length=3, epochs=20), ["abc"] * 400)
-    for case in range(400, 550):
+    predictor = teach(kind(window=300, prefix_length=3), ["abc"] * 350)
+    for case in range(350, 800):
         for activity in "axy":
             predictor.learn_one(case, activity)
     predictor.learn_one("new", "a")
