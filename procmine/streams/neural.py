@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any, Protocol
+from warnings import warn
 
 import numpy as np
 import torch
@@ -222,4 +223,9 @@ class NeuralPredictor(Predictor):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        try:
+            usable_device(self.device)
+        except InputError:
+            warn(f"The predictor was saved on the device {self.device!r}, and now runs on the CPU.", stacklevel=1)
+            self.device = "cpu"
         self._forget_predictions()

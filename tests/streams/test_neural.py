@@ -132,6 +132,14 @@ def test_the_committed_sample_opens_and_goes_on(kind):
     assert predictor.predict_one("open") == "Check"
 
 
+def test_a_predictor_saved_on_a_missing_device_runs_on_the_cpu(tmp_path):
+    predictor = teach(CNAPwP(**QUICK), ["ab"] * 5)
+    expected, predictor.device = predictor.predict_proba_one(0), "cuda:99"
+    procmine.save(predictor, tmp_path / "predictor")
+    with pytest.warns(UserWarning, match="now runs on the CPU"):
+        assert procmine.load(tmp_path / "predictor").predict_proba_one(0) == expected
+
+
 def test_idle_cases_are_forgotten():
     predictor = teach(CNAPwP(max_cases=5, **QUICK), ["ab"] * 20)
     assert predictor.open_cases() == ["19", "18", "17", "16", "15"]
