@@ -15,22 +15,22 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from benchmarks.common import DATA, publish
-from benchmarks.matchers_data import Collection, contest_alignments, contest_collection, own_collections
+from benchmarks.common import publish
+from benchmarks.matchers_data import contest_collection, own_collections
 from benchmarks.matchers_training import train
 from procmine.matching.evaluation import score_matchings, summarise_scores
-from procmine.matching.experiments import PUBLISHED, constraint_study
+from procmine.matching.experiments import LabelledModels, compare_matchers, constraint_variants
 from procmine.matching.learned import LearnedMatcher
 from procmine.matching.methods import make_matcher
 
 CONTEST_WINNERS = {"admission": "AML", "birth": "OPBOT"}
 
 
-def one_by_one(matcher, collection: Collection) -> dict:
+def one_by_one(matcher, collection: LabelledModels) -> dict:
     return {pair: matcher.match(*map(collection.models.get, pair)) for pair in collection.gold}
 
 
-def without_training(collection: Collection, learned: LearnedMatcher) -> Iterator[tuple[str, dict]]:
+def without_training(collection: LabelledModels, learned: LearnedMatcher) -> Iterator[tuple[str, dict]]:
     for name in ["equal", "syntactic", "markov"]:
         matcher = make_matcher(name)
         yield type(matcher).__name__, matcher.match_all(collection.models, pairs=collection.gold)
@@ -38,7 +38,7 @@ def without_training(collection: Collection, learned: LearnedMatcher) -> Iterato
     yield "LearnedMatcher, new domain, match_all", learned.match_all(collection.models, pairs=collection.gold)
 
 
-def on_new_models(collection: Collection) -> Iterator[tuple[str, dict]]:
+def on_new_models(collection: LabelledModels) -> Iterator[tuple[str, dict]]:
     alone, together = {}, {}
     for pair in collection.gold:
         others = {names: gold for names, gold in collection.gold.items() if set(names).isdisjoint(pair)}
@@ -49,7 +49,7 @@ def on_new_models(collection: Collection) -> Iterator[tuple[str, dict]]:
     yield "LearnedMatcher, new models, match_all", together
 
 
-def rows(name: str, collection: Collection, answers) -> list[dict]:
+def rows(name: str, collection: LabelledModels, answers) -> list[dict]:
     return [
         {"collection": name, "method": method, **summarise_scores(score_matchings(found, collection.gold))}
         for method, found in answers
@@ -60,7 +60,7 @@ def main() -> None:
     public = []
     for name, winner in CONTEST_WINNERS.items():
         collection = contest_collection(name)
-        published = contest_alignments(DATA / "matching" / f"{name}2015" / "published" / winner)
+        published = contest_collection(name, f"published/{winner}").gold
         answers = [(f"Best in the contests ({winner})", published), *without_training(collection, LearnedMatcher())]
         public += rows(name, collection, [*answers, *on_new_models(collection)])
     publish("matchers_accuracy", pd.DataFrame(public))
@@ -72,8 +72,8 @@ def main() -> None:
     by_domain = pd.DataFrame(held_out).pivot_table("micro_f1", "method", "collection", sort=False)
     publish("matchers_own_collections", by_domain.assign(mean=by_domain.mean(axis=1)).reset_index())
 
-    study, _ = constraint_study(*contest_collection("admission"))
-    publish("matchers_constraints", study.drop(columns="seconds").join(PUBLISHED).reset_index())
+    study, _ = compare_matchers(constraint_variants(make_matcher("markov")), contest_collection("admission"))
+    publish("matchers_constraints", study.drop(columns="seconds").reset_index())
 
 
 if __name__ == "__main__":

@@ -9,22 +9,14 @@ before the label of an event. Two steps of different models correspond if they s
 import re
 from itertools import combinations, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
 from benchmarks.common import DATA
-from procmine.matching.alignments import read_alignment
+from procmine.matching.experiments import LabelledModels, read_labelled_models
 from procmine.matching.model import ProcessModel
-from procmine.matching.reading import read_model
-from procmine.matching.result import id_pairs
 
 STEP = re.compile(r"(?:(?P<lane>[^:]+): )?(?P<event>\*)?(?P<label>[^\[]+?)(?: \[(?P<tags>.+)\])?")
-
-
-class Collection(NamedTuple):
-    models: dict[str, ProcessModel]
-    gold: dict[tuple[str, str], set[tuple[str, str]]]
 
 
 def tagged_model(name: str, stages: list[str]) -> tuple[ProcessModel, dict[str, set[str]]]:
@@ -33,14 +25,20 @@ def tagged_model(name: str, stages: list[str]) -> tuple[ProcessModel, dict[str, 
 
     def add_step(text: str) -> str:
         step, activity = STEP.fullmatch(text), str(len(rows))
-        rows[activity] = {"label": step["label"], "kind": "event" if step["event"] else "task", "lane": step["lane"] or ""}
+        rows[activity] = {
+            "label": step["label"],
+            "kind": "event" if step["event"] else "task",
+            "lane": step["lane"] or "",
+        }
         tags[activity] = set(step["tags"].split(",")) if step["tags"] else set()
         return activity
 
     for stage in stages:
         starts, ends = ends, []
         for alternative in stage.split(" | "):
-            branches = [list(map(add_step, branch.split(" > "))) for branch in alternative.removesuffix(" .").split(" & ")]
+            branches = [
+                list(map(add_step, branch.split(" > "))) for branch in alternative.removesuffix(" .").split(" & ")
+            ]
             concurrent += combinations(branches, 2)
             for branch in branches:
                 flows += [(start, branch[0]) for start in starts] + list(pairwise(branch))
@@ -52,7 +50,7 @@ def tagged_model(name: str, stages: list[str]) -> tuple[ProcessModel, dict[str, 
     return ProcessModel(name, activities, order, flows=flows), tags
 
 
-def own_collections() -> dict[str, Collection]:
+def own_collections() -> dict[str, LabelledModels]:
     """procmine's model-labelled collections, by domain."""
     collections = {}
     for file in sorted((Path(__file__).parent / "matchers_collections").glob("*.txt")):
@@ -62,21 +60,18 @@ def own_collections() -> dict[str, Collection]:
             models[name], tags[name] = tagged_model(name, stages)
         gold = {
             (source, target): {
-                (ours, theirs) for ours in tags[source] for theirs in tags[target] if tags[source][ours] & tags[target][theirs]
+                (ours, theirs)
+                for ours in tags[source]
+                for theirs in tags[target]
+                if tags[source][ours] & tags[target][theirs]
             }
             for source, target in combinations(models, 2)
         }
-        collections[file.stem] = Collection(models, gold)
+        collections[file.stem] = LabelledModels(models, gold)
     return collections
 
 
-def contest_alignments(folder: Path) -> dict[tuple[str, str], set[tuple[str, str]]]:
-    """Each file is named after its source and target model."""
-    return {tuple(file.stem.split("-")): id_pairs(read_alignment(file)) for file in sorted(folder.iterdir())}
-
-
-def contest_collection(name: str) -> Collection:
+def contest_collection(name: str, alignments: str = "gold") -> LabelledModels:
     """A collection of the Process Model Matching Contest 2015: "admission" or "birth"."""
     folder = DATA / "matching" / f"{name}2015"
-    models = {file.stem: read_model(file) for file in sorted((folder / "models").iterdir())}
-    return Collection(models, contest_alignments(folder / "gold"))
+    return read_labelled_models(folder / "models", folder / alignments)

@@ -12,7 +12,8 @@ from itertools import combinations
 import numpy as np
 
 from benchmarks.common import ROOT
-from benchmarks.matchers_data import Collection, own_collections
+from benchmarks.matchers_data import own_collections
+from procmine.matching.experiments import LabelledModels
 from procmine.matching.collection import PRECEDENTS
 from procmine.matching.features import FEATURES, compare, profiles
 from procmine.matching.learned import LearnedMatcher, _answers
@@ -44,7 +45,7 @@ def edited_copy(model: ProcessModel, random: np.random.Generator) -> Example:
     return excerpt(model, ours), excerpt(copy, theirs), np.equal.outer(ours, origin[theirs])
 
 
-def examples(collections: list[Collection]) -> Iterator[Example]:
+def examples(collections: list[LabelledModels]) -> Iterator[Example]:
     random = np.random.default_rng(0)
     for models, gold in collections:
         for names, pairs in gold.items():
@@ -61,7 +62,7 @@ def examples(collections: list[Collection]) -> Iterator[Example]:
             yield source, target, np.zeros((len(source.activities), len(target.activities)))
 
 
-def train(collections: list[Collection]) -> Weights:
+def train(collections: list[LabelledModels]) -> Weights:
     comparisons, answers = [], []
     for source, target, answer in examples(collections):
         comparisons.append(compare(*profiles([source, target])))
@@ -74,14 +75,17 @@ def train(collections: list[Collection]) -> Weights:
     evidence = from_scratch([comparison.features for comparison in comparisons])
     # The second model sees the evidence as one number, which keeps each feature's sign as the first model found it.
     second = from_scratch(
-        [{"evidence": log_odds(one.features, evidence), "lead": with_lead(one, evidence)["lead"]} for one in comparisons]
+        [
+            {"evidence": log_odds(one.features, evidence), "lead": with_lead(one, evidence)["lead"]}
+            for one in comparisons
+        ]
     )
     decision = {name: round(second["evidence"] * evidence[name], 3) for name in FEATURES}
     decision |= {"lead": second["lead"], "bias": round(second["bias"] + second["evidence"] * evidence["bias"], 3)}
     return with_precedents(Weights(evidence, decision | dict.fromkeys(PRECEDENTS, 0)), collections)
 
 
-def with_precedents(weights: Weights, collections: list[Collection]) -> Weights:
+def with_precedents(weights: Weights, collections: list[LabelledModels]) -> Weights:
     """Learn what a precedent is usually worth, for users who confirm too few pairs for `fit` to find out."""
     matcher, features, answers = LearnedMatcher(weights=weights), [], []
     for collection in collections:

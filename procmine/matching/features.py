@@ -5,16 +5,19 @@
 # %% auto #0
 __all__ = ['FEATURES', 'Profile', 'profiles', 'Comparison', 'compare']
 
-# %% ../../nbs/matching/features.ipynb #683be76c
+# %% ../../nbs/matching/features.ipynb #f9af527c
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
 from scipy.special import logsumexp
 
 from .constraints import Relation, relations
-from .embedding import DEFAULT_MODEL, embed
+from .embedding import DEFAULT_MODEL, can_read, embed
 from .model import ProcessModel
 from .opposites import Polarity, opposites, polarities, stem
 from .words import FILLERS, coverage, numbered, words
@@ -23,7 +26,9 @@ from .words import FILLERS, coverage, numbered, words
 class Profile(NamedTuple):
     "What the features need of one model."
 
-    labels: list[str]
+    sentences: list[str]
+    legible: np.ndarray  # Whether the embedding model can read each label
+    lists_steps: np.ndarray  # Whether each label joins several things
     label_vectors: np.ndarray
     label_words: list[list[int]]  # Positions in the next three
     word_vectors: np.ndarray
@@ -52,7 +57,9 @@ def _profile(model: ProcessModel, embedding_model: str) -> Profile:
     order = relations(model.weak_order)
     earlier, later = (order == Relation.AFTER).sum(axis=1), (order == Relation.BEFORE).sum(axis=1)
     return Profile(
-        labels=labels,
+        sentences=list(map(_sentence, labels)),
+        legible=np.array([can_read(label, embedding_model) for label in labels], bool),
+        lists_steps=np.array([bool(re.search(r"\b(and|or)\b|[&+;]", label, re.IGNORECASE)) for label in labels], bool),
         label_vectors=embed(map(_sentence, labels), embedding_model),
         label_words=label_words,
         word_vectors=embed(vocabulary, embedding_model),
@@ -77,22 +84,31 @@ def profiles(models: Sequence[ProcessModel], embedding_model: str = DEFAULT_MODE
 _UNRELATED_WORDS = 0.3  # The usual cosine of two words that have nothing in common
 _UNRELATED_LABELS = 0.15
 _WORD_SHARE = 0.3
+_PART_OF_A_LIST = 0.85  # The least similarity of "Check order" to "Check and approve order"
 
 
-def _mutual_coverage(source: Profile, target: Profile, similarity: np.ndarray) -> np.ndarray:
+def _coverages(source: Profile, target: Profile, similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    "How well the source label's words are found in the target label, and the reverse."
     ours = coverage(similarity, source.label_words, target.label_words, source.word_rarity)
     theirs = coverage(similarity.T, target.label_words, source.label_words, target.word_rarity)
-    return (ours + theirs.T) / 2
+    return ours, theirs.T
 
 
 def _label_similarity(source: Profile, target: Profile) -> tuple[np.ndarray, np.ndarray]:
     "The similarity of the labels, and whether they have the same stems."
     same_stem = np.equal.outer(source.word_stems, target.word_stems).astype(float)
     related = (source.word_vectors @ target.word_vectors.T - _UNRELATED_WORDS) / (1 - _UNRELATED_WORDS)
-    by_words = _mutual_coverage(source, target, np.maximum(same_stem, related))
+    by_words = sum(_coverages(source, target, np.maximum(same_stem, related))) / 2
     similarity = _WORD_SHARE * by_words + (1 - _WORD_SHARE) * (source.label_vectors @ target.label_vectors.T)
+    legible = np.outer(source.legible, target.legible)
+    if not legible.all():
+        spelling = cdist(source.sentences, target.sentences, scorer=Levenshtein.normalized_similarity)
+        similarity = np.where(legible, similarity, spelling**2)  # Unrelated labels share some letters.
+    within_theirs, within_ours = (share > 1 - 1e-6 for share in _coverages(source, target, same_stem))
+    one_of_several = (within_theirs & target.lists_steps) | (within_ours & source.lists_steps[:, None])
+    similarity = np.where(one_of_several, similarity.clip(min=_PART_OF_A_LIST), similarity)
     named = np.outer(*([bool(label) for label in model.label_words] for model in (source, target)))
-    return similarity * named, _mutual_coverage(source, target, same_stem) > 1 - 1e-6
+    return similarity * named, within_theirs & within_ours
 
 
 def _background(similarity: np.ndarray) -> np.ndarray:

@@ -35,8 +35,21 @@ def _split(tokens: list[str]) -> tuple[list[str], list[str]]:
     return tokens[:end], tokens[end:]
 
 
+def _compound_action(tokens: list[str]) -> tuple[str, list[str]] | None:
+    "A phrasal verb (*fill in*) or two joined verbs (*check and sign*) at the start, and the words after it."
+    match tokens:
+        case [verb, "in" | "out" | "up" | "off" | "over" | "back" as particle, *rest] if as_verb(f"{verb}_{particle}"):
+            return f"{as_verb(verb) or verb}_{particle}", rest
+        case [first, "and" | "or", second, *rest] if as_verb(first) == first and as_verb(second) == second:
+            return f"{first} {second}", rest
+    return None
+
+
 def _readings(label: str) -> list[Annotation]:
     "The grammatical readings, verb-object first."
+    if compound := _compound_action(words(label)):
+        head, rest = _split([compound[0], *compound[1]])
+        return [Annotation(head[0], _phrase(head[1:]), _phrase(rest), "verb-object")]
     head, rest = _split(words(label))
     addition = _phrase(rest)
     if not head:
@@ -50,7 +63,7 @@ def _readings(label: str) -> list[Annotation]:
     leading = Annotation(first or "", _phrase(head[1:]), addition, "verb-object" if first == head[0] else "action-noun")
     trailing = Annotation(last or "", _phrase(head[:-1]), addition, "action-noun")
     is_imperative, is_gerund = first == head[0], bool(first) and head[0].endswith("ing")
-    if is_gerund or (is_imperative and not (last and len(head) > 1 and frequency(head[0], NOUN))):
+    if is_gerund or (is_imperative and not (last and len(head) > 1 and frequency(head[0], NOUN) > 1)):
         return [leading]
     if is_imperative:
         return [leading] if head[1] in DETERMINERS else [leading, trailing]

@@ -34,7 +34,7 @@ def stem(word: str) -> str:
 class _Lists(NamedTuple):
     contrary: dict[str, set[str]]  # By stem
     converse: dict[str, set[str]]
-    terms: list[str]  # The business terms, as written
+    terms: list[str]  # The English business terms, as written
 
 
 @cache
@@ -48,12 +48,13 @@ def _lists() -> _Lists:
 
     for line in example_path("wordnet/antonyms.txt").read_text(encoding="utf-8").splitlines():
         add(lists.contrary, line.split()[:1], line.split()[1:])
-    for line in example_path("matcher/opposites.txt").read_text(encoding="utf-8").splitlines():
-        if not line.startswith("#"):
+    business = example_path("matcher/opposites.txt").read_text(encoding="utf-8").splitlines()
+    for number, line in enumerate(business):
+        if line and not line.startswith("#"):
             sign, table = ("<>", lists.contrary) if "<>" in line else ("><", lists.converse)
             left, right = map(str.split, line.split(sign))
             add(table, left, right)
-            lists.terms.extend(term for term in left + right if term.isalpha())
+            lists.terms.extend(term for term in left + right if term.isalpha() and number < business.index(""))
     return lists
 
 # %% ../../nbs/matching/opposites.ipynb #fc671598

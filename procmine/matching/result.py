@@ -63,9 +63,20 @@ class Matching:
         return table.iloc[np.argsort(-gravity[first, second], kind="stable")].reset_index(drop=True)
 
     def _repr_html_(self) -> str:
-        from procmine.core.display import show
+        from procmine.core.display import notice, show, table
+        from procmine.matching.drawing import draw_matching, match_numbers
 
-        return show(self.pairs)._repr_html_()
+        return show(
+            None
+            if self.optimal
+            else notice("This is the best matching found. It is not proven to be the best of all."),
+            draw_matching(self.source, self.target, self.pairs),
+            table(
+                self.pairs.drop(columns=["source", "target"]).set_axis(
+                    pd.Index(match_numbers(self.pairs), name="match")
+                )
+            ),
+        )._repr_html_()
 
     def __repr__(self) -> str:
         return f"Matching({self.source.name!r}, {self.target.name!r}, {len(self.pairs)} pairs)"

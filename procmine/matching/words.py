@@ -23,8 +23,8 @@ def word_set(text: str) -> frozenset[str]:
 
 
 PREPOSITIONS = word_set(
-    "about after against as at before between by during for from in into of on onto over per regarding through to "
-    "under until upon via with within without"
+    "about according after against as at before between by during for from in into of on onto over per regarding "
+    "through to under until upon via with within without"
 )
 DETERMINERS = word_set("a all an any each her his its our the their these this those your")
 CONJUNCTIONS = word_set("and if or that when whether")
@@ -40,7 +40,7 @@ def words(label: str) -> list[str]:
 
 
 def equal_labels(sources: Sequence[str], targets: Sequence[str]) -> np.ndarray:
-    "Which labels are the same, apart from case and spacing."
+    "Which labels are the same, apart from case and spacing. Empty labels equal nothing."
     numbers: dict[str, int] = {}
     ours, theirs = (
         [
@@ -49,7 +49,7 @@ def equal_labels(sources: Sequence[str], targets: Sequence[str]) -> np.ndarray:
         ]
         for labels in (sources, targets)
     )
-    return np.equal.outer(ours, theirs)
+    return np.equal.outer(ours, theirs) & np.not_equal(theirs, numbers.get("", -1))
 
 # %% ../../nbs/matching/words.ipynb #901e111b
 def best_partners(

@@ -45,6 +45,8 @@ def test_wordnet_opens_when_installed_as_a_hard_link(tmp_path):
         ("Send letter of acceptance", ("send", "letter acceptance", "", "verb-object")),
         ("Checking if complete", ("check", "", "complete", "action-noun")),
         ("Documents received", ("receive", "document", "", "action-noun")),
+        ("Fill in the form", ("fill_in", "form", "", "verb-object")),
+        ("Check and sign contract", ("check sign", "contract", "", "verb-object")),
         ("XYZ", ("", "xyz", "", "no action")),
         ("", ("", "", "", "no action")),
     ],
@@ -108,6 +110,7 @@ def are_opposite(first, second, model=DEFAULT_MODEL):
         "Documents complete / Documents incomplete",
         "Check in guest / Check out guest",
         "Order isn't paid / Order is paid",
+        "Antrag annehmen / Antrag ablehnen",
         "Open ticket / Close ticket",
     ],
 )
@@ -131,6 +134,6 @@ def test_not_opposites(pair):
     assert not are_opposite(*pair.split(" / "))
 
 
-@pytest.mark.parametrize("pair", ["Antrag genehmigen / Antrag ablehnen", "Accepter la commande / Reject order"])
+@pytest.mark.parametrize("pair", ["Accettare ordine / Rifiutare ordine", "Принять заказ / Reject order"])
 def test_opposites_in_other_languages(pair):
     assert are_opposite(*pair.split(" / "), MULTILINGUAL_MODEL)

@@ -1,0 +1,273 @@
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import procmine
+from benchmarks.matchers_accuracy import one_by_one
+from benchmarks.matchers_data import contest_collection, own_collections
+from benchmarks.matchers_speed import large_pair
+from benchmarks.matchers_training import train
+from procmine import InputError, LearnedMatcher, MarkovMatcher, ProcessModel, example_path
+from procmine.matching.constraints import Constraints
+from procmine.matching.embedding import MULTILINGUAL_MODEL
+from procmine.matching.evaluation import score_matchings, summarise_scores
+from procmine.matching.experiments import experiment_report, read_labelled_models
+from procmine.matching.methods import MATCHERS, make_matcher
+from procmine.matching.result import id_pairs
+from procmine.matching.scoring import shipped_weights
+from procmine.matching.wordnet import VERB, lin
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+every_matcher = pytest.mark.parametrize("name", MATCHERS)
+
+
+def chain(labels, name="model", lane=""):
+    """The activities in a row, with the ids 0, 1, 2 and so on."""
+    activities = pd.DataFrame({"label": labels.split(", ") if labels else [], "lane": lane}).rename(index=str)
+    return ProcessModel(name, activities, flows=pairwise(activities.index))
+
+
+def found(matcher, source, target, **verdicts):
+    """The pairs as text, such as "00 12"."""
+    return " ".join(map("".join, sorted(id_pairs(matcher.match(chain(source), chain(target), **verdicts)))))
+
+
+def scores(answers, gold):
+    return summarise_scores(score_matchings(answers, gold))
+
+
+@pytest.fixture(scope="module")
+def hiring():
+    return read_labelled_models(example_path("models"), example_path("alignments"))
+
+
+@every_matcher
+def test_a_model_matches_itself(name, hiring):
+    model = hiring.models["north"]
+    matching = make_matcher(name).match(model, model)
+    assert id_pairs(matching) == {(activity, activity) for activity in model.activities.index}
+    assert matching.optimal and matching.unmatched.empty and matching.conflicts.empty
+    assert matching.pairs["score"].between(0, 1).all() and matching.pairs["reasons"].str.len().all()
+
+
+@every_matcher
+@pytest.mark.parametrize(("source", "target"), [("", ""), ("Pay", ""), ("", "Pay"), ("Check invoice", "Feed cat")])
+def test_nothing_to_match(name, source, target):
+    matching = make_matcher(name).match(chain(source), chain(target))
+    assert list(matching.pairs) == ["source", "target", "source_label", "target_label", "score", "reasons"]
+    assert matching.pairs.empty and matching.conflicts.empty
+    assert len(matching.unmatched) == bool(source) + bool(target)
+
+
+@every_matcher
+def test_odd_labels_match_only_themselves(name):
+    source = f"<b>{{x}}</b> $1, 受注, Отправить товар, 📦, {'long ' * 2000}, "
+    target = f"<b>{{x}}</b> $1, 請求, Купить молоко, 🎉, {'long ' * 2000}, "
+    assert found(make_matcher(name), source, target) == "00 44"
+
+
+@every_matcher
+def test_the_users_decisions_hold(name):
+    labels, matcher = "Receive order, Ship goods, Pay", make_matcher(name)
+    pairs = found(matcher, labels, labels, accepted=[("2", "1")], rejected=[("0", "0")]).split()
+    assert "21" in pairs and "00" not in pairs
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "message"),
+    [
+        ({"accepted": [("0", "9")]}, "no activity with the id '9'"),
+        ({"accepted": ("0", "0")}, "not a pair"),
+        ({"accepted": [("0", "0")], "rejected": [("0", "0")]}, "both accepted and rejected"),
+    ],
+)
+def test_bad_decisions_are_refused(verdicts, message):
+    with pytest.raises(InputError, match=message):
+        found(make_matcher("equal"), "Pay", "Pay", **verdicts)
+
+
+def test_bad_options_and_models_are_refused():
+    for attempt, message in [
+        (lambda: MarkovMatcher(threshold=70), "threshold"),
+        (lambda: LearnedMatcher(cutoff=-1), "cutoff"),
+        (lambda: make_matcher("marcov"), "Did you mean 'markov'"),
+        (lambda: MarkovMatcher().match("a.bpmn", "b.bpmn"), "read_model"),
+        (lambda: MarkovMatcher().match_all([chain("A"), chain("B")]), "Several models are called"),
+        (lambda: MarkovMatcher().match_all([chain("A")], pairs=[("model", "other")]), "no model 'other'"),
+        (lambda: LearnedMatcher().fit([chain("A")], {}), "no confirmed pair"),
+        (lambda: LearnedMatcher().fit([chain("A")], [("0", "0")]), "as a dict"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            attempt()
+
+
+@pytest.mark.parametrize("name", ["learned", "markov"])
+def test_a_swap_is_matched_and_reported(name):
+    matching = make_matcher(name).match(chain("Pay bill, Ship goods"), chain("Ship goods, Pay bill"))
+    assert matching.conflicts.iloc[:, :6].values.tolist() == [
+        ["Pay bill", "before", "Ship goods", "Pay bill", "after", "Ship goods"]
+    ]
+
+
+@pytest.mark.parametrize("name", ["learned", "markov"])
+def test_order_tells_repeated_labels_apart(name):
+    assert found(make_matcher(name), "Check, Repair, Check, Ship", "Check, Repair, Check, Ship") == "00 11 22 33"
+
+
+@pytest.mark.parametrize("name", ["learned", "markov"])
+def test_models_of_300_activities(name):
+    collection = large_pair(300)
+    assert scores(one_by_one(make_matcher(name), collection), collection.gold)["micro_f1"] > 0.85
+
+
+def test_markov_similarity_is_the_papers_formula():
+    pairs = MarkovMatcher(threshold=0).match(chain("Verify invoice for customer"), chain("Check the bill")).pairs
+    assert pairs["score"].item() == pytest.approx((lin("verify", "check", VERB) + lin("invoice", "bill")) / 3, abs=1e-4)
+
+
+def test_markov_cardinality():
+    one_to_many = MarkovMatcher(constraints=Constraints(cardinality="1:n"))
+    assert found(one_to_many, "Check invoice", "Check invoice, Check bill") == "00 01"
+    assert found(one_to_many, "Check invoice, Check bill", "Check invoice").count(" ") == 0
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        (
+            "Receive order, Check credit, Ship goods",
+            "Get order, Verify creditworthiness, Dispatch products",
+            "00 11 22",
+        ),
+        ("Start, Check and approve order, Ship", "Start, Check order, Approve order, Ship", "00 11 12 23"),
+        ("Receive order, Accept order, Archive", "Receive order, Reject order, Archive", "00 22"),
+        ("Log call, Lock account, Archive", "Log call, Unlock account, Archive", "00 22"),
+        ("Write offer, Send invoice, Archive", "Write offer, Receive invoice, Archive", "00 22"),
+        ("Receive order, Check credit, Ship goods", "Admit patient, Take blood sample, Perform surgery", ""),
+    ],
+)
+def test_learned_answers(source, target, expected):
+    assert found(LearnedMatcher(), source, target) == expected
+
+
+def test_two_ways_of_cutting_one_task_match_many_to_many():
+    by_step = ProcessModel("by step", {"0": "Print and fold letters", "1": "Fold and post letters"})
+    by_kind = ProcessModel("by kind", {"0": "Fold letters for clients", "1": "Fold letters for staff"})
+    assert len(LearnedMatcher().match(by_step, by_kind).pairs) == 4
+
+
+def test_structure_can_join_the_two_ends_of_an_exchange():
+    seller = chain("Sign contract, Send invoice, Archive case", lane="Seller")
+    buyer = chain("Sign contract, Receive invoice, Archive case", lane="Buyer")
+    assert "two ends of one exchange" in LearnedMatcher().match(seller, buyer).pairs["reasons"][1]
+
+
+def test_rejecting_a_pair_promotes_the_runner_up():
+    source, target = "Start, Check invoice, End", "Start, Check invoice, Audit the bill, End"
+    assert found(LearnedMatcher(), source, target) == "00 11 23"
+    assert found(LearnedMatcher(), source, target, rejected=[("1", "1")]) == "00 12 23"
+
+
+def test_a_multilingual_model():
+    matcher = LearnedMatcher(embedding_model=MULTILINGUAL_MODEL)
+    assert found(matcher, "Receive order, Check invoice", "Bestellung erhalten, Rechnung prüfen") == "00 11"
+
+
+def test_learned_is_symmetric_and_ignores_the_order_in_the_file(hiring):
+    north, south = hiring.models["north"], hiring.models["south"]
+    backwards = ProcessModel(
+        "south", south.activities[::-1], south.order[::-1, ::-1], flows=south.flows, messages=south.messages
+    )
+    forth, back = LearnedMatcher().match(north, south), LearnedMatcher().match(backwards, north)
+    assert id_pairs(forth) == {pair[::-1] for pair in id_pairs(back)}
+
+
+def test_a_third_model_links_two_wordings():
+    models = [chain(f"Start, {label}, End", label) for label in ["Screen CV", "Longlist"]]
+    bridge = chain("Start, Screen CV and longlist, End", "bridge")
+    matcher = LearnedMatcher(cutoff=0.01)
+    alone = matcher.match(*models).pairs.set_index(["source", "target"])["score"]
+    together = matcher.match_all([*models, bridge])["Screen CV", "Longlist"].pairs.set_index(["source", "target"])
+    assert together["score"]["1", "1"] > alone["1", "1"] + 0.1
+
+
+def test_match_all_is_the_same_on_workers_and_for_chosen_pairs(hiring):
+    local, spread = (LearnedMatcher().match_all(hiring.models, n_jobs=count) for count in (1, 2))
+    assert len(local) == 10 and all(spread[names].pairs.equals(local[names].pairs) for names in local)
+    chosen = LearnedMatcher().match_all(hiring.models, pairs=[("south", "north")])
+    assert {pair[::-1] for pair in id_pairs(chosen["south", "north"])} == id_pairs(local["north", "south"])
+
+
+def jargon():
+    """Two teams' words for one step, which no embedding would link."""
+    ours, theirs = "Open case, Run KYC, Scan forms, Close case", "Open case, Scan forms, Vet the client, Close case"
+    return ours, theirs, [("0", "0"), ("1", "2"), ("2", "1"), ("3", "3")]
+
+
+@pytest.mark.parametrize("complete", [True, False])
+def test_fit_learns_a_teams_words(complete):
+    ours, theirs, pairs = jargon()
+    assert "12" not in found(LearnedMatcher(), ours, theirs)
+    confirmed = {("a", "b"): pairs if complete else [("1", "2")]}
+    fitted = LearnedMatcher().fit([chain(ours, "a"), chain(theirs, "b")], confirmed, complete=complete)
+    assert found(fitted, f"{ours}, Send survey", f"{theirs}, Send survey") == "00 12 21 33 44"
+
+
+@every_matcher
+def test_saved_matchers_answer_alike(name, hiring, tmp_path):
+    matcher = make_matcher(name)
+    if name == "learned":
+        matcher.fit(hiring.models, {("east", "west"): hiring.gold["east", "west"]})
+    procmine.save(matcher, tmp_path / "matcher.procmine")
+    models = hiring.models["north"], hiring.models["south"]
+    assert procmine.load(tmp_path / "matcher.procmine").match(*models).pairs.equals(matcher.match(*models).pairs)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("learned", "00 12 21 33"), ("markov", "00 21 33"), ("syntactic", "00 21 33"), ("equal", "00 21 33")],
+)
+def test_committed_samples_open(name, expected):
+    assert found(procmine.load(SAMPLES / f"{name}_matcher.procmine"), *jargon()[:2]) == expected
+
+
+def test_the_shipped_weights_come_from_the_training_script():
+    for trained, shipped in zip(train(list(own_collections().values())), shipped_weights(), strict=True):
+        assert trained == pytest.approx(shipped, abs=0.02)
+
+
+def test_the_experiment_report(hiring, tmp_path):
+    experiment_report(hiring, MarkovMatcher()).save(tmp_path)
+    table = json.loads((tmp_path / "metrics.json").read_text())["constraints"]
+    assert len(table) == 7 and len(pd.read_csv(tmp_path / "figure_2.csv")) == 10
+    assert table["no constraints"]["recall"] >= table["cardinality 1:1"]["recall"] > 0
+
+
+@pytest.mark.parametrize(
+    ("file", "message"), [("north-nowhere.csv", "SOURCE-TARGET"), ("north-south.csv", "north-south.csv.*'x'")]
+)
+def test_a_gold_standard_that_does_not_fit_is_refused(tmp_path, file, message):
+    (tmp_path / file).write_text("source,target\nx,y\n")
+    with pytest.raises(InputError, match=message):
+        read_labelled_models(example_path("models"), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "winner", "published", "floor"),
+    [("admission", "AML", (0.698, 0.658), 0.6), ("birth", "OPBOT", (0.565, 0.54), 0.47)],
+)
+def test_contest_collections(public_data, name, winner, published, floor):
+    collection = contest_collection(name)
+    best = scores(contest_collection(name, f"published/{winner}").gold, collection.gold)
+    np.testing.assert_allclose([best["micro_f1"], best["macro_f1"]], published, atol=6e-4)
+    assert scores(one_by_one(LearnedMatcher(), collection), collection.gold)["micro_f1"] >= floor
+    assert scores(LearnedMatcher().match_all(collection.models), collection.gold)["micro_f1"] >= floor
+
+
+def test_markov_on_admission(public_data):
+    collection = contest_collection("admission")
+    assert scores(one_by_one(MarkovMatcher(), collection), collection.gold)["macro_f1"] >= 0.4
