@@ -67,8 +67,8 @@ _LIKELY = {
 }
 _ENDS = f"(complete|completed|completion|end|ende|finish|finished){_WHEN}|(timestamp|time)(end|complete)"
 _STARTS = f"(start|started|begin|beginn){_WHEN}|(timestamp|time)start"
-_DATES = "(event|activity)?date|datum|fecha|data|time|zeit|ts|t"
-_CLOCKS = "(event)?time|uhrzeit|zeit|heure|hora|tijd"
+_DATES = "(event|activity)?date|datum|fecha|data|time|zeit|ts|t|when|(created|occurred|logged)(at|on)?"
+_CLOCKS = "(event|activity)?time(stamp)?|uhrzeit|zeit|heure|hora|tijd"
 
 
 def _matching(columns: Iterable[str], patterns: Iterable[str]) -> list[str]:
@@ -130,6 +130,24 @@ def _holds_lifecycle(column: pd.Series) -> bool:
     return set(as_text(column.head(1000)).dropna().str.lower()) == {"start", "complete"}
 
 
+def _holds_clocks(column: pd.Series) -> bool:
+    clocks = as_text(column.dropna().head(25))
+    return len(clocks) > 0 and bool(clocks.str.fullmatch(r"\d\d?:\d\d\S*( ?\D{1,4})?").all())
+
+
+def _time_roles(others: pd.DataFrame, timestamps: pd.Series) -> dict[str, str]:
+    "The date that belongs to a mere time of day, or the start that belongs to an end."
+    name = str(timestamps.name)
+    if _holds_clocks(timestamps):
+        role, patterns = TIMESTAMP, [plain_name(name).replace("time", "date"), _DATES]
+    else:
+        role, patterns = START, [_STARTS if _matching([name], [_ENDS]) else "starttimestamp"]
+    found = [other for other in others if _matching([other], patterns)]
+    if role == TIMESTAMP or holds_dates(timestamps):
+        found = [other for other in found if holds_dates(others[other])]
+    return dict(zip([role], _matching(found, patterns), strict=False))
+
+
 def recognise(
     frame: pd.DataFrame,
     named: Mapping[str, str | bool | None],  # For each role the user's column, None to recognise it, False for none
@@ -157,12 +175,11 @@ def recognise(
                 notes.append(
                     f"The column {column!r} was taken as the {OPTIONS[role]}. Name another with {OPTIONS[role]}=."
                 )
-    if TIMESTAMP in roles:
-        free = [name for name in frame if name not in roles.values()]
-        starts = _matching(free, [_STARTS if _matching([roles[TIMESTAMP]], [_ENDS]) else "starttimestamp"])
-        if starts:
-            roles[START] = starts[0]
-    return roles
+    return (
+        roles | _time_roles(frame.drop(columns=list(roles.values())), frame[roles[TIMESTAMP]])
+        if TIMESTAMP in roles
+        else roles
+    )
 
 # %% ../../nbs/logs/columns.ipynb #e461dc42
 def case_column(columns: Collection[str]) -> str | None:
@@ -172,13 +189,9 @@ def case_column(columns: Collection[str]) -> str | None:
 
 def clock_column(frame: pd.DataFrame, date: str) -> str | None:
     "The column with the time of day, if the column `date` lacks it."
-    own = re.escape(re.sub("date|datum", "time", plain_name(date)))
+    own = re.sub("date|datum", "time", plain_name(date))
     for name in _matching(frame.columns.drop(date), [own, _CLOCKS]):
-        dates, clocks = (as_text(frame[column].dropna().head(25)) for column in (date, name))
-        if (
-            len(clocks)
-            and clocks.str.match(r"\d\d?:\d\d").all()
-            and not dates.str.contains(r"[ T]\d*[1-9]\d*:|:0?[1-9]").any()
-        ):
+        has_time = as_text(frame[date].dropna().head(25)).str.contains(r"[1-9]\d?:|:0?[1-9]").any()
+        if _holds_clocks(frame[name]) and not has_time:
             return name
     return None

@@ -24,14 +24,14 @@ from .values import quoted
 
 # %% ../../nbs/logs/delimited.ipynb #425a9da1
 def _rows(content: bytes, separator: str, strict: bool = False) -> Any:
-    lines = TextIOWrapper(BytesIO(content), "utf-8", newline="")
+    lines = TextIOWrapper(BytesIO(content), "utf-8", errors="ignore", newline="")  # `_head` may cut a letter in two.
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _head(content: bytes, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):  # A wrong separator can open a quote that never closes.
-        rows.extend(islice(_rows(content, separator), HEAD_ROWS))
+        rows.extend(islice(_rows(content[: 2**22], separator), HEAD_ROWS))
     return rows
 
 
@@ -40,7 +40,7 @@ def _fit(rows: list[list[str]], named: Collection[str]) -> tuple[bool, bool, int
     return any(header_rank(row, named)[0] for row in rows), width > 1, count, width
 
 # %% ../../nbs/logs/delimited.ipynb #ebb43a6f
-def _regular_table(content: bytes, separator: str, head: list[list[str]]) -> Table | None:
+def _regular_table(content: bytes, separator: str, head: list[list[str]], lines: int) -> Table | None:
     if b'"' in content and (content.count(b'"') % 2 or f'{separator} "'.encode() in content):
         return None
     names = [str(position) for position in range(len(head[-1]))]
@@ -53,7 +53,6 @@ def _regular_table(content: bytes, separator: str, head: list[list[str]]) -> Tab
         )
     except pa.ArrowInvalid:
         return None
-    lines = content.count(b"\n") + (not content.endswith(b"\n"))
     return text_table(head, cells.columns) if lines == len(head) + len(cells) else None
 
 
@@ -97,6 +96,9 @@ def read_delimited(
     header = find_header(heads[separator], named)
     head = heads[separator][: header + 1]
     require_within("columns", len(head[-1]))
-    table = _regular_table(content, separator, head) or _irregular_table(content, separator, header)
+    lines = content.count(b"\n") + (not content.endswith(b"\n"))
+    require_within("rows of text", lines)
+    require_within("empty cells", lines * len(head[-1]) - len(content))
+    table = _regular_table(content, separator, head, lines) or _irregular_table(content, separator, header)
     table.decimal_point = separator != ";"
     return table

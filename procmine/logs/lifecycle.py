@@ -5,12 +5,15 @@
 # %% auto #0
 __all__ = ['merge_lifecycle']
 
-# %% ../../nbs/logs/lifecycle.ipynb #3a7354bc
+# %% ../../nbs/logs/lifecycle.ipynb #f9af527c
+import re
+from unicodedata import normalize
+
 import numpy as np
 import pandas as pd
 
 from .columns import ACTIVITY, CASE, LIFECYCLE, START, TIMESTAMP
-from .values import as_text, quoted
+from .values import quoted
 
 # %% ../../nbs/logs/lifecycle.ipynb #2e979e11
 _ABORTS = {"ate_abort", "pi_abort"}
@@ -53,8 +56,9 @@ def merge_lifecycle(
     notes: list[str],
 ) -> pd.DataFrame:
     "One event for each execution of an activity."
-    words = as_text(events[LIFECYCLE]).str.strip().str.lower().replace("", None).fillna("complete")
-    used = set(words.unique())
+    written = events[LIFECYCLE].fillna("")
+    spelling = {word: re.sub(r"\W", "", normalize("NFKC", word).lower()) or "complete" for word in written.unique()}
+    used = set(spelling.values())
     if len(used) == 1 or used.isdisjoint({"start", "complete"}):
         return events
     if not used <= _STANDARD:
@@ -62,6 +66,7 @@ def merge_lifecycle(
             f"Every event was kept, since the lifecycle has words of its own: {quoted(sorted(used - _STANDARD))}."
         )
         return events
+    words = written.map(spelling)
     complete = words == "complete"
     never_completed = (words == "start") & ~events[ACTIVITY].isin(events[ACTIVITY][complete].unique())
     kept = (complete | never_completed).to_numpy()

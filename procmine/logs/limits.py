@@ -17,12 +17,18 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import chardet
+import numpy as np
+import pyarrow as pa
+
 from ..core.errors import InputError
+from .values import cut_text
 
 # %% ../../nbs/logs/limits.ipynb #d30e8414
 LIMITS = {
     "bytes after unpacking": 4 * 2**30,
     "unpacked bytes for each packed byte": 250,
+    "rows of text": 50_000_000,
     "columns": 5_000,
     "empty cells": 200_000_000,
     "cells in a sheet": 50_000_000,
@@ -32,7 +38,7 @@ LIMITS = {
 }
 
 
-def require_within(limit: str, count: float, mend: str = "Split the log, or leave some of it out.") -> None:
+def require_within(limit: str, count: float | np.number, mend: str = "Split the log, or leave some of it out.") -> None:
     "Refuse a count that is past one of the `LIMITS`."
     if count > LIMITS[limit]:
         raise InputError(f"it is past the limit of {LIMITS[limit]:,} {limit}. {mend}")
@@ -99,23 +105,26 @@ def file_content(path: Path) -> bytes:
     except ARCHIVE_ERRORS as error:
         raise InputError(f"the file is truncated or damaged ({error}). Save or download it again.") from None
 
-# %% ../../nbs/logs/limits.ipynb #faf58744
+# %% ../../nbs/logs/limits.ipynb #a7bfdb8c
+def _is_utf8(content: bytes) -> bool:
+    try:
+        cut_text(np.array([0, len(content)], np.int64), content).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return content.count(0, 0, 40) < 10  # In UTF-16, every other byte is a zero.
+
+
 def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
     "Text in any encoding as UTF-8 without a byte-order mark."
-    import chardet
-
-    era = chardet.EncodingEra.MODERN_WEB
-    found = (
-        encoding or chardet.detect(content, encoding_era=era, max_bytes=len(content), prefer_superset=True)["encoding"]
-    )
+    if not encoding and _is_utf8(content):
+        return content.removeprefix(codecs.BOM_UTF8)
+    era, size = chardet.EncodingEra.MODERN_WEB, len(content)
+    found = encoding or chardet.detect(content, encoding_era=era, max_bytes=size, prefer_superset=True)["encoding"]
     if found is None:
         raise InputError("it is not text. Save the log as CSV, XES, Excel or Parquet.")
-    if content.isascii() and not found.lower().startswith(("utf", "iso-2022")):
-        return content
-    try:
-        text = content.decode(found)
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"it cannot be read as {found} ({error}). Save it as UTF-8, or pass encoding=.") from None
     if not encoding and not found.lower().startswith("utf"):
         notes.append(f"The text was read as {found}. If letters look wrong, save the file as UTF-8 or pass encoding=.")
-    return text.encode().removeprefix(codecs.BOM_UTF8)
+    try:
+        return content.decode(found).encode().removeprefix(codecs.BOM_UTF8)
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"it cannot be read as {found} ({error}). Save it as UTF-8, or pass encoding=.") from None

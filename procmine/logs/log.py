@@ -63,6 +63,11 @@ class EventLog:
         bounds = [0, *np.cumsum(np.bincount(case, minlength=len(ids))).tolist()]
         return pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], ids, object, "trace")
 
+    @property
+    def events_by_case(self) -> pd.DataFrame:
+        "The events with each case's rows together, which pm4py's variant functions assume without checking."
+        return self.events.take(np.argsort(self.events[CASE].factorize()[0], kind="stable")).reset_index(drop=True)
+
     @cached_property
     def starts(self) -> pd.Series | None:
         "Case id -> when the case starts, missing if it has no events. None in a log without timestamps."

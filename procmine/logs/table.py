@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,7 +21,7 @@ from ..core.errors import InputError
 from ..core.files import unguard_cell
 from .columns import CASE, roles_among
 from .limits import require_within
-from .values import arrow_text, quoted
+from .values import arrow_text, quoted, text_bytes
 
 # %% ../../nbs/logs/table.ipynb #50bc1e32
 @dataclass
@@ -56,9 +57,15 @@ def tidy(text: str) -> str:
 
 
 def _tidy_column(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
-    text = pc.utf8_trim(cells, _PADDING)
-    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py() or pc.any(pc.starts_with(text, "'")).as_py():
-        coded = arrow_text(text).dictionary_encode()
+    text = arrow_text(cells)
+    offsets, content = text_bytes(text)
+    filled = np.flatnonzero(np.diff(offsets))
+    edges = content[np.append(offsets[filled], offsets[filled + 1] - 1)]
+    # Most columns need neither step, which their bytes show at a fraction of the cost.
+    if (edges <= ord(" ")).any():
+        text = pc.utf8_trim(text, _PADDING)
+    if content.max(initial=0) > 127 or (edges == ord("'")).any():
+        coded = text.dictionary_encode()
         text = pa.array(map(tidy, coded.dictionary.to_pylist()), pa.large_string()).take(coded.indices)
     blank = pc.equal(pc.binary_length(text), 0)
     return pd.Series(pc.if_else(blank, None, text) if pc.any(blank).as_py() else text, dtype="str")
@@ -83,7 +90,12 @@ def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> int:
         raise InputError("it is empty. Save or export it again.")
     return max(ranks, key=lambda position: ranks[position])
 
-# %% ../../nbs/logs/table.ipynb #ebb0ba47
+# %% ../../nbs/logs/table.ipynb #2e131a42
+_FOOTER = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt(summe)?)(:.*)?|\(?\d+ (rows?|records?)\b.*|```", re.IGNORECASE
+)
+
+
 def text_table(
     head: Sequence[Sequence[str]],  # The rows down to the header
     columns: Sequence[pa.Array | pa.ChunkedArray],  # The text below it
@@ -98,18 +110,32 @@ def text_table(
     frame, notes = frame[list(used)], []
     if titles := [text for row in head[:-1] if (text := " ".join(filter(None, map(tidy, row))))]:
         notes.append(f"Row {len(head)} holds the column names. The text above it was left out: {quoted(titles)}.")
-    for kind, cells in (("Empty rows", dict.fromkeys(used, "")), ("Repeats of the header", used)):
-        rows = frame.index[:0] if len(used) == 1 and cells is used else _rows_holding(frame, cells)
+    fillers = {"Empty rows": dict.fromkeys(used, "")} | ({"Repeats of the header": used} if len(used) > 1 else {})
+    for kind, cells in fillers.items():
+        rows = _rows_holding(frame, cells)
         if len(rows):
             notes.append(f"{kind} were left out: {len(rows):,}, the first in row {rows[0]}.")
             frame = frame.drop(rows)
+    if footer := _footer(frame):
+        notes.append(f"Row {frame.index[-1]} sums up the table, and was left out: {quoted([footer])}.")
+        frame = frame.iloc[:-1]
     return Table(frame, notes, typed=False)
 
 
+def _footer(frame: pd.DataFrame) -> str | None:
+    "The label of a last row that is a total or a count of rows."
+    if len(frame) < 2 or (cells := frame.iloc[-1]).notna().all():
+        return None
+    name = cells.first_valid_index()
+    return cells[name] if _FOOTER.fullmatch(cells[name]) and (frame[name] == cells[name]).sum() == 1 else None
+
+
 def _rows_holding(frame: pd.DataFrame, cells: dict[str, str]) -> pd.Index:
+    matching = np.ones(len(frame), bool)
     for name, text in cells.items():
-        frame = frame[frame[name] == text if text else frame[name].isna()]
-    return frame.index
+        if matching.any():
+            matching &= (frame[name] == text if text else frame[name].isna()).to_numpy()
+    return frame.index[matching]
 
 
 def table_from_rows(rows: Sequence[Sequence[str]], header: int) -> Table:

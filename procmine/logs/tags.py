@@ -32,7 +32,7 @@ class Tags(NamedTuple):
     "All tags but the closing ones, in document order."
 
     forms: list[Form]
-    values: pa.ChunkedArray
+    values: pa.Array
     form: np.ndarray  # Each tag's position in `forms`
     value: np.ndarray  # Each tag's position in `values`
     depth: np.ndarray  # 0 for the root
@@ -67,17 +67,19 @@ def _blocks(content: bytes) -> Iterator[pa.LargeStringArray]:
 
 # %% ../../nbs/logs/tags.ipynb #8bb35f86
 _BEFORE_VALUE = '" value="'
+_IS_MARK = np.isin(np.arange(256), [*range(32), *b"\"'&>"])
 
 
 def _lift_values(tags: pa.LargeStringArray) -> tuple[pa.Array, pa.Array]:
-    "The tags without their values, and the values. One with an entity or a line break stays in its tag."
+    "The tags without their values, and the values. Only `<type key=… value=…`, with plain text in quotes, gives one up."
     offsets, raw = text_bytes(tags)
     starts, ends = offsets[:-1], offsets[1:]
-    found = pc.find_substring(tags, _BEFORE_VALUE).to_numpy()
-    opening = starts + found + len(_BEFORE_VALUE)
-    stops = np.append(np.flatnonzero((raw == ord('"')) | (raw == ord("&")) | (raw < ord(" "))), len(raw))
-    closing = stops.take(np.searchsorted(stops, opening), mode="clip")
-    plain = (found >= 0) & (closing < ends) & (raw.take(closing, mode="clip") == ord('"'))
+    marks = np.append(np.flatnonzero(_IS_MARK.take(raw)), len(raw))
+    # In such a tag the first four marks are the quotes around the key and the value.
+    quotes = marks.take(np.searchsorted(marks, starts) + np.arange(4)[:, None], mode="clip")
+    plain = (raw.take(quotes, mode="clip") == ord('"')).all(axis=0) & (quotes[3] < ends)
+    plain &= starts + pc.find_substring(tags, _BEFORE_VALUE).to_numpy() == quotes[1]
+    opening, closing = quotes[2] + 1, quotes[3]
     cuts = np.column_stack([starts, np.where(plain, opening, ends), np.where(plain, closing, ends)])
     pieces = cut_text(np.append(cuts, ends[-1]), raw)
     heads, values, tails = (pieces.take(np.arange(first, len(pieces), 3)) for first in range(3))
@@ -125,7 +127,7 @@ def _scan(content: bytes) -> Tags:
         parts.append((form[opens], distinct[opens] + value_count, depth[opens].astype(np.int8)))
         value_count, open_elements = value_count + len(lifted), depth[-1] + step[-1]
     nesting.Parse(b"", True)
-    return Tags(list(forms), pa.chunked_array(values), *map(np.concatenate, zip(*parts, strict=True)))
+    return Tags(list(forms), pa.concat_arrays(values), *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def read_tags(

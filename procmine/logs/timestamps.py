@@ -66,6 +66,16 @@ def _day_comes_first(column: pd.Series, fields: dict[str, np.ndarray], dayfirst:
     return None
 
 
+def _require_unswapped(column: pd.Series, fields: dict[str, np.ndarray]) -> None:
+    "A spreadsheet of the other convention converts the dates that it can, wrongly, and leaves the others as text."
+    as_typed, converted = fields["left"] >= 0, fields["day"] >= 0
+    days, months = fields["day"][converted], fields["month"][converted]
+    larger = np.maximum(fields["left"], fields["right"])[as_typed]
+    if as_typed.any() and len(np.unique(months)) >= 6 and days.max() <= 12 < larger.min():
+        cause = "seems to have had its day and month swapped by a spreadsheet, which left days above 12 as text."
+        raise cell_error(column, converted, f"{cause} Use the original export, or write all dates in one way.")
+
+
 def _settle_dates(column: pd.Series, fields: dict[str, np.ndarray], dayfirst: bool | None) -> bool | None:
     "Fill in the year, month and day of the dates that do not spell them out."
     short, open_order = fields["short_year"] >= 0, fields["left"] >= 0
@@ -134,6 +144,7 @@ def _from_text(column: pd.Series, dayfirst: bool | None) -> Times:
                 fields[name][rows] = values
         elif not is_number:
             raise cell_error(column, np.isin(np.arange(len(text)), rows), _UNREADABLE)
+    _require_unswapped(column, fields)
     dayfirst = _settle_dates(column, fields, dayfirst)
     micros, valid = _microseconds(fields)
     spelled = numeric & valid & (fields["year"] >= 1900) & (fields["year"] < 2100)  # Like 20240131

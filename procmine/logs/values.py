@@ -71,7 +71,7 @@ def cell_error(column: pd.Series, faulty: Any, cause: str) -> InputError:
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "<na>", "\\n", "-", "–", "?"])
 _TRUE = ["true", "wahr", "vrai", "verdadero", "waar", "vero"]
 _FALSE = ["false", "falsch", "faux", "falso", "onwaar"]
-_GROUPING = {".": "[, '’\u202f]", ",": "[. '’\u202f]"}
+_GROUPING = {".": "[, '’]", ",": "[. '’]"}
 
 
 def _all(flags: pa.Array) -> bool:
@@ -92,22 +92,32 @@ def _numbers(words: pa.Array, mark: str) -> pa.Array | None:
 
 def _readings(words: pa.Array) -> dict[str, pa.Array]:
     "The values of distinct words under each decimal mark that fits them, or under none if the mark plays no part."
+    if len(words) > 50 and not _readings(words[:50]):  # Text shows early. No column has 50 spellings of "missing".
+        return {}
+    if not _all(pc.string_is_ascii(words)):
+        words = pc.utf8_normalize(words, "NFKC")  # Full-width digits, and the narrow spaces between thousands
     words = pc.utf8_lower(pc.utf8_trim_whitespace(words))
     words = pc.if_else(pc.is_in(words, _MISSING), None, words)
     if words.null_count == len(words):
         return {}
     if _all(pc.is_in(words.drop_null(), pa.array(_TRUE + _FALSE))):
         return {"": pc.if_else(words.is_null(), None, pc.is_in(words, pa.array(_TRUE)))}
-    if not _all(pc.match_substring_regex(words[:50], r"\d")):
-        return {}
     # One currency sign is a unit. With a second, the column stays text.
     if sign := next((sign for sign in "$€£¥" if pc.any(pc.match_substring(words[:50], sign)).as_py()), None):
         words = pc.replace_substring_regex(words, f" ?[{sign}] ?", "", max_replacements=1)
-    words = pc.replace_substring(words, "−", "-")
+    if pc.any(pc.match_substring_regex(words, "[−(]|-$")).as_py():  # A typeset minus, an accountant's, and SAP's
+        words = pc.replace_substring_regex(words, r"^(?:−(.+)|\((.+)\)|(.+)-)$", r"-\1\2\3")
     readings = {mark: numbers for mark in _GROUPING if (numbers := _numbers(words, mark)) is not None}
     return {"": readings["."]} if len(readings) == 2 and readings["."].equals(readings[","]) else readings
 
-# %% ../../nbs/logs/values.ipynb #7fc74f52
+# %% ../../nbs/logs/values.ipynb #42111ebd
+def _strays(coded: pa.DictionaryArray) -> list[str]:
+    "The few words that keep a column of numbers from being one."
+    words = pc.match_substring_regex(coded.dictionary, r"[^\d.,+-]")
+    share = pc.mean(words.take(coded.indices)).as_py()
+    return coded.dictionary.filter(words).to_pylist() if share and share <= 0.2 else []
+
+
 def typed(
     frame: pd.DataFrame,
     columns: Sequence[str],  # The text columns to try
@@ -136,6 +146,8 @@ def typed(
             values = next(iter(found.values())).take(coded[name].indices)
             nullable = {pa.bool_(): pd.BooleanDtype()} if values.null_count else {}
             frame[name] = values.to_pandas(types_mapper=nullable.get).set_axis(frame.index).copy()
+        elif strays := _strays(coded[name]):
+            notes.append(f"The column {name!r} is mostly numbers, but stays text because of {quoted(strays)}.")
     return frame
 
 

@@ -30,8 +30,8 @@ def _named(tags: Tags, names: Collection[str]) -> np.ndarray:
 
 def _children(tags: Tags, parents: np.ndarray, depth: int) -> np.ndarray:
     "Which tags lie directly in one of the marked `parents`, all of which are at `depth`."
-    above = tags.depth <= depth
-    return (tags.depth == depth + 1) & parents[above][np.cumsum(above, dtype=np.int32) - 1]
+    above = np.flatnonzero(tags.depth <= depth)
+    return (tags.depth == depth + 1) & np.repeat(parents[above], np.diff(above, append=len(parents)))
 
 
 def _declared(column: pd.Series, types: set[str]) -> pd.Series:

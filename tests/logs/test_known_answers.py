@@ -34,5 +34,7 @@ def test_known_answer(name, columns):
     for case, values in expected.get("case_attributes", {}).items():
         assert log.cases.loc[case, list(values)].to_dict() == values
     for case, times in expected.get("utc", {}).items():
-        assert log.events["time:timestamp"][log.events["case:concept:name"] == case].tolist() == list(map(pd.Timestamp, times))
+        assert log.events["time:timestamp"][log.events["case:concept:name"] == case].tolist() == list(
+            map(pd.Timestamp, times)
+        )
     assert name in log._repr_html_()
