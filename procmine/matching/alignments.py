@@ -14,7 +14,9 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from ..core.errors import InputError
-from ..core.files import FilePath, existing_file, unguard_cell, write_table, write_text
+from ..core.files import FilePath, existing_file, write_table, write_text
+from ..logs.sources import opened
+from ..logs.values import as_text
 from .markup import Element, about, read_xml
 from .model import ProcessModel
 from .result import Matching, pair_mask
@@ -95,10 +97,12 @@ def _read_rdf(path: FilePath) -> pd.DataFrame:
 
 
 def _read_table(path: FilePath) -> pd.DataFrame:
-    table = pd.read_csv(path, dtype=str, keep_default_na=False).map(unguard_cell)
-    with about(path):
-        if not set(_SIDES) <= set(table.columns):
-            raise InputError("it lacks the columns 'source' and 'target'. Put activity ids under these headings.")
+    with opened(path, _SIDES) as content:
+        table = content.frame.rename(columns=lambda name: str(name).lower()).apply(as_text).fillna("")
+        if any(list(table.columns).count(side) != 1 for side in _SIDES):
+            raise InputError(
+                "it needs one column 'source' and one column 'target'. Put activity ids under these headings."
+            )
         for row, pair in table[(table[list(_SIDES)] == "").any(axis=1)].iterrows():
             raise InputError(f"row {row}: {pair['source'] or pair['target']!r} has no partner. Give one, or remove it.")
         scores = [_score(text, f"row {row}") for row, text in table.get("score", pd.Series("", table.index)).items()]

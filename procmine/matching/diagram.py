@@ -50,9 +50,9 @@ class Flow:
 
 def enclosing(node: Node) -> list[Node]:
     "The scopes around a node, from the inside out."
-    scopes = []
-    while node.scope:
-        scopes.append(node := node.scope)
+    scopes: list[Node] = []
+    while scope := (scopes[-1] if scopes else node).scope:
+        scopes.append(scope)
         require_at_most(MAX_NESTING, len(scopes), "levels of sub-processes")
     return scopes
 

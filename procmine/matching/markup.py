@@ -11,14 +11,15 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
 from lxml import etree
 
 from ..core.errors import InputError
 from ..core.files import FilePath, existing_file
 
-# %% ../../nbs/matching/markup.ipynb #498ad3fb
-Element = etree._Element
+# %% ../../nbs/matching/markup.ipynb #5bf8a1f1
+Element: TypeAlias = etree._Element
 
 MAX_BYTES = 50_000_000
 MAX_NODES = 10_000

@@ -77,7 +77,7 @@ def hiring_variant(
         )
 
     checking = step("check") + step("ask", 0.7)
-    hiring = [*step("offer"), *step("sign"), any_order(step("payroll") + step("equip", 0.6))]
+    hiring: list[Block | Leaf] = [*step("offer"), *step("sign"), any_order(step("payroll") + step("equip", 0.6))]
     parts: list[Block | Leaf] = [*step("need", 0.7), *one_or_two("write", "post"), *step("receive")]
     parts += [Block("loop" if len(checking) > 1 else "sequence", checking), *step("screen", 0.8)]
     parts += [*one_or_two("invite", "talk"), any_order(step("references") + step("test", 0.6)), *step("decide")]
