@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['ContextMixer']
 
-# %% ../../nbs/streams/mixer.ipynb #f833ccb4
+# %% ../../nbs/streams/mixer.ipynb #fef726b2
+from itertools import islice
 from typing import Any
 from zlib import crc32
 
@@ -73,12 +74,15 @@ class ContextMixer(Predictor):
         return self.activities.get(predict_case(self._memory, self.cases.get(str(case), NEW_CASE)))
 
     def _probabilities(self, case: str) -> dict[str, float]:
+        return self._leading(case, len(self.activities))
+
+    def _leading(self, case: str, k: int) -> dict[str, float]:
         predict_case(self._memory, self.cases.get(case, NEW_CASE))
         count, _, rest = self._memory.forecast.totals[0].item()
         candidates = self._memory.forecast.candidates[:count]
         names = map(self.activities.__getitem__, candidates["activity"].tolist())
         offered = dict(zip(names, candidates["probability"].tolist(), strict=True))
-        return offered | {name: rest for name in self.activities.values() if name not in offered}
+        return offered | {name: rest for name in islice(self.activities.values(), count + k) if name not in offered}
 
     def _learn(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
         code, _ = _number(self.codes, activity, [], 0)
@@ -160,7 +164,7 @@ class ContextMixer(Predictor):
                 "This ContextMixer was saved with other contexts. Load it with the procmine that saved it."
             )
         ContextMixer.__init__(self, **state["limits"])
-        vars(self).update({name: state[name] for name in vars(self) if name != "_memory"})
+        vars(self).update({name: value for name, value in state.items() if name not in ("contexts", "arrays")})
         arrays, table = state["arrays"], self._memory.table
         table.keys[arrays["used"]], table.rows[arrays["used"]] = arrays["keys"], arrays["rows"]
         self._memory.cases[list(self.cases.entries.values())] = arrays["cases"]

@@ -77,6 +77,8 @@ def _as_name(kind: str, value: Any) -> str:
 class Predictor(ABC):
     "The base of all next-activity predictors. A subclass writes `_probabilities` and `_learn`."
 
+    latest_seconds = -np.inf  # The latest time that was learned, since 1970. It shows where a resumed log overlaps
+
     def __init__(
         self,
         *,
@@ -108,14 +110,17 @@ class Predictor(ABC):
         "The `k` likeliest next activities with their probabilities, from the likeliest down."
         if k < 1:
             raise InputError(f"k must be at least 1, not {k}.")
-        probabilities = self.predict_proba_one(case)
+        probabilities = self._leading(str(case), k)
         return {activity: probabilities[activity] for activity in ranked(probabilities)[:k]}
 
     def learn_one(self, case: Any, activity: Any, timestamp: Any = None, resource: Any = None) -> None:
         "Learn one event."
         case = case if type(case) is str else _as_name("case", case)
         activity = activity if type(activity) is str else _as_name("activity", activity)
-        self._learn(case, activity, as_seconds(timestamp), as_resource(resource))
+        seconds = as_seconds(timestamp)
+        self._learn(case, activity, seconds, as_resource(resource))
+        if seconds > self.latest_seconds:
+            self.latest_seconds = seconds
         self.endings.advance(case, activity)
 
     def end_case(self, case: Any) -> None:
@@ -135,6 +140,10 @@ class Predictor(ABC):
         """What `replay` calls. An override is faster, with the same outcomes and the same state afterwards: it closes
         the cases that `events.ends` marks, and takes `end_probability` from `self.endings.follow(events)`."""
         return step_through(self, events)
+
+    def _leading(self, case: str, k: int) -> dict[str, float]:
+        "Probabilities that include the `k` greatest. Override it if that is cheaper than all of them."
+        return self.predict_proba_one(case)
 
     def _close(self, case: str) -> None:
         self.cases.close(case)

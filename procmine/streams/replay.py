@@ -16,9 +16,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from ..core.errors import InputError
-from ..logs.log import ACTIVITY, CASE, RESOURCE, TIMESTAMP
+from ..logs.log import ACTIVITY, CASE
 from ..logs.reading import read_log
-from .events import Events
+from .events import Events, inputs_of
 from .predictor import Outcomes, Predictor, step_through
 
 # %% ../../nbs/streams/replay.ipynb #e7381b5c
@@ -62,6 +62,14 @@ def _collect(events: pd.DataFrame, ends: np.ndarray, parts: list[Outcomes], seco
 _BATCH = 4096
 
 
+def _run(predictor: Any, events: Events) -> Outcomes:
+    if not isinstance(predictor, Predictor):
+        return step_through(predictor, events)
+    outcomes = predictor.predict_then_learn(events)
+    predictor.latest_seconds = float(np.fmax.reduce(events.seconds, initial=predictor.latest_seconds))
+    return outcomes
+
+
 def replay(
     predictor: Any,  # Anything with `predict_one` and `learn_one`. It keeps what it learns
     log: Any,  # An `EventLog`, or whatever `read_log` takes
@@ -73,9 +81,7 @@ def replay(
     "Predict each event of a log and then learn it."
     if isinstance(predictor, type) or not (hasattr(predictor, "predict_one") and hasattr(predictor, "learn_one")):
         raise InputError(f"replay needs a predictor such as ContextMixer() and then a log, but got {predictor!r:.80}.")
-    log = read_log(log)
-    # A log without times holds placeholders, which are no input.
-    events = log.events.filter([CASE, ACTIVITY, RESOURCE] + [TIMESTAMP] * (log.starts is not None))
+    events = inputs_of(read_log(log))
     if events.empty:
         raise InputError("The log has no events to replay.")
     ends = _case_ends(events, complete, end_activities)
@@ -84,11 +90,7 @@ def replay(
         for start in range(0, len(events), _BATCH):
             batch = Events.from_frame(events.iloc[start : start + _BATCH], ends[start : start + _BATCH])
             began = time.process_time()
-            parts.append(
-                predictor.predict_then_learn(batch)
-                if isinstance(predictor, Predictor)
-                else step_through(predictor, batch)
-            )
+            parts.append(_run(predictor, batch))
             seconds += time.process_time() - began
             bar.update(len(batch))
             if callable(progress):
