@@ -44,6 +44,8 @@ CONTEXTS = {
     "change of resource and last 2 activities": (HANDOVER, LAST, BACK_2),
     "time taken and last activity": (GAP, LAST),
     "time taken and last 2 activities": (GAP, LAST, BACK_2),
+    "resource": (RESOURCE,),
+    "change of resource, time taken and last activity": (HANDOVER, GAP, LAST),
 }
 CONTEXT_COUNT = len(CONTEXTS)
 NESTED_CONTEXTS = (2, 3, 4, 5, 6)  # Ever longer endings of the case. How many are known says how familiar it is

@@ -63,6 +63,8 @@ class ContextMixer(Predictor):
         self.codes: Recent[str, int] = Recent(max_activities)
         self.activities: dict[int, str] = {}
         self._memory = new_memory(int(max_contexts), max_concepts, max_cases)
+        # Loading the kernels now keeps that time out of the first replay.
+        learn_events(self._memory, np.zeros(0, EVENT), np.zeros(0), np.zeros(0, OUTCOME))
 
     @property
     def concept(self) -> int:

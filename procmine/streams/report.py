@@ -77,8 +77,8 @@ def _add_accuracy(report: Report, log: EventLog, results: Mapping[str, Replay], 
     report.section(
         "Summary",
         f"{name} predicted the next activity right for {figures.loc[name, 'accuracy']:.1%} of the events, and had it "
-        f"among its three likeliest for {figures.loc[name, 'top_3_accuracy']:.1%}. The log has {sizes['events']:,} events "
-        f"of {sizes['activities']:,} activities in {sizes['cases']:,} cases.",
+        f"among its three likeliest for {figures.loc[name, 'top_3_accuracy']:.1%}. "
+        f"The log has {sizes['events']:,} events of {sizes['activities']:,} activities in {sizes['cases']:,} cases.",
         _worded(figures.assign(approach=pd.Series(described, dtype=object))),
         aside(
             "Each event was predicted from the events before it, and then learned. "
@@ -97,7 +97,7 @@ _MAX_MARKS = 60
 def _add_drifts(report: Report, log: EventLog, results: Mapping[str, Replay], window: int, true: list[int]) -> None:
     drifts, name = drift_table(find_drifts(log)), next(iter(results))
     positions = drifts["position"].tolist()
-    if log.starts is not None:
+    if log.timed:
         drifts.insert(1, "time", log.events[TIMESTAMP].iloc[positions].dt.strftime("%Y-%m-%d %H:%M").to_numpy())
     drifts["events_to_recover"] = drifts["position"].map(recovery(results[name], positions)["events_to_recover"])
     report.metrics["drifts"], report.tables["drifts"] = positions, drifts
@@ -110,7 +110,7 @@ def _add_drifts(report: Report, log: EventLog, results: Mapping[str, Replay], wi
         else None,
     )
     caption = (
-        "Position is the event at which the change is estimated to begin, and detected the one at which it was noticed. "
+        "Position is the event at which the change is estimated to begin, and detected where it was noticed. "
         f"The percentages are a transition's share before and after. Events to recover are those of {name}."
     )
     found = [table(_worded(drifts.drop(columns="evidence")), 20), aside(caption)]
@@ -129,25 +129,28 @@ def _add_forgetting(report: Report, results: Mapping[str, Replay], tasks: pd.Ser
     report.section(
         "Recovery and forgetting",
         f"The column {tasks.name} names the true concepts, which change {len(true):,} times. No method saw it.",
-        _worded(figures),
+        _worded(figures.round({"median_events_to_recover": 0}).astype({"median_events_to_recover": int})),
         [forgetting_plot(results, tasks), aside(caption)]
         if lost.size
         else "No task returns, so none can be forgotten.",
     )
 
 # %% ../../nbs/streams/report.ipynb #6fb57883
-def _add_open_cases(report: Report, log: EventLog, predictor: Predictor) -> None:
+def _add_open_cases(report: Report, log: EventLog, predictor: Predictor, resumed: bool) -> None:
     cases = report.tables["open_cases"] = open_case_table(predictor, log)
     report.metrics["open_cases"] = len(cases)
     shown, hint = cases, None
     if not predictor.endings.reported:
-        final = _share_followed(log).loc[lambda share: share < 0.05].index
+        # A day's events, or a handful, say nothing about where cases end.
+        telling = (log.events[ACTIVITY].value_counts().sort_index() >= 10) & (not resumed)
+        final = telling.index[telling & (_share_followed(log) < 0.05)]
         shown = cases[~cases["last_activity"].isin(final)]
         hint = "The run was not told when a case is over, so every case counts as open."
         if len(shown) < len(cases):
             hint += (
                 f" Hardly any case went on after {', '.join(final[:8])}{', …' * (len(final) > 8)}, so the "
-                f"{len(cases) - len(shown):,} cases that stand there are not shown. To close them, name the end activities."
+                f"{len(cases) - len(shown):,} cases that stand there are not shown. "
+                "To close them, name the end activities."
             )
     full = f"Only the {len(cases):,} most recently active cases are remembered."
     parts: list[Any] = [hint, notice(full) if len(cases) == predictor.cases.limit else None]
@@ -210,5 +213,5 @@ def stream_report(
         _add_forgetting(report, results, log.events[task], true)
     errors = report.tables["errors"] = error_table(results[first], score_from)
     report.section(f"Where {first} errs", table(_worded(errors), 8))
-    _add_open_cases(report, log, predictors[first])
+    _add_open_cases(report, log, predictors[first], bool(predictor))
     return report
