@@ -1,8 +1,9 @@
 """Accuracy of ContextMixer, the n-gram and two peers: `python -m benchmarks.streams_accuracy`.
 
 Test-then-train in file order, scored from row 500 on, first events of a case included. Every method has one setting.
-ContextMixer's design and setting were chosen on simulated streams and on the first 15% of these streams. The second table
-scores the returns of simulated concepts, on five seeds that took no part in that choice. See `streams_peers` for the peers.
+ContextMixer's design and setting were chosen on simulated streams and on the first 15% of these streams. The second
+table scores the returns of simulated concepts, on five seeds that took no part in that choice. See `streams_peers` for
+installing the peers.
 """
 
 from functools import partial

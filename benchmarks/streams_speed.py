@@ -1,7 +1,7 @@
 """CPU microseconds an event of ContextMixer, the n-gram and two peers: `python -m benchmarks.streams_speed`.
 
-Each method is timed in one run, on one thread, after compilation: through the whole of `replay` on a log that is already
-read, and through `predict_one` plus `learn_one` in a plain loop. See `streams_peers` for installing the peers.
+Each method is timed in one run, on one thread, after compilation: through the whole of `replay` on a log that is
+already read, and through `predict_one` plus `learn_one` in a plain loop. See `streams_peers` for installing the peers.
 
 `--endless` instead feeds ContextMixer ten million events in pieces, with new cases that never end, and reports time and
 resident memory for each million. The pieces are the simulated stream under 40 concepts, which keeps every store full.

@@ -7,17 +7,22 @@ __all__ = ['Record', 'SLOTS', 'ROW', 'kernel', 'mix', 'Table', 'new_table', 'fin
 
 # %% ../../nbs/streams/counts.ipynb #d5acf2ac
 from collections.abc import Callable
+from importlib.resources import files
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numba import njit
 
 # %% ../../nbs/streams/counts.ipynb #74d3228b
 Record = Any  # One item of a structured array. In a kernel its fields are attributes
+_MODULES = ("counts", "contexts", "concepts", "mixing", "mixer_steps")
+_CHECKSUM = crc32(b"".join((files("procmine.streams") / f"{name}.py").read_bytes() for name in _MODULES))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     "Compile a function. Only exported modules are cached: in a notebook, a cache would run stale code."
+    function.__qualname__ += f"_{_CHECKSUM:08x}"
     return njit(function, cache=function.__module__ != "__main__", boundscheck=True, error_model="numpy", _nrt=False)
 
 

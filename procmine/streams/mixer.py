@@ -34,10 +34,6 @@ def _number(numbers: Recent[str, int], name: str, unused: list[int], first: int)
     numbers.put(name, number)
     return number, is_new
 
-
-def _checksum(resource: str | None) -> int:
-    return 0 if resource is None else 1 + crc32(resource.encode(errors="surrogatepass"))
-
 # %% ../../nbs/streams/mixer.ipynb #8e3c7908
 _LIMITS = {"max_contexts": 2**26, "max_concepts": 1000, "max_cases": 10**7, "max_activities": MAX_ACTIVITIES}
 
@@ -86,11 +82,17 @@ class ContextMixer(Predictor):
         offered = dict(zip(names, candidates["probability"].tolist(), strict=True))
         return offered | {name: rest for name in islice(self.activities.values(), count + k) if name not in offered}
 
-    def _learn(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
-        code, _ = _number(self.codes, activity, [], 0)
+    def _encode(self, case: str, activity: str, resource: str | None) -> tuple[int, bool, int, bool, int]:
+        "An event with the fields of `EVENT`."
+        place, new_case = _number(self.cases, case, self.unused_cases, NEW_CASE + 1)
+        code, new_activity = _number(self.codes, activity, [], 0)
         self.activities[code] = activity
-        place, is_new = _number(self.cases, case, self.unused_cases, NEW_CASE + 1)
-        learn_event(self._memory, place, is_new, code, seconds, _checksum(resource))
+        checksum = 0 if resource is None else 1 + crc32(resource.encode(errors="surrogatepass"))
+        return place, new_case, code, new_activity, checksum
+
+    def _learn(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
+        place, new_case, code, _, checksum = self._encode(case, activity, resource)
+        learn_event(self._memory, place, new_case, code, seconds, checksum)
 
     def _close(self, case: str) -> None:
         if (place := self.cases.close(case)) is not None:
@@ -98,23 +100,19 @@ class ContextMixer(Predictor):
 
     def predict_then_learn(self, events: Events) -> Outcomes:
         "Many events in one compiled call."
-        coded = []
-        for case, activity, resource, ends in zip(
-            events.cases, events.activities, events.resources, events.ends, strict=True
-        ):
-            place = _number(self.cases, case, self.unused_cases, NEW_CASE + 1)
-            coded.append((*place, *_number(self.codes, activity, [], 0), _checksum(resource)))
+        names, coded = dict(self.activities), []
+        columns = events.cases, events.activities, events.resources, events.ends
+        for case, activity, resource, ends in zip(*columns, strict=True):
+            coded.append(self._encode(case, activity, resource))
             if ends:
                 self._close(case)
-        table, outcomes = np.array(coded, EVENT), np.zeros(len(events), OUTCOME)
+        table, outcomes, predicted = np.array(coded, EVENT), np.zeros(len(events), OUTCOME), []
         learn_events(self._memory, table, events.seconds, outcomes)
-        predicted = []
         # A code may change hands within the batch, so each is read as it stood at its event.
-        for best, code, name in zip(
-            outcomes["predicted"].tolist(), table["activity"].tolist(), events.activities, strict=True
-        ):
-            predicted.append(self.activities.get(best))
-            self.activities[code] = name
+        codes = outcomes["predicted"].tolist(), table["activity"].tolist()
+        for best, actual, name in zip(*codes, events.activities, strict=True):
+            predicted.append(names.get(best))
+            names[actual] = name
         scores = outcomes["confidence"], outcomes["likelihood"], outcomes["rank"]
         return Outcomes(predicted, *scores, self.endings.follow(events))
 

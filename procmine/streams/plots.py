@@ -37,7 +37,7 @@ def accuracy_plot(
             seaborn.lineplot(curve, label=name, estimator=None, linewidth=1.2, ax=axes)
         full_height = axes.get_xaxis_transform()
         if rows := list(drifts):
-            axes.vlines(rows, 0, 1, "0.4", "dashed", "Drift", linewidth=0.7, transform=full_height, zorder=1)
+            axes.vlines(rows, 0, 1, "0.4", "dashed", label="Drift", linewidth=0.7, transform=full_height, zorder=1)
         if rows := list(true_drifts):
             axes.plot(rows, [1] * len(rows), "kv", label="True drift", transform=full_height, clip_on=False)
         axes.set(xlabel="Event", ylabel=f"Accuracy over {window:,} events")

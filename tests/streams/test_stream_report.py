@@ -1,0 +1,113 @@
+"""The stream report, through Python, the pipeline and the explorer."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import procmine
+from procmine import ContextMixer, InputError, read_log, replay
+from procmine.pipelines.runner import run_pipeline
+from procmine.streams.explorer import StreamExplorer
+from procmine.streams.methods import METHODS
+from procmine.streams.report import stream_report
+from procmine.streams.simulation import simulate_stream
+
+
+@pytest.fixture(scope="module")
+def stream():
+    return simulate_stream("ABA", 500)
+
+
+@pytest.fixture
+def yesterday(stream, tmp_path):
+    stream_report(read_log(stream[:900]), ["ContextMixer"]).save(tmp_path / "yesterday")
+    return tmp_path / "yesterday" / "predictor.procmine"
+
+
+def test_report_holds_what_a_replay_gives(stream):
+    report, mixer = stream_report(read_log(stream), end_activities=["Archive"], score_from=100), ContextMixer()
+    result = replay(mixer, stream, end_activities=["Archive"])
+    pd.testing.assert_frame_equal(report.tables["predictions"].iloc[:, :3], result.predictions)
+    assert report.metrics["accuracy"] == result.accuracy(100) > report.metrics["methods"]["BackoffNGram"]["accuracy"]
+    assert report.metrics["drifts"] == pytest.approx([500, 1000], abs=50)
+    assert report.tables["open_cases"]["predicted"].to_dict() == {
+        case: mixer.predict_one(case) for case in mixer.open_cases()
+    }
+    assert report.tables["errors"]["missed"].sum() == (~result.scores["correct"][100:]).sum()
+
+
+def test_every_method_runs_by_name(stream):
+    report = stream_report(read_log(stream[:150]), [name.lower() for name in METHODS], neural_options={"seed": 1})
+    assert list(report.metrics["methods"]) == list(METHODS)
+
+
+def test_pipeline_goes_on_from_yesterday(stream, yesterday, tmp_path):
+    stream[900:].to_csv(tmp_path / "today.csv", index=False)
+    run_pipeline("stream", log=tmp_path / "today.csv", predictor=yesterday, out=yesterday.parent)
+    today = pd.read_csv(yesterday.parent / "predictions.csv")
+    assert today["predicted"].tolist() == replay(ContextMixer(), stream).predictions["predicted"][900:].tolist()
+    assert len(procmine.load(yesterday).open_cases()) == stream["case"].nunique()
+
+
+def test_events_are_not_learned_twice(stream, yesterday):
+    with pytest.raises(InputError, match="899 events are from before"):
+        stream_report(read_log(stream), predictor=yesterday)
+    skipped = stream_report(read_log(stream), predictor=yesterday, overlap="skip")
+    exact = stream_report(read_log(stream[900:]), predictor=yesterday)
+    pd.testing.assert_frame_equal(skipped.tables["predictions"], exact.tables["predictions"])
+    assert stream_report(read_log(stream), predictor=yesterday, overlap="learn").metrics["events"] == len(stream)
+
+
+def test_another_kind_of_file_is_no_predictor(stream, tmp_path):
+    procmine.save([1, 2], tmp_path / "list.procmine")
+    with pytest.raises(InputError, match="holds a list"):
+        stream_report(read_log(stream), predictor=tmp_path / "list.procmine")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"methods": ["ContextMixr"]}, "Did you mean 'ContextMixer'"),
+        ({"methods": []}, "at least one"),
+        ({"end_activities": ["Archiv"]}, "Did you mean 'Archive'"),
+        ({"task": "concept"}, "no column"),
+        ({"window": 0}, "window"),
+        ({"score_from": 1500}, "score_from"),
+    ],
+)
+def test_bad_options_are_named(stream, options, words):
+    with pytest.raises(InputError, match=words):
+        stream_report(read_log(stream), **options)
+
+
+@pytest.mark.parametrize("complete", [False, True])
+@pytest.mark.parametrize("task", [None, "same", "each its own", "two"])
+@pytest.mark.parametrize("events", [1, 60])
+def test_small_and_odd_logs(stream, tmp_path, events, task, complete):
+    tasks = {"each its own": range(events), "two": [row // 30 for row in range(events)]}.get(task, task)
+    stream_report(read_log(stream[:events].assign(task=tasks)), complete=complete).save(tmp_path)
+    assert json.loads((tmp_path / "metrics.json").read_text())["events"] == events
+
+
+def test_hostile_labels_stay_text(stream, tmp_path):
+    hostile = stream.assign(**{name: "=<script>$\\x$" + stream[name] for name in ["case", "activity", "task"]})
+    stream_report(read_log(hostile)).save(tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+    for name in ["predictions", "open_cases", "errors", "forgetting", "drifts"]:
+        assert not pd.read_csv(tmp_path / f"{name}.csv", dtype=str).stack().str.startswith("=").any()
+
+
+def test_explorer_runs_and_steps():
+    explorer = StreamExplorer()
+    explorer.inputs["methods"].value = ["BackoffNGram"]
+    explorer.run_button.click()
+    assert explorer.report.metrics["method"] == "BackoffNGram"
+    (stepper,) = explorer.stepper.children
+    assert "the case is new" in stepper.panel.value
+    stepper.inputs["step"].value = 1
+    assert "So far: Receive application<" in stepper.panel.value
+    stepper.inputs["case"].value = "nobody"
+    assert "There is no case" in stepper.panel.value
