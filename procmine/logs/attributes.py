@@ -25,11 +25,11 @@ _DATE = "It is a date. Exports add later dates to every row, and new cases have 
 _EVENT_ID = "It numbers or orders the events."
 _NAMED = {
     r"^(case |trace |process )?variante? ?(index|id|no|nr|number|name|rank|count|frequency)?$": _VARIANT,
-    r"\b(duration|elapsed|span|durchlaufzeit)\b|dauer\b": _DURATION,
+    r"\b(duration|elapsed|durchlaufzeit)\b|^span$|dauer\b": _DURATION,
     r"\b(throughput|lead|cycle|processing|resolution|remaining) ?time\b": _DURATION,
     r"\b((n|nr|no|num|number|total)( of)? ?(events|activities|steps))\b": _COUNT,
     r"\b((event|activity|step)s? ?count|(trace|case) ?length)\b": _COUNT,
-    r"\b(end|closed?|completion|finish) ?(date|time|timestamp)\b": _DATE,
+    r"\b(end|ended|closed?|completed|completion|finished|finish|resolved) ?(date|time|timestamp|at|on)\b": _DATE,
     r"\b(outcome|(is ?)?(closed|cancell?ed)$|(final|end|last) ?(status|state|activity|event|result|decision))\b": (
         "Its name says that it tells how the case ends."
     ),

@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..core.errors import InputError, require_known
 from .layouts import holds_dates
-from .values import as_text, quoted
+from .values import as_text, first_values, quoted
 
 # %% ../../nbs/logs/columns.ipynb #ee270438
 CASE, ACTIVITY, TIMESTAMP, RESOURCE = "case:concept:name", "concept:name", "time:timestamp", "org:resource"
@@ -115,7 +115,7 @@ def _timestamp_candidates(frame: pd.DataFrame, free: list[str], case: str | None
     dated = [name for name in free if holds_dates(frame[name])]
     head = frame.head(20_000)
     moving = [name for name in dated if case and as_text(head[name]).groupby(head[case]).nunique().max() > 1]
-    large = [name for name in free if (pd.to_numeric(as_text(head[name].head(1)), errors="coerce") > 10_000).any()]
+    large = [name for name in free if (pd.to_numeric(first_values(head[name])[:1], errors="coerce") > 10_000).any()]
     return (
         _matching(moving, [_ENDS, _DATES, _STARTS])
         or moving
@@ -131,7 +131,7 @@ def _holds_lifecycle(column: pd.Series) -> bool:
 
 
 def _holds_clocks(column: pd.Series) -> bool:
-    clocks = as_text(column.dropna().head(25))
+    clocks = first_values(column)
     return len(clocks) > 0 and bool(clocks.str.fullmatch(r"\d\d?:\d\d\S*( ?\D{1,4})?").all())
 
 
@@ -143,7 +143,7 @@ def _time_roles(others: pd.DataFrame, timestamps: pd.Series) -> dict[str, str]:
     else:
         role, patterns = START, [_STARTS if _matching([name], [_ENDS]) else "starttimestamp"]
     found = [other for other in others if _matching([other], patterns)]
-    if role == TIMESTAMP or holds_dates(timestamps):
+    if found and (role == TIMESTAMP or holds_dates(timestamps)):
         found = [other for other in found if holds_dates(others[other])]
     return dict(zip([role], _matching(found, patterns), strict=False))
 
@@ -182,16 +182,19 @@ def recognise(
     )
 
 # %% ../../nbs/logs/columns.ipynb #e461dc42
-def case_column(columns: Collection[str]) -> str | None:
+def case_column(frame: pd.DataFrame) -> str | None:
     "The column with the ids in a table of cases."
-    return next(iter(_matching(columns, [*_USUAL[CASE], "id"])), None)
+    likely = [
+        name for name in _matching(frame, _LIKELY[CASE][::-1]) if frame[name].is_unique and not frame[name].hasnans
+    ]
+    return next(iter(_matching(frame, _USUAL[CASE]) or likely), None)
 
 
 def clock_column(frame: pd.DataFrame, date: str) -> str | None:
     "The column with the time of day, if the column `date` lacks it."
     own = re.sub("date|datum", "time", plain_name(date))
     for name in _matching(frame.columns.drop(date), [own, _CLOCKS]):
-        has_time = as_text(frame[date].dropna().head(25)).str.contains(r"[1-9]\d?:|:0?[1-9]").any()
+        has_time = first_values(frame[date]).str.contains(r"[1-9]\d?:|:0?[1-9]").any()
         if _holds_clocks(frame[name]) and not has_time:
             return name
     return None

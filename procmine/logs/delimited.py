@@ -47,7 +47,7 @@ def _regular_table(content: bytes, separator: str, head: list[list[str]], lines:
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=len(head), use_threads=False, block_size=2**24),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=len(head), use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )

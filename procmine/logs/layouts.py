@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .values import arrow_text, as_text, cut_text, text_bytes
+from .values import cut_text, first_values, text_bytes
 
 # %% ../../nbs/logs/layouts.ipynb #7c9dea76
 _ZEROED = np.frombuffer(bytes.maketrans(b"123456789", b"0" * 9), np.uint8)
@@ -118,13 +118,23 @@ def layout_of(shape: str) -> Layout | None:
         constants |= {"offset": abs(_ZONES[words["zone"]]) * 60, "west": int(_ZONES[words["zone"]] < 0)}
     return Layout({field: _digits(match, field) for field in FIELDS if field in words}, constants)
 
-# %% ../../nbs/logs/layouts.ipynb #ff92fc80
+# %% ../../nbs/logs/layouts.ipynb #d19d36f3
+def _is_date(text: str) -> bool:
+    shape = re.sub("[0-9]", "0", text)
+    # 1.2.10 is more often a version than a date.
+    if re.fullmatch(r"0+(\.0+)?|0\.0\.00", shape) or not (layout := layout_of(shape)):
+        return False
+    digits = text.encode()
+    found = {
+        name: sum((digits[at] - ord("0")) * weight for at, weight in places) for name, places in layout.digits.items()
+    }
+    month, day = sorted([found["left"], found["right"]]) if "left" in found else (found.get("month", 1), found["day"])
+    return 1 <= month <= 12 and 1 <= day <= 31
+
+
 def holds_dates(column: pd.Series) -> bool:
     "Whether most of a column's first values are dates. Bare numbers do not count."
     if column.dtype.kind in "Mmiufb":
         return bool(column.dtype.kind == "M")
-    sample = column.iloc[np.flatnonzero(column.notna())[:25]]
-    shapes = shapes_of(arrow_text(as_text(sample))).to_pylist()
-    # 1.2.10 is more often a version than a date.
-    dates = sum(not re.fullmatch(r"0+(\.0+)?|0\.0\.00", shape) and layout_of(shape) is not None for shape in shapes)
-    return 2 * dates > len(shapes)
+    sample = first_values(column)
+    return 2 * sum(map(_is_date, sample.str.strip())) > len(sample)

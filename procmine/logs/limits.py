@@ -55,12 +55,13 @@ def require_unpackable(size: int, packed_size: int) -> None:
 
 
 def _unpacked(opener: Callable[[Any], Any], packed: bytes) -> bytes:
-    with opener(BytesIO(packed)) as stream:
+    source = BytesIO(packed)
+    with opener(source) as stream:
         content: bytes = stream.read(_SMALL)
         size = len(content)
         while chunk := stream.read(2**20):
             size, content = size + len(chunk), b""
-            require_unpackable(size, len(packed))
+            require_unpackable(size, source.tell())
     if size > len(content):
         with opener(BytesIO(packed)) as stream:
             content = stream.read(size)

@@ -103,7 +103,13 @@ def read_log(
         text = [] if table.typed else [name.removeprefix("case:") for name in text_columns(rows)]
         return EventLog(events, source_name(source), table.notes, TIMESTAMP in roles, roles, attributes, rows, text)
 
-# %% ../../nbs/logs/reading.ipynb #401a382d
+# %% ../../nbs/logs/reading.ipynb #be8d4002
+def _row_labels(source: Any, count: int) -> pd.Series:
+    if isinstance(source, pd.DataFrame) and source.index.inferred_type == "string" and source.index.is_unique:
+        return source.index.to_series().astype("str")
+    return pd.Series(range(1, count + 1)).astype("str")
+
+
 def read_cases(
     source: Any,  # The path of a CSV, Excel or Parquet file, or a DataFrame
     *,
@@ -121,17 +127,14 @@ def read_cases(
         frame = table.frame
         if not len(frame):
             raise InputError("it holds no cases: there are no rows below the column names. Export it again.")
-        ids = pd.Series(range(1, len(frame) + 1)).astype("str")
-        if (
-            column := find_column(case, frame.columns)
-            if case
-            else case_column(frame.columns.difference(text, sort=False))
-        ):
-            ids = ids_as_text(frame.pop(column))
-            if ids.hasnans:
-                raise cell_error(ids, ids.isna(), "leaves a case without its id. Fill it in, or delete the row.")
-            if not ids.is_unique:
-                raise cell_error(ids, ids.duplicated(), "is the id of an earlier row. Give each case one row.")
+        column = find_column(case, frame.columns) if case else case_column(frame)
+        ids = ids_as_text(frame[column]) if column else _row_labels(source, len(frame))
+        if ids.hasnans:
+            raise cell_error(ids, ids.isna(), "leaves a case without its id. Fill it in, or delete the row.")
+        if not ids.is_unique:
+            raise cell_error(ids, ids.duplicated(), "is the id of an earlier row. Give each case one row.")
+        if column and column not in text:
+            del frame[column]
         frame.columns = [name if name.removeprefix("case:") in frame else name.removeprefix("case:") for name in frame]
         as_typed = set(map(plain_name, [*text, RESOURCE]))
         for name in [name for name in frame if plain_name(name) in as_typed]:

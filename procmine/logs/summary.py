@@ -9,6 +9,7 @@ __all__ = ['summary']
 from collections import Counter
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from ..core.display import Html, aside, heading, show, table
@@ -20,8 +21,9 @@ if TYPE_CHECKING:
 
 # %% ../../nbs/logs/summary.ipynb #2fba7054
 def _overview(log: "EventLog", variant_count: int) -> str:
-    lengths, times = log.traces.map(len), log.events[TIMESTAMP]
-    period = f" It runs from {times.min().date()} to {times.max().date()}." if log.timed else ""
+    lengths, times = log.traces.map(len), log.events[TIMESTAMP].to_numpy("datetime64[us]")
+    first, last = np.datetime_as_string([times.min(), times.max()], "D")
+    period = f" It runs from {first} to {last}." if log.timed else ""
     return (
         f"{len(log.events):,} events in {len(lengths):,} cases, with {log.events[ACTIVITY].nunique():,} activities and "
         f"{variant_count:,} variants. A case has {lengths.min():,} to {lengths.max():,} events, typically "

@@ -56,16 +56,17 @@ def tidy(text: str) -> str:
     return unguard_cell(unicodedata.normalize("NFC", text.strip(_PADDING)).replace("\xa0", " "))
 
 
-def _tidy_column(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
-    text = arrow_text(cells)
+def _is_tidy(text: pa.LargeStringArray) -> bool:
+    "Whether the bytes alone show that there is nothing to do, as they mostly do."
     offsets, content = text_bytes(text)
     filled = np.flatnonzero(np.diff(offsets))
     edges = content[np.append(offsets[filled], offsets[filled + 1] - 1)]
-    # Most columns need neither step, which their bytes show at a fraction of the cost.
-    if (edges <= ord(" ")).any():
-        text = pc.utf8_trim(text, _PADDING)
-    if content.max(initial=0) > 127 or (edges == ord("'")).any():
-        coded = text.dictionary_encode()
+    return content.max(initial=0) < 128 and not ((edges <= ord(" ")) | (edges == ord("'"))).any()
+
+
+def _tidy_column(text: pa.ChunkedArray) -> pd.Series:
+    if not all(map(_is_tidy, text.chunks)):
+        coded = arrow_text(text).dictionary_encode()
         text = pa.array(map(tidy, coded.dictionary.to_pylist()), pa.large_string()).take(coded.indices)
     blank = pc.equal(pc.binary_length(text), 0)
     return pd.Series(pc.if_else(blank, None, text) if pc.any(blank).as_py() else text, dtype="str")
@@ -98,7 +99,7 @@ _FOOTER = re.compile(
 
 def text_table(
     head: Sequence[Sequence[str]],  # The rows down to the header
-    columns: Sequence[pa.Array | pa.ChunkedArray],  # The text below it
+    columns: Sequence[pa.ChunkedArray],  # The text below it
 ) -> Table:
     "The table below a header, without its empty rows and unused columns."
     require_within("columns", len(columns))
@@ -144,5 +145,5 @@ def table_from_rows(rows: Sequence[Sequence[str]], header: int) -> Table:
     require_within("columns", width)
     require_within("empty cells", width * (len(rows) - header) - sum(map(len, rows[header:])))
     body = rows[header + 1 :]
-    columns = [pa.array([row[at] if at < len(row) else "" for row in body], pa.large_string()) for at in range(width)]
-    return text_table(rows[: header + 1], columns)
+    cells = ([row[at] if at < len(row) else "" for row in body] for at in range(width))
+    return text_table(rows[: header + 1], [pa.chunked_array([column], pa.large_string()) for column in cells])

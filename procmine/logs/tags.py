@@ -71,7 +71,7 @@ _IS_MARK = np.isin(np.arange(256), [*range(32), *b"\"'&>"])
 
 
 def _lift_values(tags: pa.LargeStringArray) -> tuple[pa.Array, pa.Array]:
-    "The tags without their values, and the values. Only `<type key=… value=…`, with plain text in quotes, gives one up."
+    "The tags without their values, and the values. Only `<type key=… value=…` with plain quoted text gives one up."
     offsets, raw = text_bytes(tags)
     starts, ends = offsets[:-1], offsets[1:]
     marks = np.append(np.flatnonzero(_IS_MARK.take(raw)), len(raw))

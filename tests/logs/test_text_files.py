@@ -190,7 +190,8 @@ def test_case_tables(saved):
     cases = read_cases(saved(content), text=["Filiale", "absent"])
     assert cases.to_dict("index") == {"007": {"Betrag": 1250.5, "Filiale": "12"}, "NA": {"Betrag": 80, "Filiale": "14"}}
     assert read_cases(saved("amount\n5\n6\n")).to_dict() == {"amount": {"1": 5, "2": 6}}
-    assert read_cases(pd.DataFrame({"branch": [12.0]}), text=["branch"])["branch"].tolist() == ["12"]
+    assert read_cases(saved("Order ID,amount\n007,5\n")).to_dict() == {"amount": {"007": 5}}
+    assert read_cases(pd.DataFrame({"branch": [12.0]}, ["A"]), text=["branch"]).to_dict() == {"branch": {"A": "12"}}
     with pytest.raises(InputError, match="row 3, column 'case': '1' is the id of an earlier row"):
         read_cases(saved("case,amount\n1,5\n1,6\n"))
 

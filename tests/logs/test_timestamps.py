@@ -58,6 +58,10 @@ def test_edges_of_the_clock_and_the_calendar():
     assert parsed("2024-01-31 00:00:00.0000001") == ["2024-01-31 00:00:00.000000100"]
 
 
+def test_times_past_the_year_9999_in_utc_can_be_shown(read):
+    assert "10000-01-01" in read("case,activity,timestamp\n1,Expire,9999-12-31T23:59:59-05:00\n")._repr_html_()
+
+
 def test_day_and_month_are_decided_for_the_whole_column():
     assert parsed(*["05/02/2024"] * 5000, "13/02/2024")[0] == "2024-02-05 00:00:00"
     assert parsed("05/02/2024", "02/13/2024")[0] == parsed("05/02/2024", dayfirst=False)[0] == "2024-05-02 00:00:00"
