@@ -15,6 +15,7 @@ from benchmarks.common import cpu_seconds, publish
 from benchmarks.matchers_data import contest_collection
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.experiments import LabelledModels
+from procmine.matching.learned import LearnedMatcher
 from procmine.matching.methods import MATCHERS
 from procmine.matching.model import ProcessModel
 
@@ -57,6 +58,10 @@ def main() -> None:
         matcher = kind()
         matcher.match(warm_up, warm_up)
         rows += [{"matcher": kind.__name__, "input": name, **measure(matcher, one)} for name, one in inputs.items()]
+    fitted = LearnedMatcher().fit(*inputs["birth"])
+    rows.append(
+        {"matcher": "LearnedMatcher, fitted on birth", "input": "admission", **measure(fitted, inputs["admission"])}
+    )
     publish("matchers_speed", pd.DataFrame(rows))
 
 

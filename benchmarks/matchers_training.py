@@ -13,10 +13,10 @@ import numpy as np
 
 from benchmarks.common import ROOT
 from benchmarks.matchers_data import own_collections
-from procmine.matching.experiments import LabelledModels
 from procmine.matching.collection import PRECEDENTS
+from procmine.matching.experiments import LabelledModels
 from procmine.matching.features import FEATURES, compare, profiles
-from procmine.matching.learned import LearnedMatcher, _answers
+from procmine.matching.learned import LearnedMatcher, answer_tables
 from procmine.matching.model import ProcessModel
 from procmine.matching.result import pair_mask
 from procmine.matching.scoring import Weights, fit_logistic, log_odds, with_lead
@@ -89,8 +89,8 @@ def with_precedents(weights: Weights, collections: list[LabelledModels]) -> Weig
     """Learn what a precedent is usually worth, for users who confirm too few pairs for `fit` to find out."""
     matcher, features, answers = LearnedMatcher(weights=weights), [], []
     for collection in collections:
-        models, known = _answers(*collection, complete=True)
-        features += matcher._training_features(models, known)
+        models, known = answer_tables(*collection, complete=True)
+        features += matcher.training_features(models, known)
         answers += known.values()
     return weights._replace(decision=fit_logistic(features, answers, weights.decision, PRECEDENTS))
 

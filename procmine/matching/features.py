@@ -36,6 +36,8 @@ class Profile(NamedTuple):
     word_rarity: np.ndarray
     polarities: list[Polarity]
     lanes: np.ndarray
+    is_task: np.ndarray
+    is_state: np.ndarray  # An event of a model in which events alternate with tasks
     relations: np.ndarray
     succession: np.ndarray
     position: np.ndarray  # 0 at the start of the process, 1 at its end
@@ -56,6 +58,7 @@ def _profile(model: ProcessModel, embedding_model: str) -> Profile:
     uses = Counter(word for label in label_words for word in {stems[place] for place in label})
     order = relations(model.weak_order)
     earlier, later = (order == Relation.AFTER).sum(axis=1), (order == Relation.BEFORE).sum(axis=1)
+    is_task = (model.activities["kind"] != "event").to_numpy(bool)
     return Profile(
         sentences=list(map(_sentence, labels)),
         legible=np.array([can_read(label, embedding_model) for label in labels], bool),
@@ -67,6 +70,8 @@ def _profile(model: ProcessModel, embedding_model: str) -> Profile:
         word_rarity=np.log1p([len(labels) / uses[word] for word in stems]),
         polarities=polarities(labels, embedding_model),
         lanes=model.activities["lane"].fillna("").to_numpy(object),
+        is_task=is_task,
+        is_state=~is_task & (0 < is_task.sum() <= 0.6 * len(labels)),
         relations=order,
         succession=model.succession.to_numpy(),
         position=(earlier + 0.5) / (earlier + later + 1),
@@ -170,8 +175,9 @@ def compare(
     "The features of every pair of activities."
     similarity, same_words = _label_similarity(source, target)
     contrary, converse = opposites(source.polarities, target.polarities)
-    opposite, rejected = contrary | converse, np.broadcast_to(verdicts < 0, similarity.shape)
-    anchors = np.where(verdicts > 0, 1, _anchors(np.where(opposite | rejected, 0, similarity)))
+    state_and_task = np.outer(source.is_state, target.is_task) | np.outer(source.is_task, target.is_state)
+    opposite, ruled_out = contrary | converse, state_and_task | (verdicts < 0)
+    anchors = np.where(verdicts > 0, 1, _anchors(np.where(opposite | ruled_out, 0, similarity)))
     features = {
         "similarity": np.where(opposite, similarity / 2, similarity) - _background(similarity),
         "same_words": same_words,
@@ -182,7 +188,6 @@ def compare(
     }
     two_parties = np.not_equal.outer(source.lanes, target.lanes) & np.outer(source.lanes != "", target.lanes != "")
     one_exchange = two_parties & (features["neighbours"] > 0.75)
+    barred = ruled_out | contrary | (converse & ~one_exchange)
     compact = {name: feature.astype(np.float32) for name, feature in features.items()}
-    return Comparison(
-        compact, similarity.astype(np.float32), opposite, rejected | contrary | (converse & ~one_exchange)
-    )
+    return Comparison(compact, similarity.astype(np.float32), opposite, barred)

@@ -43,7 +43,7 @@ class Scores(Protocol):
 
 # %% ../../nbs/matching/matcher.ipynb #e8c3ea95
 Models = Mapping[str, ProcessModel] | Iterable[ProcessModel]
-_WORTH_SPREADING = 300  # With fewer pairs of models, starting the workers takes longer than the work
+_WORTH_SPREADING = 500  # With fewer pairs of models, starting the workers takes longer than the work
 
 
 def require_share(name: str, value: object) -> None:

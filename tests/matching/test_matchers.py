@@ -154,10 +154,22 @@ def test_learned_answers(source, target, expected):
     assert found(LearnedMatcher(), source, target) == expected
 
 
-def test_two_ways_of_cutting_one_task_match_many_to_many():
-    by_step = ProcessModel("by step", {"0": "Print and fold letters", "1": "Fold and post letters"})
-    by_kind = ProcessModel("by kind", {"0": "Fold letters for clients", "1": "Fold letters for staff"})
-    assert len(LearnedMatcher().match(by_step, by_kind).pairs) == 4
+def test_steps_that_nothing_tells_apart_match_many_to_many():
+    model = ProcessModel("twice", {"0": "Notify client", "1": "Notify client"})
+    assert len(LearnedMatcher().match(model, model).pairs) == 4
+
+
+def test_an_event_stands_for_a_task_unless_events_only_name_states():
+    def with_events(labels, events):
+        model = chain(labels)
+        model.activities.loc[events, "kind"] = "event"
+        return model
+
+    tasks = chain("Receive order, Ship goods, Send invoice")
+    flow = with_events("Order received, Ship goods, Send invoice", ["0"])
+    epc = with_events("Order received, Ship goods, Goods shipped", ["0", "2"])
+    assert ("0", "0") in id_pairs(LearnedMatcher().match(flow, tasks))
+    assert id_pairs(LearnedMatcher().match(epc, tasks)) == {("1", "1")}
 
 
 def test_structure_can_join_the_two_ends_of_an_exchange():
