@@ -73,7 +73,7 @@ class SyntacticMatcher(Matcher):
     def _score(self, source: _Syntax, target: _Syntax, verdicts: Any) -> _Similarities:
         texts = ([" ".join(label) for label in model.words] for model in (source, target))
         spelling = cdist(*texts, scorer=Levenshtein.normalized_similarity, dtype=np.float64)
-        named = np.outer(*([bool(label) for label in model.words] for model in (source, target)))
+        named = np.outer(list(map(bool, source.words)), list(map(bool, target.words)))
         values = named * (spelling + _word_cosine(source.words, target.words)) / 2
         open_pairs = np.select([verdicts > 0, verdicts < 0], [np.inf, -np.inf], values)
         disagreements, weights = np.zeros_like(values), np.zeros_like(values)

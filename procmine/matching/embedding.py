@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import ndtr, softmax
@@ -51,7 +51,7 @@ class _Bert:
 
         self.config = _settings(model, "config.json")
         self.weights = load_file(_model_file(model, "model.safetensors"))
-        self.tokenizer: Any = Tokenizer.from_file(str(_model_file(model, "tokenizer.json")))
+        self.tokenizer = cast(Any, Tokenizer.from_file(str(_model_file(model, "tokenizer.json"))))
         if hasattr(self.tokenizer, "compile"):  # From tokenizers 1.0; sentence-transformers still needs 0.x.
             self.tokenizer.padding = None
             self.tokenizer = self.tokenizer.compile()

@@ -112,7 +112,7 @@ def _label_similarity(source: Profile, target: Profile) -> tuple[np.ndarray, np.
     within_theirs, within_ours = (share > 1 - 1e-6 for share in _coverages(source, target, same_stem))
     one_of_several = (within_theirs & target.lists_steps) | (within_ours & source.lists_steps[:, None])
     similarity = np.where(one_of_several, similarity.clip(min=_PART_OF_A_LIST), similarity)
-    named = np.outer(*([bool(label) for label in model.label_words] for model in (source, target)))
+    named = np.outer(list(map(bool, source.sentences)), list(map(bool, target.sentences)))
     return similarity * named, within_theirs & within_ours
 
 
@@ -152,7 +152,7 @@ def _lane_conflict(source: Profile, target: Profile, anchors: np.ndarray) -> np.
     ours, theirs = (np.equal.outer(model.lanes, model.lanes) for model in (source, target))
     in_both = ours @ anchors @ theirs - anchors
     in_either = (ours @ anchors).sum(axis=1, keepdims=True) - anchors, (anchors @ theirs).sum(axis=0) - anchors
-    return sum((in_one - in_both) / (in_one + 1) for in_one in in_either) / 2
+    return np.mean([(in_one - in_both) / (in_one + 1) for in_one in in_either], axis=0)
 
 # %% ../../nbs/matching/features.ipynb #47eaa4c7
 FEATURES = ["similarity", "same_words", "distance", "order", "neighbours", "lane_conflict"]

@@ -72,9 +72,12 @@ def _matching(
     source: ProcessModel, target: ProcessModel, scores: Scores, selection: Selection, accepted: np.ndarray
 ) -> Matching:
     rows, columns = np.nonzero(selection.chosen)
+    in_flow_order = np.argsort(source.strict_order.to_numpy().sum(axis=0)[rows], kind="stable")
+    rows, columns = rows[in_flow_order], columns[in_flow_order]
     by_user = accepted[rows, columns]
     reasons = [
-        "accepted" if sure else scores.reasons(*pair) for sure, *pair in zip(by_user, rows, columns, strict=True)
+        "accepted" if accepted[row, column] else scores.reasons(row, column)
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
     ]
     pairs = {
         "source": source.activities.index[rows],
@@ -108,8 +111,8 @@ class Matcher(ABC):
             pair = source.activities.index[row], target.activities.index[column]
             raise InputError(f"The pair {pair} is both accepted and rejected. Keep it in one list.")
         verdicts = wanted.astype(int) - unwanted
-        scores = self._score(*self._read([source, target]), verdicts)
-        return self._decide(source, target, scores, verdicts)
+        ours, theirs = self._read([source, target])
+        return self._decide(source, target, self._score(ours, theirs, verdicts), verdicts)
 
     def match_all(
         self,
@@ -122,7 +125,7 @@ class Matcher(ABC):
         from joblib import Parallel, delayed
 
         named = named_models(models)
-        wanted = list(combinations(named, 2) if pairs is None else map(tuple, pairs))
+        wanted = [(source, target) for source, target in (combinations(named, 2) if pairs is None else pairs)]
         for name in {name for pair in wanted for name in pair}:
             require_known("model", name, named)
         scored = self._pairs_to_score(list(named), wanted)

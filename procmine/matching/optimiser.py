@@ -67,7 +67,7 @@ def _tabu_search(candidates: _Candidates) -> np.ndarray:
         costs[hard] = 1.01 * np.maximum(candidates.weights[hard], candidates.weights[flipped])
         value += changes[flipped]
         gains -= sign * costs
-        hard_broken += sign * np.count_nonzero(hard & chosen)
+        hard_broken += sign * int(np.count_nonzero(hard & chosen))
         chosen = chosen.copy()
         chosen[flipped] ^= True
         frozen_until[flipped] = step + random.integers(2, 10)

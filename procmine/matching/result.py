@@ -8,7 +8,7 @@ __all__ = ['Pairs', 'Matching', 'id_pairs', 'pair_mask']
 # %% ../../nbs/matching/result.ipynb #40e3cbc5
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,7 @@ class Matching:
             between[side] = relations(model.weak_order)[np.ix_(places, places)]
         gravity = np.triu(_CONFLICTS[between["source"], between["target"]])
         first, second = np.nonzero(gravity)
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for side, relation in between.items():
             ids, labels = self.pairs[side].to_numpy(), self.pairs[f"{side}_label"].to_numpy()
             columns |= {
@@ -63,26 +63,19 @@ class Matching:
         return table.iloc[np.argsort(-gravity[first, second], kind="stable")].reset_index(drop=True)
 
     def _repr_html_(self) -> str:
-        from procmine.core.display import notice, show, table
-        from procmine.matching.drawing import draw_matching, match_numbers
+        from procmine.core.display import notice, show
+        from procmine.matching.drawing import draw_matching
+        from procmine.matching.report import pairs_table
 
-        return show(
-            None
-            if self.optimal
-            else notice("This is the best matching found. It is not proven to be the best of all."),
-            draw_matching(self.source, self.target, self.pairs),
-            table(
-                self.pairs.drop(columns=["source", "target"]).set_axis(
-                    pd.Index(match_numbers(self.pairs), name="match")
-                )
-            ),
-        )._repr_html_()
+        unproven = notice("This is the best matching found. It is not proven to be the best of all.")
+        picture = draw_matching(self.source, self.target, self.pairs)
+        return show(None if self.optimal else unproven, picture, pairs_table(self))._repr_html_()
 
     def __repr__(self) -> str:
         return f"Matching({self.source.name!r}, {self.target.name!r}, {len(self.pairs)} pairs)"
 
-# %% ../../nbs/matching/result.ipynb #c7f1117f
-Pairs = Matching | pd.DataFrame | Iterable[tuple[str, str]]
+# %% ../../nbs/matching/result.ipynb #523ee2c3
+Pairs: TypeAlias = Matching | pd.DataFrame | Iterable[tuple[str, str]]
 
 
 def id_pairs(pairs: Pairs) -> set[tuple[str, str]]:

@@ -43,7 +43,8 @@ def log_odds(features: Features, weights: Mapping[str, float]) -> np.ndarray:
 def _best_rival(evidence: np.ndarray) -> np.ndarray:
     "For each cell, the greatest other value in its row."
     padded = np.pad(evidence, [(0, 0), (2, 0)], constant_values=_NO_RIVAL)
-    second, first = np.sort(padded)[:, -2:].T[..., None]
+    ranked = np.sort(padded)
+    first, second = ranked[:, [-1]], ranked[:, [-2]]
     return np.where(evidence >= first, second, first)
 
 
