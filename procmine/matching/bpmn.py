@@ -85,7 +85,7 @@ class _Reader:
         return process if process is not None and tag(process) == "process" else None
 
     def _fill(self, scope: Node, container: Element, lane: str, path: list[Element]) -> None:
-        require_at_most(MAX_NESTING, len(path), "levels of sub-processes")
+        require_at_most(MAX_NESTING, len(path) - 1, "levels of sub-processes")
         children = [child for child in container if tag(child) in _NODES]
         nodes = {key: self._add_node(key, child, scope, lane, path) for key, child in by_id(children).items()}
         for node in nodes.values():

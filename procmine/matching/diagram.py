@@ -53,7 +53,7 @@ def enclosing(node: Node) -> list[Node]:
     scopes: list[Node] = []
     while scope := (scopes[-1] if scopes else node).scope:
         scopes.append(scope)
-        require_at_most(MAX_NESTING, len(scopes), "levels of sub-processes")
+        require_at_most(MAX_NESTING, len(scopes) - 2, "levels of sub-processes")  # Beside the root and the process
     return scopes
 
 

@@ -17,8 +17,8 @@ from ..core.display import Picture
 from ..core.drawing import FILL, INK, MUTED, draw, new_graph, plain
 from .model import ProcessModel
 
-# %% ../../nbs/matching/drawing.ipynb #20c7e68e
-MAX_DRAWN_ARROWS = 700
+# %% ../../nbs/matching/drawing.ipynb #849dd144
+MAX_DRAWN_ARROWS = 1_200
 _PAGE_WIDTH = 800  # Points. A wider picture shrinks, down to `_SMALLEST_SCALE`, and then scrolls.
 _SMALLEST_SCALE = 0.6
 _SYMBOLS = {"xor": "×", "and": "+", "or": "○"}

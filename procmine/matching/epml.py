@@ -69,10 +69,10 @@ def epml_outline(root: Element) -> Outline:
     for number, chain in enumerate(chains, 1):
         scope = scopes[chain.get("epcId") or chain.get("EpcId")] = diagram.add(Node(f"chain {number}"), diagram.root)
         for node, element in _add_chain(diagram, scope, chain, definitions, f"{number}:" * reused).items():
-            if linked := _linked_chain(element):
+            # An interface at the start of a chain names the chain that comes before.
+            if (linked := _linked_chain(element)) and (node.incoming or tag(element) == "function"):
                 links[node] = linked
     for node, linked in links.items():
-        # An interface at the start of a chain names the chain that comes before.
-        if linked in scopes and node.incoming:
+        if linked in scopes:
             diagram.nest(scopes[linked], node)
     return diagram_outline(diagram, unrelated_starts="and")

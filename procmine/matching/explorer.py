@@ -27,20 +27,20 @@ class ModelPicker(widgets.VBox):
     "A model file, or a log and its columns. `value` holds the keyword arguments for `read_model`."
 
     def __init__(self, label: str, default_path: object = "") -> None:
-        self.file, self.log = FilePicker(label, default_path), LogPicker()
-        self.log.file.layout.display = "none"
-        super().__init__([self.file, self.log], layout={"width": "100%"})
+        self.file, self.columns = FilePicker(label, default_path), LogPicker()
+        self.columns.file.layout.display = "none"
+        super().__init__([self.file, self.columns], layout={"width": "100%"})
         self.file.path.observe(lambda _: self._offer_columns(), "value")
         self._offer_columns()
 
     @property
     def value(self) -> dict[str, Any]:
-        return self.log.value if is_log_file(self.file.value) else {"source": self.file.value}
+        return self.columns.value if is_log_file(self.file.value) else {"source": self.file.value}
 
     def _offer_columns(self) -> None:
         is_log = is_log_file(self.file.value)
-        self.log.layout.display = None if is_log else "none"
-        self.log.file.path.value = self.file.value if is_log else ""
+        self.columns.layout.display = None if is_log else "none"
+        self.columns.file.path.value = self.file.value if is_log else ""
 
 
 class MatchingExplorer(Explorer):

@@ -63,6 +63,10 @@ class ProcessModel:
         self.name, self.activities = name, pd.DataFrame(columns, ids, dtype="str")
         self.flows, self.messages = list(flows), list(messages)
         self.gateways, self.notes = dict(gateways or {}), list(notes)
+        if isinstance(weak_order, pd.DataFrame) and set(weak_order.index) == set(weak_order.columns) == set(
+            table.index
+        ):
+            weak_order = weak_order.loc[table.index, table.index]
         self.order = self._reachable() if weak_order is None else np.array(weak_order, dtype=bool)
         if self.order.shape != (len(ids), len(ids)):
             raise InputError(f"{name}: the weak order needs a row and a column for each of {len(ids)} activities.")

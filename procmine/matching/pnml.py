@@ -27,7 +27,7 @@ from procmine.matching.markup import (
     tag,
 )
 from .model import Activity, Outline
-from .order import Net, Place, Transition, behaviour
+from .order import Net, Place, Transition, behaviour, never_occurring
 
 # %% ../../nbs/matching/pnml.ipynb #592fb6e3
 class Arc(NamedTuple):
@@ -69,9 +69,20 @@ def _find_order(labels: dict[str, str], arcs: list[Arc], marking: dict[Place, in
     notes = (
         [] if marking else ["The net has no initial marking, so it starts where no arc leads in, or else at its top."]
     )
-    if dead := [label for number, label in enumerate(labels.values()) if label and number not in found.fired]:
-        notes.append(f"{len(dead)} of the activities, such as {dead[0]!r}, can never occur, and so have no order.")
-    return found.weak_order(), [*notes, *found.notes]
+    dead = [label for number, label in enumerate(labels.values()) if label and number not in found.fired]
+    return found.weak_order(), [*notes, *never_occurring(dead), *found.notes]
+
+
+_TAU = re.compile(r"(tau|τ)[_ ]?\d*", re.IGNORECASE)
+_NUMBERED = re.compile(r"(t|tr|trans|transition|n|skip|hid)_?\d+", re.IGNORECASE)
+
+
+def _without_placeholders(labels: dict[str, str]) -> dict[str, str]:
+    named = {key: label for key, label in labels.items() if label and not _TAU.fullmatch(label)}
+    # WoPeD writes the branches of an operator t7 as t7_op_1, t7_op_2.
+    numbered = {key for key, label in named.items() if label == key.partition("_op_")[0] and _NUMBERED.fullmatch(label)}
+    placeholders = numbered if len(numbered) < len(named) else set()
+    return {key: "" if key in placeholders else named.get(key, "") for key in labels}
 
 
 def net_outline(
@@ -80,6 +91,7 @@ def net_outline(
     marking: dict[str, int],
 ) -> Outline:
     "The activities and arrows of a Petri net, and the way to its order."
+    labels = _without_placeholders(labels)
     activities = {key: Activity(label) for key, label in labels.items() if label}
     require_at_most(MAX_ACTIVITIES, len(activities), "activities")
     require_at_most(MAX_NODES, len(labels), "nodes")
@@ -114,17 +126,9 @@ def _count(element: Element, name: str, default: int) -> int:
     return int(text or default)
 
 
-def _labels(transitions: dict[str, Element]) -> dict[str, str]:
-    labels = {}
-    for key, element in transitions.items():
-        label = _annotation(element, "name")
-        hidden = any(tool.get("activity") == "$invisible$" for tool in element.iterchildren("{*}toolspecific"))
-        silent = hidden or element.get("invisible") == "true" or re.fullmatch(r"(tau|τ)[_ ]?\d*", label, re.I)
-        labels[key] = "" if silent else label
-    # WoPeD writes the branches of an operator t7 as t7_op_1, t7_op_2.
-    numbered = {k for k, label in labels.items() if label == k.partition("_op_")[0] and re.fullmatch(r"\S*\d", label)}
-    others_are_named = any(label for key, label in labels.items() if key not in numbered)
-    return {key: "" if key in numbered and others_are_named else label for key, label in labels.items()}
+def _label(transition: Element) -> str:
+    hidden = any(tool.get("activity") == "$invisible$" for tool in transition.iterchildren("{*}toolspecific"))
+    return "" if hidden or transition.get("invisible") == "true" else _annotation(transition, "name")
 
 
 def _arc(element: Element, nodes: dict[str, Element]) -> Arc:
@@ -149,6 +153,6 @@ def pnml_outline(root: Element) -> Outline:
     objects = [element for net in root.iterchildren("{*}net") for element in _objects(net)]
     kinds = ("place", "transition", "referencePlace", "referenceTransition")
     nodes = by_id(element for element in objects if tag(element) in kinds)
-    labels = _labels({key: node for key, node in nodes.items() if tag(node) == "transition"})
+    labels = {key: _label(node) for key, node in nodes.items() if tag(node) == "transition"}
     marking = {key: _count(node, "initialMarking", 0) for key, node in nodes.items() if tag(node) == "place"}
     return net_outline(labels, [_arc(element, nodes) for element in objects if tag(element) == "arc"], marking)

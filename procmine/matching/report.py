@@ -19,6 +19,7 @@ from .result import Matching, Pairs, id_pairs
 
 # %% ../../nbs/matching/report.ipynb #06899fea
 _MAX_ROWS = 400
+_VERBS = {"exclusive": "excludes", "any order": "before or after", "same": "is"}
 
 
 def _listed(frame: pd.DataFrame, if_none: str) -> Html:
@@ -50,7 +51,7 @@ def _unmatched_table(matching: Matching, unmatched: pd.DataFrame) -> Html:
 def _conflicts_table(matching: Matching, conflicts: pd.DataFrame) -> Html:
     sentences = {
         f"In {name}": [
-            f"“{first}” {order} “{second}”"
+            f"“{first}” {_VERBS.get(order, order)} “{second}”"
             for first, order, second in conflicts[[f"{side}_first", f"{side}_order", f"{side}_second"]].to_numpy()
         ]
         for side, name in _headings(matching).items()

@@ -13,10 +13,10 @@ from functools import cache, partial
 import networkx as nx
 import numpy as np
 
-from .diagram import Diagram, Flow, Node, add_starts, flat_arrows, flow_graph, sources_of
-from .markup import MAX_ACTIVITIES, require_at_most
+from .diagram import Diagram, Flow, Node, add_starts, enclosing, flat_arrows, flow_graph, sources_of
+from .markup import MAX_ACTIVITIES, MAX_INCLUSIVE_FLOWS, require_at_most
 from .model import Outline
-from .order import Net, Place, Transition, behaviour
+from .order import Net, Place, Transition, behaviour, never_occurring
 
 # %% ../../nbs/matching/tokens.ipynb #07ed64de
 def _step(
@@ -30,9 +30,9 @@ def _step(
 
 
 def _working(node: Node) -> set[Place]:
-    "The places that hold a token while the node has work to do."
-    places: set[Place] = {("ready", node), ("running", node), *node.outgoing}
-    places.update(("maybe", flow) for flow in node.outgoing)
+    "The places that hold a token while the node has work to do, or is about to get some."
+    places: set[Place] = {("ready", node), ("running", node), *node.incoming}
+    places.update(("maybe", flow) for flow in node.incoming)
     return places.union(*map(_working, node.members))
 
 
@@ -42,19 +42,31 @@ def _waiting(node: Node) -> set[Place]:
     return places.union(*map(_waiting, node.members))
 
 
-def _upstream(flow: Flow) -> set[Place]:
-    "The places from which a token can reach `flow` without passing its target."
-    places: set[Place] = {("maybe", flow)}
-    seen, waiting = {flow.target}, [flow.source]
+def _upstream(flow: Flow) -> set[Node | Flow]:
+    "The flow, and the nodes from which a token can reach it without passing its target."
+    found: set[Node | Flow] = {flow.target}
+    waiting = [flow.source]
     while waiting:
-        if (node := waiting.pop()) not in seen:
-            seen.add(node)
-            places |= _working(node).difference(node.outgoing, [("maybe", other) for other in node.outgoing])
-            places.update(node.incoming, [("maybe", other) for other in node.incoming])
-            waiting += [other.source for other in node.incoming]
+        if (node := waiting.pop()) not in found:
+            found.add(node)
+            for other in node.incoming:
+                waiting.append(other.source)
             if node.host and node.host is not node.scope:
                 waiting.append(node.host)
-    return places
+    found.remove(flow.target)
+    found.add(flow)
+    return found
+
+
+def _tokens_bound_for(parts: set[Node | Flow]) -> frozenset[Place]:
+    "The places of the tokens that are in these nodes, on their way into them, or may yet come to these flows."
+    places: set[Place] = set()
+    for part in parts:
+        if isinstance(part, Flow):
+            places.add(("maybe", part))
+        else:
+            places |= _working(part)
+    return frozenset(places)
 
 
 def _repeatable(diagram: Diagram) -> set[Node]:
@@ -117,10 +129,11 @@ class _Translation:
         if node.gateway == "and" and not self.leniency[node]:
             return [_step(list(node.incoming), [])]
         upstream = {flow: _upstream(flow) for flow in node.incoming}
-        anywhere, inputs = frozenset[Place]().union(*upstream.values()), frozenset[Place](node.incoming)
+        anywhere, inputs = set[Node | Flow]().union(*upstream.values()), frozenset[Place](node.incoming)
+        elsewhere = {flow: _tokens_bound_for(anywhere - own) for flow, own in upstream.items()}
         if self.leniency[node] > 1:
-            return [_step([flow], [], clears=inputs | (anywhere - own)) for flow, own in upstream.items()]
-        return [_step([flow], [], clears=inputs, awaits_empty=anywhere - own) for flow, own in upstream.items()]
+            return [_step([flow], [], clears=inputs | others) for flow, others in elsewhere.items()]
+        return [_step([flow], [], clears=inputs, awaits_empty=others) for flow, others in elsewhere.items()]
 
     def _receiving(self, node: Node, step: Transition) -> Transition:
         mail: dict[Place, int] = {("mail", node): 1}
@@ -208,6 +221,7 @@ def _find_order(diagram: Diagram, unrelated_starts: str, position: dict[str, int
         for node, level in leniency.items()
         if level > 1 or not (node.senders and node.receivers)
     ]
+    notes += never_occurring([node.activity.label for node in dead if node.activity])
     return found.weak_order(), [*diagram.notes, *dict.fromkeys(notes), *found.notes]
 
 
@@ -218,5 +232,9 @@ def diagram_outline(
     "The activities and arrows of a diagram, and the way to its order."
     activities = {node.id: node.activity for node in diagram.nodes if node.activity}
     require_at_most(MAX_ACTIVITIES, len(activities), "activities")
+    for node in diagram.nodes:
+        enclosing(node)  # Refuses scopes that are nested too deeply.
+        inclusive = len(_optional_flows(node)), len(node.incoming) * (node.gateway == "or")
+        require_at_most(MAX_INCLUSIVE_FLOWS, max(inclusive), "flows at one inclusive gateway")
     position = {key: number for number, key in enumerate(activities)}
     return Outline(activities, *flat_arrows(diagram), partial(_find_order, diagram, unrelated_starts, position))

@@ -1,0 +1,67 @@
+import shutil
+from itertools import pairwise
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import procmine
+from procmine import InputError, ModelIndex, ProcessModel, example_path
+
+
+def chain(name, *labels):
+    ids = [str(number) for number in range(len(labels))]
+    return ProcessModel(name, dict(zip(ids, labels, strict=True)), flows=pairwise(ids))
+
+
+def test_a_folder_is_read_with_its_subfolders_and_bad_files_are_listed(tmp_path):
+    shutil.copytree(example_path("models"), tmp_path / "hiring")
+    shutil.copytree(example_path("models"), tmp_path / ".ipynb_checkpoints")
+    shutil.copytree(Path(__file__).parent / "cases", tmp_path / "other")
+    (tmp_path / "broken.bpmn").write_text("<definitions>")
+    index = ModelIndex(tmp_path, embedding_model=None)
+    assert len(index) == 15 and "line 1" in index.skipped["broken.bpmn"]
+    ranking = index.search(example_path("models/east.pnml"), top=5)
+    assert ranking.loc[0].tolist() == ["hiring/east.pnml", 1, 1, 1]
+    assert ranking["model"].str.startswith("hiring/").all()
+
+
+def test_order_decides_between_models_with_the_same_labels():
+    models = [
+        chain("reversed", "Ship", "Bill", "Order"),
+        chain("same", "Order", "Bill", "Ship"),
+        chain("lone", "Order"),
+    ]
+    ranking = ModelIndex(models, embedding_model=None).search(chain("query", "order", "bill", "ship"))
+    assert ranking["model"].tolist() == ["same", "reversed", "lone"] and ranking["flow"].tolist() == [1, 0, 0]
+
+
+def test_meaning_beats_spelling():
+    models = [
+        chain("medical", "Examine patient", "Prescribe medicine"),
+        chain("sales", "Send invoice", "Deliver goods"),
+    ]
+    query = chain("query", "Bill the customer", "Ship the products")
+    assert ModelIndex(models).search(query, top=1)["model"].tolist() == ["sales"]
+
+
+def test_a_long_query_finds_itself():
+    labels = [f"Step {number}" for number in range(150)]
+    index = ModelIndex([chain("half", *labels[:75]), chain("whole", *labels)], embedding_model=None)
+    assert index.search(chain("query", *labels)).loc[0].tolist() == ["whole", 1, 1, 1]
+
+
+def test_a_saved_index_gives_the_same_ranking(tmp_path):
+    index, query = ModelIndex(example_path("models"), embedding_model=None), example_path("models/west.epml")
+    procmine.save(index, tmp_path / "index.procmine")
+    for file in (tmp_path / "index.procmine", Path(__file__).parents[1] / "samples" / "model_index.procmine"):
+        pd.testing.assert_frame_equal(procmine.load(file).search(query), index.search(query), atol=1e-3)
+
+
+def test_refusals(tmp_path):
+    with pytest.raises(InputError, match="no such folder"):
+        ModelIndex(tmp_path / "missing")
+    with pytest.raises(InputError, match="no model to index"):
+        ModelIndex(tmp_path)
+    with pytest.raises(InputError, match="top is 0"):
+        ModelIndex([chain("a", "Pay")], embedding_model=None).search(chain("b", "Pay"), top=0)

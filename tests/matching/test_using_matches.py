@@ -1,0 +1,171 @@
+"""Alignments, drawings, the review widget, the report, the explorer and the pipeline."""
+
+import json
+from itertools import pairwise
+
+import lxml.html
+import pandas as pd
+import pytest
+from lxml import etree
+
+from procmine import InputError, ProcessModel, example_path, read_model
+from procmine.matching.alignments import read_alignment, write_alignment
+from procmine.matching.baselines import EqualLabelMatcher, SyntacticMatcher
+from procmine.matching.drawing import draw_matching
+from procmine.matching.explorer import MatchingExplorer
+from procmine.matching.report import matching_report
+from procmine.matching.result import id_pairs
+from procmine.matching.review import Review
+from procmine.pipelines.runner import run_pipeline
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    '"]; a -> b [x="',
+    "=1+1",
+    "$x$ \\N \\",
+    "<<b>x</b>>",
+    "a &amp; b",
+    "Prüfen 請求",
+]
+AWKWARD_IDS = ["007", "NA", "a#b c", "=A1", "1e3", "50%25", "ü;,'"]
+
+
+def chain(name, labels, ids=None):
+    ids = ids or [f"t{number}" for number in range(len(labels))]
+    return ProcessModel(name, dict(zip(ids, labels, strict=True)), flows=pairwise(ids))
+
+
+@pytest.fixture
+def hostile():
+    return EqualLabelMatcher().match(
+        chain("<i>a#</i>", HOSTILE, AWKWARD_IDS), chain("{b}/", HOSTILE[::-1], AWKWARD_IDS)
+    )
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".rdf"])
+def test_an_alignment_comes_back_as_written(tmp_path, hostile, suffix):
+    write_alignment(file := tmp_path / f"pairs{suffix}", hostile)
+    assert len(hostile.pairs) == len(HOSTILE)
+    pd.testing.assert_frame_equal(read_alignment(file), hostile.pairs[["source", "target", "score"]])
+    write_alignment(file, EqualLabelMatcher().match(chain("a", ["Pay"]), chain("b", ["Ship"])))
+    assert read_alignment(file).empty
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".rdf"])
+def test_an_alignment_written_the_other_way_is_turned_round(tmp_path, suffix):
+    ours, theirs = chain("ours", ["Check", "Pay"]), chain("theirs", ["Pay", "Ship"])
+    write_alignment(file := tmp_path / f"pairs{suffix}", EqualLabelMatcher().match(ours, theirs))
+    assert id_pairs(read_alignment(file, (ours, theirs))) == {("t1", "t0")}
+    assert id_pairs(read_alignment(file, (theirs, ours))) == {("t0", "t1")}
+
+
+def test_an_alignment_as_a_spreadsheet_saves_it(tmp_path):
+    (file := tmp_path / "pairs.csv").write_bytes(
+        "Pairs\r\n\r\nSource; Target;Score\r\n007;ü;0,5\r\n;;\r\n".encode("utf-16")
+    )
+    assert read_alignment(file).to_numpy().tolist() == [["007", "ü", 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("from,to\nt0,t0", "column 'source'"),
+        ("source,target\nt0,t0\nt1,", "row 3: 't1' has no partner"),
+        ("source,target,score\nt0,t0,high", "'high' is not a number"),
+        ("source,target\nt0,t9", "no activity with the id 't9'"),
+        ("<RDF><Alignment>\n<Cell/></Alignment></RDF>", "line 2: entity1"),
+        ("<pnml/>", "no Alignment"),
+    ],
+)
+def test_a_bad_alignment_is_refused(tmp_path, text, words):
+    (file := tmp_path / "pairs").write_text(text)
+    with pytest.raises(InputError, match=f"pairs: .*{words}"):
+        read_alignment(file, (chain("a", ["Check", "Pay"]), chain("b", ["Check", "Pay"])))
+
+
+@pytest.mark.parametrize(("collection", "pairs"), [("admission2015", 232), ("birth2015", 583)])
+def test_every_public_gold_pair_joins_two_activities(public_data, collection, pairs):
+    folder = public_data / "matching" / collection
+    models = {file.stem: read_model(file) for file in (folder / "models").iterdir()}
+    golds = [read_alignment(file, tuple(map(models.get, file.stem.split("-")))) for file in (folder / "gold").iterdir()]
+    assert sum(map(len, golds)) == pairs
+
+
+def test_partners_share_a_number_and_labels_stay_text(hostile):
+    picture = etree.fromstring(draw_matching(hostile.source, hostile.target, hostile.pairs).svg)
+    nodes = [
+        "".join(text.text.replace(" ", "") for text in node.iter("{*}text"))
+        for node in picture.iterfind(".//{*}g[@class='node']")
+    ]
+    assert sorted(nodes) == sorted(
+        [f"{number}·{label}".replace(" ", "") for number, label in enumerate(HOSTILE, 1)] * 2
+    )
+
+
+def test_a_model_too_large_to_draw_says_so():
+    assert "Too large to draw" in chain("long", ["Step"] * 1300)._repr_html_()
+
+
+def test_the_report_keeps_hostile_text_as_text(tmp_path, hostile):
+    matching_report(hostile, gold=[("007", "007")]).save(tmp_path / "out")
+    page = lxml.html.fromstring((tmp_path / "out" / "report.html").read_text("utf-8"))
+    assert not page.xpath("//script | //b | //i")
+    assert set(HOSTILE) <= {cell.text for cell in page.iter("td")}
+    assert "'=1+1" in (tmp_path / "out" / "pairs.csv").read_text("utf-8")
+
+
+def test_the_report_lists_what_is_left_over_and_reversed():
+    ours, theirs = chain("ours", ["Bill", "Ship", "Thank"]), chain("theirs", ["Ship", "Bill"])
+    report = matching_report(EqualLabelMatcher().match(ours, theirs), gold=[("t0", "t1")])
+    assert report.tables["unmatched"]["label"].tolist() == ["Thank"]
+    assert "“Bill” before “Ship”" in report._repr_html_() and "“Bill” after “Ship”" in report._repr_html_()
+    assert (report.metrics["precision"], report.metrics["recall"]) == (0.5, 1)
+
+
+def test_a_review_solves_again():
+    review = Review(
+        SyntacticMatcher(), chain("a", ["Check claim", "Pay"]), chain("b", ["Check claim", "Check claims", "Wire"])
+    )
+    assert id_pairs(review.matching) == {("t0", "t0")}
+    review.reject_button.click()
+    assert id_pairs(review.matching) == {("t0", "t1")}
+    review.forget_button.click()
+    assert id_pairs(review.matching) == {("t0", "t0")}
+    review.source.value, review.target.value = "t1", "t2"
+    review.accept_button.click()
+    assert id_pairs(review.matching) == {("t0", "t0"), ("t1", "t2")} and "1 accepted" in review.panel.value
+
+
+def test_the_explorer_saves_the_reviewed_result(tmp_path):
+    explorer = MatchingExplorer()
+    explorer.inputs["matcher"].value = "syntactic"
+    explorer.run_button.click()
+    explorer.review.reject_button.click()
+    explorer.folder.value = str(tmp_path / "out")
+    explorer.save_button.click()
+    saved = id_pairs(read_alignment(tmp_path / "out" / "alignment.rdf"))
+    assert saved == id_pairs(explorer.review.matching) and explorer.review.rejected[0] not in saved
+    explorer.inputs["source"].file.path.value = "missing.bpmn"
+    explorer.run_button.click()
+    assert "no such file" in explorer.panel.value and explorer.save_button.disabled
+
+
+def test_the_explorer_matches_a_log_by_chosen_columns(tmp_path):
+    (log := tmp_path / "hiring.csv").write_text("who,what\n1,Receive application\n1,Make an offer\n")
+    explorer = MatchingExplorer()
+    explorer.inputs["matcher"].value = "equal"
+    picker = explorer.inputs["source"]
+    picker.file.path.value = str(log)
+    picker.columns.case.value, picker.columns.activity.value = "who", "what"
+    explorer.run_button.click()
+    assert set(explorer.review.matching.pairs["source"]) == {"Receive application", "Make an offer"}
+
+
+def test_the_pipeline_follows_the_users_decisions(tmp_path):
+    gold = example_path("alignments/south-west.csv")
+    files = {"source": example_path("models/south.bpmn"), "target": example_path("models/west.epml")}
+    run_pipeline("match", **files, matcher="equal", accepted=gold, gold=gold, out=tmp_path / "out")
+    assert json.loads((tmp_path / "out" / "metrics.json").read_text())["f1"] == 1
+    assert id_pairs(read_alignment(tmp_path / "out" / "pairs.csv")) == id_pairs(read_alignment(gold))
+    with pytest.raises(InputError, match="both source and target"):
+        run_pipeline("match", source=files["source"], out=tmp_path / "other")
