@@ -27,7 +27,7 @@ from .layouts import holds_dates
 from .limits import LIMITS, require_within
 from .table import Table, unique_names
 from .timestamps import parse_times
-from .values import as_text, cell_error, quoted, text_columns, typed
+from .values import MISSING_WORDS, as_text, cell_error, quoted, text_columns, typed
 
 # %% ../../nbs/logs/events.ipynb #098ca1d6
 def ids_as_text(column: pd.Series) -> pd.Series:
@@ -68,6 +68,8 @@ def _with_clock(table: Table, name: str) -> pd.Series:
 
 def _read_times(table: Table, roles: dict[str, str], dayfirst: bool | None) -> tuple[dict[str, pd.Series], bool | None]:
     written = {role: _with_clock(table, roles[role]) for role in (TIMESTAMP, START) if role in roles}
+    if START in written and written[START].dtype.kind == written[TIMESTAMP].dtype.kind == "O":
+        written = {role: cells.mask(as_text(cells).str.lower().isin(MISSING_WORDS)) for role, cells in written.items()}
     times, dayfirst, notes = parse_times(written[TIMESTAMP], dayfirst)
     table.notes += notes
     found = {TIMESTAMP: times}

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .values import cut_text, first_values, text_bytes
+from .values import MISSING_WORDS, cut_text, first_values, text_bytes
 
 # %% ../../nbs/logs/layouts.ipynb #7c9dea76
 _ZEROED = np.frombuffer(bytes.maketrans(b"123456789", b"0" * 9), np.uint8)
@@ -136,5 +136,5 @@ def holds_dates(column: pd.Series) -> bool:
     "Whether most of a column's first values are dates. Bare numbers do not count."
     if column.dtype.kind in "Mmiufb":
         return bool(column.dtype.kind == "M")
-    sample = first_values(column)
-    return 2 * sum(map(_is_date, sample.str.strip())) > len(sample)
+    sample = [text for text in first_values(column).str.strip() if text.lower() not in MISSING_WORDS]
+    return 2 * sum(map(_is_date, sample)) > len(sample)

@@ -10,6 +10,7 @@ import bz2
 import codecs
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -112,7 +113,7 @@ def _is_utf8(content: bytes) -> bool:
         cut_text(np.array([0, len(content)], np.int64), content).validate(full=True)
     except pa.ArrowInvalid:
         return False
-    return content.count(0, 0, 40) < 10  # In UTF-16, every other byte is a zero.
+    return 0 not in content[:2]  # English in UTF-16 is valid UTF-8 too, with a zero for every other byte.
 
 
 def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
@@ -123,9 +124,12 @@ def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
     found = encoding or chardet.detect(content, encoding_era=era, max_bytes=size, prefer_superset=True)["encoding"]
     if found is None:
         raise InputError("it is not text. Save the log as CSV, XES, Excel or Parquet.")
-    if not encoding and not found.lower().startswith("utf"):
-        notes.append(f"The text was read as {found}. If letters look wrong, save the file as UTF-8 or pass encoding=.")
     try:
-        return content.decode(found).encode().removeprefix(codecs.BOM_UTF8)
+        text = content.decode(found)
+        utf8 = text.encode()
     except (UnicodeError, LookupError) as error:
         raise InputError(f"it cannot be read as {found} ({error}). Save it as UTF-8, or pass encoding=.") from None
+    if not encoding and not found.lower().startswith("utf") and (accent := re.search(r"[^\0-\x7f]", text)):
+        sample = text[max(accent.start() - 12, 0) : accent.end() + 12]
+        notes.append(f"The text was read as {found}. If {sample!r} looks wrong, save it as UTF-8 or pass encoding=.")
+    return utf8.removeprefix(codecs.BOM_UTF8)

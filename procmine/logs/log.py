@@ -14,9 +14,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from .attributes import CaseAttributes
+from .attributes import CaseAttributes, model_ready
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
-from .values import as_text, text_columns, typed
 
 # %% ../../nbs/logs/log.ipynb #5e6c777e
 @dataclass(eq=False, repr=False)
@@ -86,13 +85,8 @@ class EventLog:
             cases = picker.first_recorded(self._chosen)
             others = self._rows.columns.drop([*self._chosen.values(), CASE, ACTIVITY, TIMESTAMP], errors="ignore")
             reasons = dict.fromkeys(others, "It is not among the attributes that were named.")
-        for name in cases.select_dtypes(object, exclude="str"):
-            is_boolean = pd.api.types.infer_dtype(cases[name]) == "boolean"
-            cases[name] = cases[name].astype("boolean") if is_boolean else as_text(cases[name])
-        codes = {RESOURCE, self._labels.get(RESOURCE), *self.text}
-        cases = typed(cases, [name for name in text_columns(cases) if name not in codes], [])
-        whole = {name: bool for name in cases.select_dtypes("boolean") if not cases[name].hasnans}
-        return cases.astype(whole), {self._labels[name]: reason for name, reason in reasons.items()}
+        cases = model_ready(cases, text={RESOURCE, self._labels.get(RESOURCE), *self.text})
+        return cases, {self._labels[name]: reason for name, reason in reasons.items()}
 
     @property
     def cases(self) -> pd.DataFrame:

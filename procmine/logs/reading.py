@@ -57,7 +57,7 @@ def _arranged(table: Table, rows: pd.DataFrame, order: str, lifecycle: str) -> t
     events = merge_lifecycle(rows, table.notes) if LIFECYCLE in rows and lifecycle == "complete" else rows
     if TIMESTAMP not in rows:
         table.notes.append("There are no timestamps, so the events keep their order. For pm4py they have placeholders.")
-        events = events.assign(**{TIMESTAMP: placeholder_times(len(events))})
+        events = pd.concat([events, pd.Series(placeholder_times(len(events)), events.index, name=TIMESTAMP)], axis=1)
     return events.reset_index(drop=True), rows.reset_index(drop=True)
 
 

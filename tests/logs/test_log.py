@@ -98,6 +98,16 @@ def test_named_attributes_are_taken_whenever_recorded(ward):
         read_log(ward, attributes=["labs"])
 
 
+def test_the_types_and_labels_of_a_frame_change_nothing(ward):
+    ward = ward.drop(columns="items").assign(urgent=ward["age"].gt(35).mask(ward["case"] == "P0"))
+    expected = read_log(ward).cases
+    for other in (ward.astype(object), ward.convert_dtypes(), ward.convert_dtypes(dtype_backend="pyarrow")):
+        cases = read_log(other).cases
+        pd.testing.assert_frame_equal(cases, expected, check_dtype=False)
+        assert set(map(str, cases.dtypes)) <= {"str", "int64", "float64", "boolean"}
+    assert read_log(pd.DataFrame([["1", "Open"]]), case=0, activity=1).traces["1"] == ("Open",)
+
+
 def test_frames_are_left_as_they_were(ward, tmp_path):
     before = ward.copy()
     log = read_log(ward)

@@ -107,6 +107,7 @@ def test_what_strftime_writes_is_read_back(times, date, clock):
         "case,activity,born,seen\n1,b,1980-01-01,2024-01-31 14:05\n1,a,1980-01-01,2024-01-31 09:00\n",
         "case,activity,End date,Date\n1,b,2024-03-01,2024-01-31 14:05\n1,a,2024-03-01,2024-01-31 09:00\n",
         "case,activity,start,end\n1,b,2024-01-31 14:05,\n1,a,2024-01-31 09:00,2024-01-31 09:00\n",
+        "case,activity,start,end\n1,b,2024-01-31 14:05,NULL\n1,a,NULL,2024-01-31 09:00\n",
         "case,activity,date\n1,b,45322.586805555555\n1,a,45322.375\n",
     ],
 )
