@@ -23,7 +23,8 @@ _CHECKSUM = crc32(b"".join((files("procmine.streams") / f"{name}.py").read_bytes
 def kernel(function: Callable[..., Any]) -> Any:
     "Compile a function. Only exported modules are cached: in a notebook, a cache would run stale code."
     function.__qualname__ += f"_{_CHECKSUM:08x}"
-    return njit(function, cache=function.__module__ != "__main__", boundscheck=True, error_model="numpy", _nrt=False)
+    cache = function.__module__ != "__main__"
+    return njit(function, cache=cache, boundscheck=True, error_model="numpy", forceinline=True, _nrt=False)
 
 
 @kernel

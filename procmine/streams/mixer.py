@@ -25,14 +25,15 @@ from .predictor import Outcomes, Predictor, ranked
 # %% ../../nbs/streams/mixer.ipynb #742fb0ea
 def _number(numbers: Recent[str, int], name: str, unused: list[int], first: int) -> tuple[int, bool]:
     "The number of a name, and whether it is new. When none is left, the stalest name gives up its number."
-    number = numbers.get(name)
-    is_new = number is None
-    if is_new:
-        number = unused.pop() if unused else first + len(numbers)
-        if len(numbers) == numbers.limit:
-            number = numbers.get(next(iter(numbers)))
-    numbers.put(name, number)
-    return number, is_new
+    entries = numbers.entries
+    if name in entries:
+        entries.move_to_end(name)
+        return entries[name], False
+    if len(entries) == numbers.limit:
+        entries[name] = entries.popitem(last=False)[1]
+    else:
+        entries[name] = unused.pop() if unused else first + len(entries)
+    return entries[name], True
 
 # %% ../../nbs/streams/mixer.ipynb #8e3c7908
 _LIMITS = {"max_contexts": 2**26, "max_concepts": 1000, "max_cases": 10**7, "max_activities": MAX_ACTIVITIES}

@@ -90,8 +90,8 @@ def _add_accuracy(report: Report, log: EventLog, results: Mapping[str, Replay], 
         [aside(note) for note in log.notes],
     )
 
-# %% ../../nbs/streams/report.ipynb #4d1d5e95
-_MAX_MARKS = 60
+# %% ../../nbs/streams/report.ipynb #717fe798
+_MAX_MARKS, _MAX_LISTED = 60, 10
 
 
 def _add_drifts(report: Report, log: EventLog, results: Mapping[str, Replay], window: int, true: list[int]) -> None:
@@ -101,7 +101,8 @@ def _add_drifts(report: Report, log: EventLog, results: Mapping[str, Replay], wi
         drifts.insert(1, "time", log.events[TIMESTAMP].iloc[positions].dt.strftime("%Y-%m-%d %H:%M").to_numpy())
     drifts["events_to_recover"] = drifts["position"].map(recovery(results[name], positions)["events_to_recover"])
     report.metrics["drifts"], report.tables["drifts"] = positions, drifts
-    marked = drifts.sort_values("evidence", ascending=False)["position"].head(_MAX_MARKS)
+    clearest = drifts.sort_values("evidence", ascending=False).drop(columns="evidence")
+    marked, listed = clearest["position"].head(_MAX_MARKS), clearest.head(_MAX_LISTED).sort_index()
     report.section(
         "Accuracy over the stream",
         accuracy_plot(results, marked, window, true if len(true) <= _MAX_MARKS else []),
@@ -113,7 +114,8 @@ def _add_drifts(report: Report, log: EventLog, results: Mapping[str, Replay], wi
         "Position is the event at which the change is estimated to begin, and detected where it was noticed. "
         f"The percentages are a transition's share before and after. Events to recover are those of {name}."
     )
-    found = [table(_worded(drifts.drop(columns="evidence")), 20), aside(caption)]
+    more = f" These are the {len(listed)} clearest; drifts.csv has all {len(drifts):,}." * (len(listed) < len(drifts))
+    found = [_worded(listed), aside(caption + more)]
     report.section("Drifts found", found if positions else "No change in which activity follows which was found.")
 
 
@@ -174,7 +176,7 @@ def stream_report(
     complete: bool = False,  # As for `replay`
     end_activities: Collection[str] = (),
     task: str = "task",  # The column of true concepts, if the log has it. It serves for scoring only
-    window: int = 200,  # Events over which the curves average
+    window: int = 0,  # Events over which the curves average. 0 suits it to the length of the log
     score_from: int = 0,  # The first row to score
     neural_options: Mapping[str, Any] | None = None,  # Such as `seed`
     progress: Callable[[float], object] | None = None,
@@ -193,8 +195,8 @@ def stream_report(
         require_known("column", task, log.events.columns)
     if not predictors:
         raise InputError("Choose at least one method.")
-    if window < 1 or not 0 <= score_from < len(log.events):
-        raise InputError(f"window must be at least 1, and score_from one of the log's {len(log.events):,} rows.")
+    if window < 0 or not 0 <= score_from < len(log.events):
+        raise InputError(f"window cannot be negative, and score_from is one of the log's {len(log.events):,} rows.")
 
     def share_of_all(done: int) -> Callable[[float], object] | bool:
         return (lambda share: progress((done + share) / len(predictors))) if progress else True
@@ -208,7 +210,7 @@ def stream_report(
     report.models["predictor"] = predictors[first]
     true = task_changes(log.events[task]) if task in log.events else []
     _add_accuracy(report, log, results, score_from, bool(predictor))
-    _add_drifts(report, log, results, window, true)
+    _add_drifts(report, log, results, window or 100 * max(1, len(log.events) // 10_000), true)
     if true:
         _add_forgetting(report, results, log.events[task], true)
     errors = report.tables["errors"] = error_table(results[first], score_from)

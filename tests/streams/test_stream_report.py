@@ -72,7 +72,7 @@ def test_another_kind_of_file_is_no_predictor(stream, tmp_path):
         ({"methods": []}, "at least one"),
         ({"end_activities": ["Archiv"]}, "Did you mean 'Archive'"),
         ({"task": "concept"}, "no column"),
-        ({"window": 0}, "window"),
+        ({"window": -1}, "window"),
         ({"score_from": 1500}, "score_from"),
     ],
 )
