@@ -36,13 +36,15 @@ def new_graph(**attributes: object) -> "AGraph":
 def plain(
     text: str,  # Line breaks are kept
     width: int = 28,  # Characters a line
+    left: bool = False,  # Align left with a small margin, as suits the label beside an edge
 ) -> str:
     "A Graphviz label that shows `text` as it is, wrapped, whatever syntax it holds."
     lines: list[str] = []
     for line in text.split("\n"):
         printable = "".join(character if character.isprintable() else " " for character in line)
-        lines += textwrap.wrap(printable, width, max_lines=8, placeholder=" …", break_on_hyphens=False) or [" "]
-    return "\\n".join(escape(line).replace("\\", "\\\\") for line in lines)
+        lines += textwrap.wrap(printable, width, max_lines=12, placeholder=" …", break_on_hyphens=False) or [" "]
+    escaped = [escape(line).replace("\\", "\\\\") for line in lines]
+    return "".join(f"  {line}\\l" for line in escaped) if left else "\\n".join(escaped)
 
 # %% ../../nbs/core/drawing.ipynb #d92dc3d3
 def draw(graph: "AGraph", program: str = "dot") -> Picture:
