@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import ArrayLike
 
 from .variants import Packed
 
@@ -17,6 +18,8 @@ from .variants import Packed
 EMIT, SKIP, MISS = 0, 1, 2
 # Errors count first. A skip costs a little less, so that among covers with as many errors one that emits more wins.
 _MISS_COST, _SKIP_COST = 4096, 4095
+_UNREACHABLE = 1 << 30
+_BATCH_CELLS = 400  # Small enough for the tables to stay in the processor's cache
 FREE = -1  # In a table of allowed successors: any
 
 
@@ -27,11 +30,17 @@ class Wiring(NamedTuple):
     starts: np.ndarray
     targets: np.ndarray
 
+    @property
+    def edges(self) -> np.ndarray:
+        "A row for each edge: its node and its target."
+        return np.array([np.arange(len(self.codes)).repeat(self.starts[1:] - self.starts[:-1]), self.targets]).T
 
-def wire(codes: list[int] | np.ndarray, successors: list[list[int]]) -> Wiring:
-    "A graph's arrays."
-    targets = np.array([target for targets in successors for target in targets], np.int64)
-    return Wiring(np.asarray(codes, np.int32), np.cumsum([0, *map(len, successors)]), targets)
+
+def wire(codes: ArrayLike, edges: ArrayLike) -> Wiring:
+    "A graph's arrays. A node's edges keep their order, and in a tie a cover takes the earlier one."
+    numbers, pairs = np.asarray(codes, np.int32), np.asarray(edges, np.int64)
+    pairs = pairs[pairs[:, 0].argsort(kind="stable")]
+    return Wiring(numbers, pairs[:, 0].searchsorted(np.arange(len(numbers) + 1)), pairs[:, 1].copy())
 
 
 class Covers(NamedTuple):
@@ -42,67 +51,92 @@ class Covers(NamedTuple):
     move: np.ndarray
     choice: np.ndarray  # The edge taken, or for a miss the activity number
 
-# %% ../../nbs/sequences/cover.ipynb #2c79631b
+# %% ../../nbs/sequences/cover.ipynb #f9d628d0
 @njit(cache=__name__ != "__main__")
-def _fill_errors(graph: Wiring, events: np.ndarray, allowed: np.ndarray, errors: np.ndarray) -> None:
-    "Set `errors[node, position]` to the least cost of the errors on the way from there to the end."
-    length, last = len(events), len(graph.codes) - 1
+def _fill_costs(graph: Wiring, events: np.ndarray, allowed: np.ndarray, costs: np.ndarray, entries: np.ndarray) -> None:
+    """The least cost to the end from each node and position: `costs` from on the node, `entries` from just before it.
+
+    `events` is position by lane: words side by side, padded with zeros, so that the loops are long."""
+    (codes, starts, targets), (n_positions, n_lanes) = graph, events.shape
+    last, size = len(codes) - 1, n_positions * n_lanes
+    flat = events.reshape(size)
     for node in range(last, -1, -1):
-        here = errors[node]
-        for position in range(length + 1):
-            here[position] = (length - position) * _MISS_COST if node == last else 1 << 30
-        for edge in range(graph.starts[node], graph.starts[node + 1]):
-            target = graph.targets[edge]
-            if allowed[node] != FREE and allowed[node] != target:
-                continue
-            there, code = errors[target], graph.codes[target]
-            skip = np.int32(_SKIP_COST if code else 0)
-            for position in range(length):
-                emit = there[position + 1] if events[position] == code else here[position]
-                here[position] = min(here[position], emit, there[position] + skip)
-            here[length] = min(here[length], there[length] + skip)
-        for position in range(length - 1, -1, -1):
-            here[position] = min(here[position], here[position + 1] + _MISS_COST)
+        here, entry, code = costs[node], entries[node], codes[node] or np.int32(-1)
+        for cell in range(size):
+            here[cell] = _UNREACHABLE if node < last or flat[cell] else 0
+        for edge in range(starts[node], starts[node + 1]):
+            if allowed[node] == FREE or allowed[node] == targets[edge]:
+                there = entries[targets[edge]]
+                for cell in range(size):
+                    here[cell] = min(here[cell], there[cell])
+        skip, onward = np.int32(_SKIP_COST if code > 0 else 0), here[n_lanes:]
+        for cell in range(size):
+            entry[cell] = here[cell] + skip
+        for cell in range(size - n_lanes):
+            entry[cell] = min(entry[cell], onward[cell] if flat[cell] == code else entry[cell])
+        for back in range(n_lanes + 1, size + 1):
+            cell = np.uint64(size - back)
+            entry[cell] = min(entry[cell], np.int32(entry[cell + np.uint64(n_lanes)] + _MISS_COST))
 
-
-@njit(cache=__name__ != "__main__", inline="always")
-def _best_move(
-    graph: Wiring, events: np.ndarray, allowed: np.ndarray, errors: np.ndarray, node: int, position: int
-) -> tuple[int, int]:
-    "A move that stays on a best cover: an emit if there is one, else a miss, else a skip."
-    left, skipped = errors[node, position], -1
-    for edge in range(graph.starts[node], graph.starts[node + 1]):
-        target = graph.targets[edge]
-        code = graph.codes[target]
-        if allowed[node] != FREE and allowed[node] != target:
-            continue
-        if code == 0:
-            if errors[target, position] == left and (target < len(graph.codes) - 1 or position == len(events)):
-                return EMIT, edge
-        elif position < len(events) and events[position] == code and errors[target, position + 1] == left:
-            return EMIT, edge
-        elif skipped < 0 and errors[target, position] + _SKIP_COST == left:
-            skipped = edge
-    if position < len(events) and errors[node, position + 1] + _MISS_COST == left:
-        return MISS, events[position]
-    return SKIP, skipped
+# %% ../../nbs/sequences/cover.ipynb #c3c996f9
+@njit(cache=__name__ != "__main__")
+def _trace(
+    graph: Wiring,
+    events: np.ndarray,
+    allowed: np.ndarray,
+    costs: np.ndarray,
+    words: np.ndarray,
+    covers: Covers,
+    made: int,
+) -> int:
+    "Follow the costs of each lane from the start: an emit where one is best, else a miss, else a skip."
+    (codes, starts, targets), last, n_lanes = graph, len(graph.codes) - 1, len(words)
+    flat = events.reshape(events.size)
+    for lane in range(n_lanes):
+        node, cell = 0, lane
+        while node < last:
+            left, event, move, choice = costs[node, cell], flat[cell], SKIP, -1
+            for edge in range(starts[node], starts[node + 1]):
+                target = targets[edge]
+                if allowed[node] == FREE or allowed[node] == target:
+                    code = codes[target]
+                    if (code == 0 or code == event) and costs[target, cell + n_lanes * (code != 0)] == left:
+                        move, choice = EMIT, edge
+                        break
+                    if choice < 0 and code != 0 and costs[target, cell] + _SKIP_COST == left:
+                        choice = edge
+            if move != EMIT and event != 0 and costs[node, cell + n_lanes] + _MISS_COST == left:
+                move, choice = MISS, event
+            covers.word[made], covers.node[made], covers.move[made], covers.choice[made] = (
+                words[lane],
+                node,
+                move,
+                choice,
+            )
+            made += 1
+            if move != MISS:
+                node = targets[choice]
+            if move == MISS or (move == EMIT and codes[node] != 0):
+                cell += n_lanes
+    return made
 
 # %% ../../nbs/sequences/cover.ipynb #2e487e70
 @njit(cache=__name__ != "__main__")
-def _cover_all(graph: Wiring, words: Packed, allowed: np.ndarray, errors: np.ndarray, covers: Covers) -> int:
-    made = 0
-    for word in range(len(words.starts) - 1):
-        events, open_to = words.events[words.starts[word] : words.starts[word + 1]], allowed[word % len(allowed)]
-        _fill_errors(graph, events, open_to, errors)
-        node = position = 0
-        while node < len(graph.codes) - 1:
-            move, choice = _best_move(graph, events, open_to, errors, node, position)
-            covers.word[made], covers.node[made], covers.move[made], covers.choice[made] = word, node, move, choice
-            made += 1
-            if move != MISS:
-                node = graph.targets[choice]
-            if move == MISS or (move == EMIT and graph.codes[node] != 0):
-                position += 1
+def _cover_all(
+    graph: Wiring, words: Packed, order: np.ndarray, allowed: np.ndarray, tables: np.ndarray, covers: Covers
+) -> int:
+    starts, first, made = words.starts, 0, 0
+    while first < len(order):
+        n_positions = starts[order[first] + 1] - starts[order[first]] + 1
+        n_lanes = min(len(order) - first, tables.shape[2] // n_positions) if len(allowed) == 1 else 1
+        batch, events = order[first : first + n_lanes], np.zeros((n_positions, n_lanes), np.int32)
+        for lane in range(n_lanes):
+            for position in range(starts[batch[lane] + 1] - starts[batch[lane]]):
+                events[position, lane] = words.events[starts[batch[lane]] + position]
+        open_to = allowed[batch[0] % len(allowed)]
+        _fill_costs(graph, events, open_to, tables[0], tables[1])
+        made = _trace(graph, events, open_to, tables[0], batch, covers, made)
+        first += n_lanes
     return made
 
 
@@ -112,9 +146,9 @@ def cover(
     allowed: np.ndarray | None = None,  # For each word and node, the successor that the rules demand, or `FREE`
 ) -> Covers:
     "A best cover of each word."
-    n_nodes, n_words = len(graph.codes), len(words.starts) - 1
+    n_nodes, lengths = len(graph.codes), words.starts[1:] - words.starts[:-1]
     allowed = np.full((1, n_nodes), FREE, np.int16) if allowed is None else np.ascontiguousarray(allowed, np.int16)
-    errors = np.empty((n_nodes, np.diff(words.starts).max(initial=0) + 1), np.int32)
-    covers = Covers(*np.empty((4, len(words.events) + n_words * n_nodes), np.int32))
-    made = _cover_all(graph, words, allowed, errors, covers)
-    return Covers(*(column[:made] for column in covers))
+    longest_first = (-lengths).argsort()
+    tables = np.empty((2, n_nodes, max(lengths[longest_first[0]] + 1, _BATCH_CELLS)), np.int32)
+    moves = np.empty((4, len(words.events) + len(lengths) * n_nodes), np.int32)
+    return Covers(*moves[:, : _cover_all(graph, words, longest_first, allowed, tables, Covers(*moves))])

@@ -11,7 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
+from numba import njit
 
 from .attributes import CaseTable
 from .cover import EMIT, FREE, MISS, SKIP, Covers, Wiring, cover, wire
@@ -32,14 +32,18 @@ def integer_bits(number: int) -> float:
     return bits
 
 
+@njit(cache=__name__ != "__main__")
 def prequential_bits(
-    uses: np.ndarray,  # The final count of each symbol in each stream. Unused symbols may be left out
-    lengths: np.ndarray,  # Each stream's length
-    n_symbols: np.ndarray | int,  # Each stream's number of possible symbols
+    uses: np.ndarray,  # The final count of each possible symbol
 ) -> float:
-    "The length of some streams. The order of the symbols cancels out, which leaves ratios of gamma functions."
-    whole = gammaln(lengths + EPSILON * n_symbols) - gammaln(EPSILON * n_symbols)
-    return float(whole.sum() - (gammaln(uses + EPSILON) - gammaln(EPSILON)).sum()) / math.log(2)
+    "The length of a stream. The order of its symbols cancels out, which leaves ratios of gamma functions."
+    nats, length = 0.0, 0
+    for count in uses:
+        if count:
+            nats, length = nats - math.lgamma(count + EPSILON) + math.lgamma(EPSILON), length + count
+    if length:
+        nats += math.lgamma(length + EPSILON * len(uses)) - math.lgamma(EPSILON * len(uses))
+    return nats / math.log(2)
 
 # %% ../../nbs/sequences/encoding.ipynb #e8e3b871
 def structure_bits(n_nodes: int, n_edges: int, n_activities: int) -> float:
@@ -49,26 +53,30 @@ def structure_bits(n_nodes: int, n_edges: int, n_activities: int) -> float:
     return integer_bits(n_nodes + 1) + n_nodes * math.log2(max(n_activities, 1)) + math.log2(pairs + 1) + layout
 
 
+@njit(cache=__name__ != "__main__")
 def cover_bits(
     graph: Wiring,
     covers: Covers,
     counts: np.ndarray,  # How many cases each covered word stands for
     n_activities: int,
-    ruled: list[int] | None = None,  # Nodes at which rules decide
+    is_ruled: np.ndarray,  # For each node, whether rules decide there
 ) -> float:
     "The length of the four streams at every node."
-    n_nodes, weights, slots = len(graph.codes), counts[covers.word].astype(float), covers.node * 3 + covers.move
-    moves = np.bincount(slots, weights, 3 * n_nodes).reshape(-1, 3)
-    bits = prequential_bits(moves, moves.sum(1), 3)
-    degrees = np.diff(graph.starts)
-    is_open = degrees > 1
-    is_open[ruled or []] = False
-    for move in (EMIT, SKIP):
-        taken = np.bincount(covers.choice * (covers.move == move), weights * (covers.move == move), len(graph.targets))
-        bits += prequential_bits(taken[np.repeat(is_open, degrees)], moves[is_open, move], degrees[is_open])
-    missed = covers.move == MISS
-    uses = np.bincount(covers.node[missed] * (n_activities + 1) + covers.choice[missed], weights[missed])
-    return bits + prequential_bits(uses[uses > 0], moves[:, MISS], max(n_activities, 1))
+    moves, missed = np.zeros((len(is_ruled), 3), np.int64), np.zeros((len(is_ruled), n_activities), np.int64)
+    taken, bits = np.zeros((2, len(graph.targets)), np.int64), 0.0
+    for step in range(len(covers.word)):
+        node, move, choice, cases = covers.node[step], covers.move[step], covers.choice[step], counts[covers.word[step]]
+        moves[node, move] += cases
+        if move == MISS:
+            missed[node, choice - 1] += cases
+        else:
+            taken[move, choice] += cases
+    for node in range(len(is_ruled)):
+        bits += prequential_bits(moves[node]) + prequential_bits(missed[node])
+        if not is_ruled[node]:
+            for move in (EMIT, SKIP):
+                bits += prequential_bits(taken[move][graph.starts[node] : graph.starts[node + 1]])
+    return bits
 
 # %% ../../nbs/sequences/encoding.ipynb #b13f4194
 def rule_bits(graph: EventFlowGraph, cases: CaseTable) -> float:
@@ -112,11 +120,12 @@ def description_length(
     routing, n_activities = Routing(graph, cases), len(variants.alphabet)
     _, rows, counts = routing.kinds(variants.of_case)
     allowed = routing.next_nodes(rows).T
-    allowed[:, [node not in graph.routers for node in range(len(graph.labels))]] = FREE
-    wiring = wire(graph.codes(variants.alphabet), graph.successors)
+    is_ruled = np.isin(np.arange(len(graph.labels)), list(graph.routers))
+    allowed[:, ~is_ruled] = FREE
+    wiring = wire(graph.codes(variants.alphabet), graph.edges)
     covers = cover(wiring, pack(variants.words[variants.of_case[rows]].tolist()), allowed)
     return DescriptionLength(
         structure_bits(len(graph.labels), len(graph.edges), n_activities),
         rule_bits(graph, cases),
-        cover_bits(wiring, covers, counts, n_activities, list(graph.routers)),
+        cover_bits(wiring, covers, counts, n_activities, is_ruled),
     )

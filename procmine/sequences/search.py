@@ -7,11 +7,12 @@ __all__ = ['Draft', 'search_graph']
 
 # %% ../../nbs/sequences/search.ipynb #8783345e
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import TopologicalSorter
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 
 from .cover import EMIT, MISS, Covers, Wiring, cover, wire
 from .encoding import cover_bits, structure_bits
@@ -27,26 +28,35 @@ class Draft:
     bits: float
 
     @classmethod
-    def of(cls, codes: dict[int, int], edges: list[tuple[int, int]], variants: Variants) -> "Draft":
-        "Score a graph. Nodes are listed so that every edge leads onward. In a tie, a cover takes the earlier edge."
-        number = {node: position for position, node in enumerate(codes)}
-        successors: list[list[int]] = [[] for _ in codes]
-        for node, target in edges:
-            successors[number[node]].append(number[target])
-        wiring, n_activities = wire(list(codes.values()), successors), len(variants.alphabet)
-        covers = cover(wiring, variants.packed)
-        data = cover_bits(wiring, covers, variants.counts, n_activities)
-        return cls(wiring, covers, structure_bits(len(codes), len(edges), n_activities) + data)
+    def of(cls, codes: ArrayLike, edges: ArrayLike, variants: Variants) -> "Draft":
+        "Cover the variants with a graph, and score it."
+        wiring, n_activities = wire(codes, edges), len(variants.alphabet)
+        covers, n_nodes = cover(wiring, variants.packed), len(wiring.codes)
+        data = cover_bits(wiring, covers, variants.counts, n_activities, np.zeros(n_nodes, bool))
+        return cls(wiring, covers, structure_bits(n_nodes, len(wiring.targets), n_activities) + data)
 
-    @property
+    @classmethod
+    def reordered(cls, codes: list[int], edges: list[tuple[int, int]], order: list[int], variants: Variants) -> "Draft":
+        "The same for the nodes in `order`, numbered by their place in it."
+        number = np.empty(len(codes), np.int64)
+        number[order] = np.arange(len(order))
+        return cls.of([codes[node] for node in order], number[np.array(edges)], variants)
+
+    @cached_property
     def edges(self) -> list[tuple[int, int]]:
-        sources = np.repeat(np.arange(len(self.wiring.codes)), np.diff(self.wiring.starts))
-        return list(zip(sources.tolist(), self.wiring.targets.tolist(), strict=True))
+        return list(zip(*self.wiring.edges.T.tolist(), strict=True))
+
+    def usage(self, variants: Variants) -> np.ndarray:
+        "For each edge, the cases whose cover takes it."
+        moves = self.covers.move != MISS
+        return np.bincount(
+            self.covers.choice[moves], variants.counts[self.covers.word[moves]], len(self.wiring.targets)
+        )
 
 # %% ../../nbs/sequences/search.ipynb #e7fa808c
 def _with_path(draft: Draft, variant: int, variants: Variants) -> Draft:
     "The graph with a path for a variant. It is the same draft if it has one already, or would grow too large."
-    moves = slice(*np.searchsorted(draft.covers.word, np.array([variant, variant + 1], np.int32)))
+    moves = (draft.covers.word == variant).nonzero()
     codes, path = draft.wiring.codes.tolist(), [0]
     places = [float(node) for node in range(len(codes))]
     for move, choice in zip(draft.covers.move[moves].tolist(), draft.covers.choice[moves].tolist(), strict=True):
@@ -60,15 +70,14 @@ def _with_path(draft: Draft, variant: int, variants: Variants) -> Draft:
     if len(edges) == len(draft.wiring.targets) or len(codes) > MAX_NODES + 2:
         return draft
     order = sorted(range(len(codes)), key=places.__getitem__)
-    return Draft.of({node: codes[node] for node in order}, edges, variants)
+    return Draft.reordered(codes, edges, order, variants)
 
 
 def _by_promise(variants: Variants) -> list[int]:
-    "Variants by falling count. Among equals, those whose activities occur in most cases come first."
+    "Variants by falling count. Among equals, those made of frequent activities come first."
     events, lengths = variants.packed.events, variants.lengths
     owners = np.repeat(np.arange(len(lengths)), lengths)
-    holders, held = np.divmod(pd.unique(owners * (len(variants.alphabet) + 1) + events), len(variants.alphabet) + 1)
-    frequency = np.bincount(held, variants.counts[holders])
+    frequency = np.bincount(events, variants.counts[owners])
     mean_frequency = np.bincount(owners, frequency[events], len(lengths)) / lengths.clip(1)
     order = np.lexsort((-mean_frequency, -variants.counts))
     return list(order[variants.short_enough()[order]].tolist())
@@ -87,9 +96,18 @@ def _twins(codes: dict[int, int], edges: list[tuple[int, int]]) -> dict[int, int
     return {}
 
 
+def _without_costly_edges(draft: Draft, variants: Variants) -> Draft:
+    codes, edges = draft.wiring.codes, draft.edges
+    for position in np.argsort(draft.usage(variants), kind="stable").tolist():
+        node = edges[position][0]
+        if draft.wiring.starts[node + 1] - draft.wiring.starts[node] > 1:
+            smaller = Draft.of(codes, [edge for edge in draft.edges if edge != edges[position]], variants)
+            draft = min(draft, smaller, key=lambda option: option.bits)
+    return draft
+
+
 def _pruned(draft: Draft, variants: Variants) -> Draft:
-    all_edges = draft.edges
-    edges = [all_edges[edge] for edge in np.flatnonzero(np.bincount(draft.covers.choice[draft.covers.move != MISS]))]
+    edges = [edge for edge, cases in zip(draft.edges, draft.usage(variants), strict=True) if cases]
     codes = {node: int(draft.wiring.codes[node]) for node in sorted({node for edge in edges for node in edge})}
     while stand_in := _twins(codes, edges):
         edges = list(dict.fromkeys((stand_in[node], stand_in[target]) for node, target in edges))
@@ -97,7 +115,7 @@ def _pruned(draft: Draft, variants: Variants) -> Draft:
     sorter: TopologicalSorter[int] = TopologicalSorter()
     for node, target in sorted(edges):
         sorter.add(target, node)
-    return Draft.of({node: codes[node] for node in sorter.static_order()}, edges, variants)
+    return Draft.reordered(draft.wiring.codes.tolist(), edges, list(sorter.static_order()), variants)
 
 # %% ../../nbs/sequences/search.ipynb #664960f6
 def search_graph(
@@ -107,7 +125,7 @@ def search_graph(
     "Grow a graph greedily, and prune it."
     first, *others = _by_promise(variants)
     codes = [0, *map(ord, variants.words[first]), 0]
-    best = current = Draft.of(dict(enumerate(codes)), list(pairwise(range(len(codes)))), variants)
+    best = current = Draft.of(codes, list(pairwise(range(len(codes)))), variants)
     failures = 0
     for variant in others:
         grown = _with_path(current, variant, variants)
@@ -116,4 +134,4 @@ def search_graph(
         elif grown is not current and (failures := failures + 1) > patience:
             break
         current = grown
-    return _pruned(best, variants)
+    return _pruned(_without_costly_edges(_pruned(best, variants), variants), variants)

@@ -6,8 +6,8 @@
 __all__ = ['Trace', 'MAX_TRACE_LENGTH', 'MAX_ACTIVITIES', 'MAX_NODES', 'as_traces', 'trace_array', 'Alphabet', 'Packed', 'pack',
            'words_of', 'Variants']
 
-# %% ../../nbs/sequences/variants.ipynb #db56e6da
-from collections.abc import Hashable, Iterable, Sequence
+# %% ../../nbs/sequences/variants.ipynb #663a9657
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -51,9 +51,12 @@ class Alphabet:
     def __len__(self) -> int:
         return len(self.letters)
 
-    def spell(self, trace: Iterable[Hashable]) -> str:
+    def spell(self, trace: Collection[Hashable]) -> str:
         "The word for a sequence. New activities join the alphabet."
-        return "".join([self.letters.get(activity) or self._add(activity) for activity in trace])
+        try:
+            return "".join(map(self.letters.__getitem__, trace))
+        except KeyError:
+            return "".join([self.letters.get(activity) or self._add(activity) for activity in trace])
 
     def _add(self, activity: Any) -> str:
         if pd.isna(activity) is True:
