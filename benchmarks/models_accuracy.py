@@ -7,7 +7,7 @@ there, and can occur before each task that a sequence flow leads to from it. For
 `convert_to_petri_net`, the task's label must be on a transition that arcs lead to from the initial marking.
 
 Search: each of the 36 sources of asset2015 is a query over the 36 targets. A tie for first place counts as a miss.
-Nothing was tuned on these models.
+Nothing was tuned on these models. The task is hard: 17 of the sources share no label with their target.
 """
 
 import warnings

@@ -103,8 +103,8 @@ def _read_table(path: FilePath) -> pd.DataFrame:
             raise InputError(
                 "it needs one column 'source' and one column 'target'. Put activity ids under these headings."
             )
-        for row, pair in table[(table[list(_SIDES)] == "").any(axis=1)].iterrows():
-            raise InputError(f"row {row}: {pair['source'] or pair['target']!r} has no partner. Give one, or remove it.")
+        for row in table.index[(table[list(_SIDES)] == "").any(axis=1)]:
+            raise InputError(f"row {row}: the source or the target is missing. Give both ids, or remove the row.")
         scores = [_score(text, f"row {row}") for row, text in table.get("score", pd.Series("", table.index)).items()]
     return table.assign(score=scores)
 
@@ -134,4 +134,4 @@ def read_alignment(
     if between:
         with about(path):
             pair_mask(pairs, *between)
-    return pairs.drop_duplicates(list(_SIDES), ignore_index=True)
+    return pairs.drop_duplicates(list(_SIDES)).reset_index(drop=True)

@@ -37,6 +37,10 @@ def _flag(element: Element, name: str, default: bool) -> bool:
     return element.get(name, str(default)).strip().lower() in ("true", "1")
 
 
+def _is_work(node: Node) -> bool:
+    return bool(node.members) or (node.activity is not None and node.activity.kind == "task")
+
+
 def _local(reference: str | None) -> str:
     "The id in a reference, which may carry a namespace prefix."
     return (reference or "").strip().rpartition(":")[2]
@@ -116,7 +120,7 @@ class _Reader:
         content = element if kind in _SCOPES else self._called(element) if kind == "callActivity" else None
         if content is not None and content not in path:
             self._fill(node, content, lane, [*path, content])
-        stands_for_content = kind in _SCOPES and any(member.activity or member.members for member in node.members)
+        stands_for_content = kind in _SCOPES and any(map(_is_work, node.members))
         if not (node.gateway or stands_for_content or "link" in triggers) and (label := clean(element.get("name"))):
             node.activity = Activity(label, "event" if kind in _EVENTS else "task", lane)
         return node

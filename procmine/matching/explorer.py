@@ -7,7 +7,7 @@ __all__ = ['ModelPicker', 'MatchingExplorer']
 
 # %% ../../nbs/matching/explorer.ipynb #d5acf2ac
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import ipywidgets as widgets
 
@@ -68,7 +68,7 @@ class MatchingExplorer(Explorer):
         matcher: str,
         language: str,
         progress: Callable[[float], None],
-    ) -> Report | None:
+    ) -> Report:
         self.review, self._review_box.children = None, ()
         method = make_matcher(matcher, **({"embedding_model": language} if matcher == "learned" else {}))
         models = []
@@ -83,4 +83,4 @@ class MatchingExplorer(Explorer):
 
         self.review = Review(method, models[0], models[1], show_report)
         self._review_box.children = (self.review,)
-        return self.report
+        return cast(Report, self.report)

@@ -202,6 +202,10 @@ def _first_to_ease(dead: list[Node], leniency: Counter[Node]) -> list[Node]:
     return [min(nodes, key=unlikeliness) for nodes in causes if nodes]
 
 
+def _called(node: Node) -> str:
+    return repr(node.activity.label) if node.activity else f"The {'gateway' if node.gateway else 'element'} {node.id!r}"
+
+
 def _find_order(diagram: Diagram, unrelated_starts: str, position: dict[str, int]) -> tuple[np.ndarray, list[str]]:
     translation, rounds = _Translation(diagram, unrelated_starts, position), 0
     leniency = translation.leniency
@@ -216,7 +220,7 @@ def _find_order(diagram: Diagram, unrelated_starts: str, position: dict[str, int
         leniency.update((rounds < _CAREFUL_ROUNDS and _first_to_ease(dead, leniency)) or easable)
         rounds += 1
     notes = [
-        f"{node.activity.label if node.activity else node.id!r} would wait for ever for "
+        f"{_called(node)} would wait for ever for "
         f"{'a message' if node.senders else 'its incoming flows'}, so it was read as going on without."
         for node, level in leniency.items()
         if level > 1 or not (node.senders and node.receivers)

@@ -126,6 +126,10 @@ CONSTRUCTS = {
         "ab ac ad bc cb bd cd",
     ),
     "collapsed sub-process": (pools(tasks("a") + node("subProcess", "b", name="b") + flows("ab")), "ab"),
+    "sub-process without tasks": (
+        pools(node("subProcess", "a", node("startEvent", "b", name="b"), name="a")),
+        "ab",
+    ),
     "flows listed outside their sub-process": (pools(node("subProcess", "U", tasks("ab")) + flows("ab")), "ab"),
     "call of a process in the file": (
         pools(

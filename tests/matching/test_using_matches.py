@@ -70,7 +70,7 @@ def test_an_alignment_as_a_spreadsheet_saves_it(tmp_path):
     ("text", "words"),
     [
         ("from,to\nt0,t0", "column 'source'"),
-        ("source,target\nt0,t0\nt1,", "row 3: 't1' has no partner"),
+        ("source,target\nt0,t0\nt1,", "row 3: the source or the target"),
         ("source,target,score\nt0,t0,high", "'high' is not a number"),
         ("source,target\nt0,t9", "no activity with the id 't9'"),
         ("<RDF><Alignment>\n<Cell/></Alignment></RDF>", "line 2: entity1"),
