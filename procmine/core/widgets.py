@@ -105,6 +105,10 @@ class Explorer(widgets.VBox):
         self.run_button.on_click(lambda _: self.panel.attempt(self._start))
         self.save_button.on_click(lambda _: self.saved.attempt(self._save))
 
+    def add_tab(self, title: str, content: widgets.Widget) -> None:
+        "Put a second view beside the report."
+        self.children = [*self.children[:-1], widgets.Tab([self.panel, content], titles=["Report", title])]
+
     def _start(self) -> Report:
         self.report, self.progress.value = None, 0.02
         self.run_button.disabled = self.save_button.disabled = True

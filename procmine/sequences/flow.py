@@ -37,6 +37,10 @@ class FlowModel(SequencePredictor):
     def _predict_words(self, cases: CaseTable) -> list[str]:
         return Routing(self.graph_, cases).words(self.alphabet_)
 
+    @property
+    def size_(self) -> dict[str, int]:
+        return {"nodes": len(self.graph_.labels), "terms": len(self.graph_.terms)}
+
     def _one(self, case: Any) -> CaseTable:
         cases = self._table(case)
         if len(cases) != 1:

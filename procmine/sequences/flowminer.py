@@ -71,9 +71,7 @@ class FlowMiner(FlowModel):
     def _discover(self, cases: CaseTable, variants: Variants) -> EventFlowGraph:
         if not (self.min_gain >= 0 and self.min_cases >= 1 and self.max_steps >= 0):
             raise InputError("min_gain and max_steps must be zero or more, and min_cases at least 1.")
-        chosen = np.random.default_rng(self.random_state).permutation(
-            np.flatnonzero(variants.short_enough()[variants.of_case])
-        )[:_MAX_CASES]
+        chosen = variants.shuffled_rows(self.random_state)[:_MAX_CASES]
         cases, variants = cases.take(chosen), variants.take(chosen)
         rows = np.arange(len(chosen))
         grid = TermGrid(cases, rows, n_ranges=32, both_sides=False)

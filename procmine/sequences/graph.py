@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.display import Picture
 from ..core.errors import InputError
+from ..core.files import FilePath
 from ..core.state import saveable
 from .attributes import CaseTable
 from .rules import DecisionList, Term
@@ -86,6 +87,18 @@ class EventFlowGraph:
         from procmine.sequences.drawing import draw_flow
 
         return draw_flow(self, path)
+
+    def to_petri_net(self) -> tuple[Any, Any, Any]:
+        "A pm4py Petri net with the same sequences, and its initial and final marking."
+        from procmine.sequences.export import petri_net
+
+        return petri_net(self)
+
+    def export(self, path: FilePath) -> None:
+        "Write the graph as `.svg`, `.pnml` or `.bpmn`, or its rules as `.csv`."
+        from procmine.sequences.export import export_graph
+
+        export_graph(self, path)
 
     def _repr_svg_(self) -> str:
         return self.draw().svg

@@ -46,7 +46,7 @@ class Growth:
         self.cases, self.grid, self.training = cases, grid, training
         self.min_gain, self.min_cases = min_gain, min_cases
         self.model = SlotModel(variants)
-        self.model.start_with_median(training[: 10 * _JUDGED_CASES])
+        self.model.start_with_median(training)
         self._queue: list[tuple[float, int, Region]] = []
         self._tickets, self.n_steps = count(), 0
         self._enqueue(self.model.everyone, np.inf)

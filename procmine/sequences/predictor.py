@@ -64,6 +64,11 @@ class SequencePredictor(BaseEstimator):
         counts = pd.Series(self.predict(X)).explode().value_counts()
         return counts.astype(float).rename("expected count").rename_axis("activity")
 
+    @property
+    def size_(self) -> dict[str, int]:
+        "The fitted model's `nodes` and condition `terms`, as far as it has such things."
+        return {}
+
     def _table(self, X: Any) -> CaseTable:
         check_is_fitted(self, "kinds_")
         return CaseTable(X, self.kinds_)

@@ -59,6 +59,7 @@ def _present_slots(present: np.ndarray, rows: np.ndarray, columns: np.ndarray, s
 # %% ../../nbs/sequences/slots.ipynb #feed858a
 _MAX_CELLS = 20_000_000  # Of the alignment tables for one fit
 _FEWEST_FITTED = 100
+_MEDIAN_CASES = 20_000
 
 
 class SlotModel:
@@ -106,6 +107,7 @@ class SlotModel:
 
     def start_with_median(self, rows: np.ndarray) -> None:
         "Give everyone the path with the highest total NLS to these rows that local search finds."
+        rows = rows[:_MEDIAN_CASES]
         counts = np.bincount(self.variants.of_case[rows])
         common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), 500)]
         words = self.variants.words[common]

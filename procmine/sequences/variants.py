@@ -138,6 +138,16 @@ class Variants:
             )
         return self.lengths <= MAX_NODES
 
+    def shuffled_rows(self, seed: int) -> np.ndarray:
+        "The cases that are short enough, in random order."
+        return np.random.default_rng(seed).permutation(np.flatnonzero(self.short_enough()[self.of_case]))
+
+    def padded(self) -> np.ndarray:
+        "A row of activity numbers for each variant, up to the limit for a path, and followed by at least one 0."
+        width = min(self.lengths.max(), MAX_NODES) + 1
+        codes = np.array([word[: width - 1] for word in self.words], f"U{width}").view(np.int32)
+        return codes.reshape(len(self.words), width)
+
     def take(self, rows: np.ndarray) -> "Variants":
         "The sequences of some of the cases."
         of_case = self.of_case[rows]
