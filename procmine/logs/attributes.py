@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .columns import ACTIVITY, CASE, LIFECYCLE, START, TIMESTAMP, plain_name
+from .columns import ACTIVITY, CASE, LIFECYCLE, OPTIONS, RESOURCE, START, TIMESTAMP, plain_name
 from .layouts import holds_dates
 from .values import as_text, text_columns, typed
 
@@ -125,9 +125,9 @@ class CaseAttributes:
             return "It holds lists or nested values."
         if holds_dates(values):
             return _DATE
-        for role, copy in ((ACTIVITY, "It repeats the activity."), (CASE, "It repeats the case id.")):
+        for role in [CASE, ACTIVITY] + [RESOURCE] * (name != RESOURCE and RESOURCE in self.rows):
             if all(as_text(column[:size]).equals(self.rows[role][:size]) for size in (20, None)):
-                return copy
+                return f"It repeats the {OPTIONS[role]} column."
         id_like = re.search(r"\b(id|uuid|guid|key|no|nr|number|index|row|seq|sequence)$", _words(name))
         if (id_like or name == ".order") and as_text(column).nunique() > max(len(values), 0.8 * len(column)):
             return _EVENT_ID

@@ -7,6 +7,7 @@ __all__ = ['ids_as_text', 'placeholder_times', 'in_time_order', 'typed_cells', '
 
 # %% ../../nbs/logs/events.ipynb #269f5d64
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,16 +41,20 @@ def ids_as_text(column: pd.Series) -> pd.Series:
     return ids
 
 
+def _note_lookalikes(what: str, distinct: Any, notes: list[str]) -> None:
+    names = pd.Series(distinct).dropna()
+    spelling = names.str.normalize("NFKC").str.lower().str.replace(r"[\s.]", "", regex=True)
+    if alike := sorted(names[spelling.duplicated(keep=False)], key=plain_name):
+        notes.append(f"These {what} differ only in case, spaces or dots, and were kept apart: {quoted(alike, 6)}.")
+
+
 def _require_plausible(events: pd.DataFrame, notes: list[str]) -> None:
     activities = events[ACTIVITY].unique()
     require_within("different activities", len(activities), "Check that activity= names the right column.")
     if len(events) > LIMITS["events in one case"]:
         longest = events[CASE].value_counts(sort=False).max()
         require_within("events in one case", longest, "Check that case= names the right column.")
-    names = pd.Series(activities)
-    spelling = names.str.normalize("NFKC").str.lower().str.replace(r"[\s.]", "", regex=True)
-    if alike := sorted(names[spelling.duplicated(keep=False)], key=plain_name):
-        notes.append(f"These activities differ only in case, spaces or dots, and were kept apart: {quoted(alike, 6)}.")
+    _note_lookalikes("activities", activities, notes)
 
 # %% ../../nbs/logs/events.ipynb #d3cbdca7
 def placeholder_times(count: int) -> pd.DatetimeIndex:
@@ -106,6 +111,8 @@ def typed_cells(
         if holds_dates(frame[name]):
             with suppress(InputError):  # Nothing rests on an attribute's dates, so unclear ones stay as typed.
                 frame[name] = parse_times(frame[name], dayfirst).values
+        elif len(distinct := frame[name].unique()) <= 1000:
+            _note_lookalikes(f"values of {name!r}", distinct, table.notes)
     return frame
 
 
@@ -138,7 +145,10 @@ def checked_events(
         times, dayfirst = _read_times(table, roles, dayfirst)
         own |= times
     own |= {role: as_text(table.frame[roles[role]]) for role in (RESOURCE, LIFECYCLE) if role in roles}
-    others = table.frame.drop(columns=list(roles.values()))
+    renamed = dict(roles)
+    if table.empty_cases is not None and roles.get(RESOURCE) != RESOURCE:
+        renamed.pop(RESOURCE, None)  # XES keeps its own key beside the standard one, as it does in pm4py.
+    others = table.frame.drop(columns=list(renamed.values()))
     if not table.typed:
         others = typed_cells(table, others, list(others), dayfirst, decimal)
     # A column that bears the name of a role without having it is numbered like any other repeat.

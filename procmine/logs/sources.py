@@ -23,7 +23,8 @@ from .delimited import read_delimited
 from .limits import as_utf8, file_content, require_unpackable, require_within
 from .spreadsheets import read_workbook
 from .table import Table, unique_names
-from .xes import read_xes, trace_table
+from .tags import read_tags
+from .xes import trace_table, xes_table
 
 # %% ../../nbs/logs/sources.ipynb #f1069a05
 def _from_frame(frame: pd.DataFrame) -> Table:
@@ -65,7 +66,8 @@ def _from_parquet(content: bytes) -> Table:
         raise InputError(f"the Parquet file is truncated or damaged ({error}). Save it again.") from None
     return _from_frame(frame)
 
-# %% ../../nbs/logs/sources.ipynb #3f512dfe
+# %% ../../nbs/logs/sources.ipynb #fe11b2f7
+_XML_START = rb"<([?!]|[\w:]+(\s+[\w:.-]+\s*=|\s*/?>\s*(<|$)))"
 _OTHER_FORMATS = {
     "an HTML page": rb"(<\?xml[^>]*>\s*|<!--[^>]*>\s*)*<(!doctype html|html|head|body|table)\b",
     "JSON": rb"""\{\s*"|\[\s*[{\[]""",
@@ -89,8 +91,12 @@ def _from_file(path: Path, named: Collection[str], sheet: str | None, encoding: 
             raise InputError(
                 f"it is {kind}, not a log in XES, CSV, Excel or Parquet. Download or export the log itself."
             )
-    is_xml = re.match(rb"<([?!]|[\w:]+(\s+[\w:.-]+\s*=|\s*/?>\s*(<|$)))", head)
-    table = read_xes(content) if is_xml else read_delimited(content, named)
+    if re.match(_XML_START, head):
+        tags = read_tags(content)
+        del content  # The document is larger than everything that is made from it.
+        table = xes_table(tags)
+    else:
+        table = read_delimited(content, named)
     table.notes[:0] = notes
     return table
 

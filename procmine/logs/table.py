@@ -32,7 +32,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     typed: bool = True  # False if every cell is text, whatever it stands for
     decimal_point: bool = True  # False if the format itself gives reason to doubt that 1.234 is less than 2
-    empty_cases: pd.DataFrame | None = None  # The attributes of cases that have no events
+    empty_cases: pd.DataFrame | None = None  # Only from sources made of traces: the attributes of those without events
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

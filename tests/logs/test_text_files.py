@@ -47,6 +47,17 @@ def workbook(**sheets):
     return stream.getvalue()
 
 
+def open_document(rows):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<document><table:table table:name="Log">{body}</table:table></document>',
+    }
+    return zipped(**members)
+
+
 CELLS = [line.split(",") for line in CLEAN.splitlines()]
 SAVED_AS = {
     "tabs": rewritten(delimiter="\t"),
@@ -69,6 +80,7 @@ SAVED_AS = {
     **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
     **{packer.__name__: packer.compress(CLEAN.encode()) for packer in (gzip, bz2, lzma)},
     "zip": zipped(log=CLEAN),
+    "OpenDocument": open_document(CELLS),
     "workbook": workbook(Notes=[["Read me"]] * 30, Log=[["Title"], [], *([None, *row] for row in CELLS)]),
 }
 
@@ -183,6 +195,12 @@ def test_an_unclear_decimal_mark_is_settled_or_reported(read):
 def test_a_word_among_numbers_is_reported(read):
     log = read("case,activity,age\n" + "".join(f"{age},Admit,{age}\n" for age in range(20, 29)) + "1,Admit,unknown\n")
     assert "'age'" in log.notes[0] and "'unknown'" in log.notes[0]
+
+
+def test_lookalikes_stay_apart_and_are_reported(read):
+    log = read("case,activity,region\n1,Ship,North\n2,SHIP,North.\n")
+    assert log.traces.tolist() == [("Ship",), ("SHIP",)]
+    assert "'North', 'North.'" in log.notes[0] and "'Ship', 'SHIP'" in log.notes[1]
 
 
 def test_case_tables(saved):

@@ -33,6 +33,12 @@ def test_declared_types_and_gaps(read):
     assert events[["code", "odd"]].fillna("gap").to_dict("list") == {"code": ["12", "gap"], "odd": ["x", "gap"]}
 
 
+def test_a_resource_under_another_key_keeps_that_key(read):
+    log = read(xes(event("a", '<string key="Resource" value="112"/>')))
+    assert log.events[["Resource", "org:resource"]].to_numpy().tolist() == [["112", "112"]]
+    assert log.cases.to_dict("list") == {"org:resource": ["112"]}
+
+
 def test_globals_fill_no_gaps(read):
     declared = '<log><global scope="event"><string key="org:resource" value="UNKNOWN"/></global>'
     assert "org:resource" not in read(xes(event("a")).replace("<log>", declared)).events
