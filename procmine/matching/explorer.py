@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import ipywidgets as widgets
+import pandas as pd
 
 from ..core.examples import example_path
 from ..core.report import Report
@@ -17,10 +18,10 @@ from ..core.widgets import Explorer, FilePicker
 from ..logs.picker import LogPicker
 from .embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from .methods import MATCHERS, make_matcher
+from .model import ProcessModel
 from .reading import is_log_file, read_model
 from .report import matching_report
-from .result import Matching
-from .review import Review
+from .review import Pair, Review
 
 # %% ../../nbs/matching/explorer.ipynb #a2eae738
 class ModelPicker(widgets.VBox):
@@ -59,7 +60,9 @@ class MatchingExplorer(Explorer):
             language=widgets.Dropdown(options=languages),
         )
         self.children: tuple[widgets.Widget, ...] = (*self.children[:-1], self._review_box, self.panel)
-        widgets.dlink((self.inputs["matcher"], "value"), (self.inputs["language"], "disabled"), "learned".__ne__)
+        widgets.dlink(
+            (self.inputs["matcher"], "value"), (self.inputs["language"], "disabled"), lambda name: name != "learned"
+        )
 
     def _match(
         self,
@@ -69,18 +72,28 @@ class MatchingExplorer(Explorer):
         language: str,
         progress: Callable[[float], None],
     ) -> Report:
-        self.review, self._review_box.children = None, ()
+        self._review_box.children = ()
         method = make_matcher(matcher, **({"embedding_model": language} if matcher == "learned" else {}))
-        models = []
-        for options in (source, target):
-            models.append(read_model(**options))
-            progress(len(models) / 4)
-
-        def show_report(matching: Matching) -> None:
-            self.report = matching_report(matching, method)
-            self.saved.show()
-            self.panel.show(self.report)
-
-        self.review = Review(method, models[0], models[1], show_report)
+        ours = read_model(**source)
+        progress(0.25)
+        theirs = read_model(**target)
+        progress(0.5)
+        self.review = Review(method, ours, theirs, decisions=self._decisions_on(ours, theirs), view=self._show_report)
         self._review_box.children = (self.review,)
         return cast(Report, self.report)
+
+    def _decisions_on(self, source: ProcessModel, target: ProcessModel) -> dict[Pair, bool]:
+        "Decisions outlast another run on the same activities."
+        if self.review is None:
+            return {}
+        last = self.review.matching
+        same = last.source.activities.equals(source.activities) and last.target.activities.equals(target.activities)
+        return self.review.decisions if same else {}
+
+    def _show_report(self, review: Review) -> None:
+        self.report = matching_report(review.matching, review.matcher)
+        for name, pairs in [("accepted", review.accepted), ("rejected", review.rejected)]:
+            if pairs:
+                self.report.tables[name] = pd.DataFrame(pairs, columns=["source", "target"])
+        self.saved.show()
+        self.panel.show(self.report)

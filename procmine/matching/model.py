@@ -113,7 +113,7 @@ class ProcessModel:
         return pd.DataFrame(matrix, self.activities.index, self.activities.index)
 
     def _reachable(self) -> np.ndarray:
-        reachable = self.succession.to_numpy(copy=True)
+        reachable = self.succession.to_numpy(bool, copy=True)
         for between in range(len(reachable)):
             reachable[reachable[:, between]] |= reachable[between]
         return reachable

@@ -7,7 +7,7 @@ __all__ = ['Pair', 'Review']
 
 # %% ../../nbs/matching/review.ipynb #683be76c
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import ipywidgets as widgets
@@ -18,7 +18,6 @@ from .drawing import draw_matching, match_numbers
 from .matcher import Matcher
 from .model import ProcessModel
 from .report import pairs_table
-from .result import Matching
 
 # %% ../../nbs/matching/review.ipynb #c412f3b4
 Pair = tuple[str, str]
@@ -39,11 +38,12 @@ class Review(widgets.VBox):
         matcher: Matcher,
         source: ProcessModel,
         target: ProcessModel,
-        view: Callable[[Matching], Any] | None = None,  # What to show of each result; by default pairs and drawing
+        *,
+        decisions: Mapping[Pair, bool] | None = None,  # Those of an earlier review; True for an accepted pair
+        view: Callable[["Review"], Any] | None = None,  # What to show after each decision; by default pairs and drawing
     ) -> None:
-        self.matcher, self._view = matcher, view or self._pairs_and_drawing
-        self.matching = matcher.match(source, target)
-        self.decisions: dict[Pair, bool] = {}  # True for an accepted pair
+        self.matcher, self.decisions, self._view = matcher, dict(decisions or {}), view or _pairs_and_drawing
+        self._solve(source, target)
         self._captions = _captions(source), _captions(target)
         self.listing = widgets.Select(rows=8, layout={"width": "auto"})
         self.source, self.target = (
@@ -70,12 +70,14 @@ class Review(widgets.VBox):
     def rejected(self) -> list[Pair]:
         return [pair for pair, verdict in self.decisions.items() if not verdict]
 
+    def _solve(self, source: ProcessModel, target: ProcessModel) -> None:
+        self.matching = self.matcher.match(source, target, accepted=self.accepted, rejected=self.rejected)
+
     def _decide(self, verdict: bool | None) -> Any:
         self.decisions.pop(pair := (self.source.value, self.target.value), None)
         if verdict is not None:
             self.decisions[pair] = verdict
-        source, target = self.matching.source, self.matching.target
-        self.matching = self.matcher.match(source, target, accepted=self.accepted, rejected=self.rejected)
+        self._solve(self.matching.source, self.matching.target)
         return self._refreshed(pair)
 
     def _refreshed(self, chosen: Pair | None) -> Any:
@@ -92,15 +94,17 @@ class Review(widgets.VBox):
         ]
         self.listing.value = chosen if chosen in states else next(iter(states), None)
         self._follow_listing()
-        return self._view(self.matching)
+        return self._view(self)
 
     def _follow_listing(self) -> None:
         if self.listing.value:
             self.source.value, self.target.value = self.listing.value
 
-    def _pairs_and_drawing(self, matching: Matching) -> list[Any]:
-        return [
-            aside(f"{len(matching.pairs)} pairs; {len(self.accepted)} accepted, {len(self.rejected)} rejected."),
-            draw_matching(matching.source, matching.target, matching.pairs),
-            pairs_table(matching),
-        ]
+
+def _pairs_and_drawing(review: Review) -> list[Any]:
+    matching = review.matching
+    return [
+        aside(f"{len(matching.pairs)} pairs; {len(review.accepted)} accepted, {len(review.rejected)} rejected."),
+        draw_matching(matching.source, matching.target, matching.pairs),
+        pairs_table(matching),
+    ]

@@ -226,3 +226,7 @@ def test_a_saved_model_opens(tmp_path):
 def test_a_given_order_is_read_by_its_ids():
     order = pd.DataFrame([[False, True], [False, False]], ["b", "a"], ["b", "a"])
     assert ProcessModel("made", {"a": "Pay", "b": "Check"}, order).strict_order.loc["b", "a"]
+
+
+def test_a_model_without_activities_has_an_empty_order():
+    assert ProcessModel("empty", {}).strict_order.empty

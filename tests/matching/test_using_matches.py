@@ -141,10 +141,12 @@ def test_the_explorer_saves_the_reviewed_result(tmp_path):
     explorer.inputs["matcher"].value = "syntactic"
     explorer.run_button.click()
     explorer.review.reject_button.click()
+    explorer.run_button.click()
     explorer.folder.value = str(tmp_path / "out")
     explorer.save_button.click()
     saved = id_pairs(read_alignment(tmp_path / "out" / "alignment.rdf"))
     assert saved == id_pairs(explorer.review.matching) and explorer.review.rejected[0] not in saved
+    assert id_pairs(read_alignment(tmp_path / "out" / "rejected.csv")) == set(explorer.review.rejected)
     explorer.inputs["source"].file.path.value = "missing.bpmn"
     explorer.run_button.click()
     assert "no such file" in explorer.panel.value and explorer.save_button.disabled
