@@ -103,7 +103,7 @@ def slot_of(row: Record, activity: int) -> int:
 @kernel
 def _add_successor(row: Record, activity: int) -> int:
     "Take a free slot, or that of the successor which is both rare and long past."
-    chosen = np.int64(row.filled)
+    chosen = row.filled
     if chosen < SLOTS:
         row.filled += 1
     else:

@@ -24,7 +24,7 @@ def as_resource(resource: Any) -> str | None:
     "A resource as text, or `None` for any kind of missing value."
     if isinstance(resource, str):
         return resource or None
-    return None if pd.isna(resource) else str(resource)
+    return None if resource is None or pd.isna(resource) else str(resource)
 
 
 def as_seconds(timestamp: Any) -> float:
@@ -63,7 +63,7 @@ class Events:
         "From rows of `inputs_of`."
         count = len(frame)
         times = frame[TIMESTAMP] if TIMESTAMP in frame else np.full(count, "NaT", "datetime64[us]")
-        resources = list(map(as_resource, frame[RESOURCE].tolist())) if RESOURCE in frame else [None] * count
+        resources = list(map(as_resource, frame[RESOURCE].tolist() if RESOURCE in frame else [None] * count))
         flags = [False] * count if ends is None else ends.tolist()
         return cls(frame[CASE].tolist(), frame[ACTIVITY].tolist(), pd.DatetimeIndex(times), resources, flags)
 
@@ -77,7 +77,8 @@ class Events:
 
 # %% ../../nbs/streams/events.ipynb #04a3741f
 MAX_CASES = 100_000
-_Key, _Value = TypeVar("_Key"), TypeVar("_Value")
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 
 @saveable

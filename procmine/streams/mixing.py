@@ -88,7 +88,7 @@ def _add_candidate(forecast: Forecast, cued: np.ndarray, case: Record, activity:
     forecast.totals[0].candidates += 1
     candidate, hashed = forecast.candidates[place], mix(0, activity)
     candidate.activity, candidate.score = activity, 0
-    done = min(np.int64(case.tallies[activity % TALLIES]), 2)
+    done = min(case.tallies[activity % TALLIES], 2)
     for cue in range(LOOK_BACK):
         candidate.cues[cue] = mix(hashed, case.facts[cue]) % _CUE_WEIGHTS if case.facts[cue] else -1
     candidate.cues[LOOK_BACK] = mix(hashed, -1 - done) % _CUE_WEIGHTS

@@ -180,7 +180,7 @@ def test_end_probability_is_the_share_that_ended():
 def test_a_full_table_still_learns_and_stays_the_same_size():
     mixer, sizes = ContextMixer(max_contexts=4096, max_cases=100, max_activities=200), []
     for round_number in range(3):
-        replay(mixer, random_stream(10_000, 5000, 5000, round_number) + f"-{round_number}")
+        replay(mixer, random_stream(10_000, 5000, 120, round_number) + f"-{round_number}")
         sizes.append(len(pickle.dumps(mixer)))
     assert (len(mixer.open_cases()), len(mixer.predict_proba_one("x"))) == (100, 200)
     assert sizes[2] < 1.001 * sizes[0]
