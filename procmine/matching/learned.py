@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from ..core.errors import InputError, require_known
 from ..core.state import saveable
-from .collection import consistent, precedents
+from .collection import PRECEDENTS, consistent, precedents
 from .constraints import Constraints, Relation
 from .embedding import DEFAULT_MODEL
 from .features import Comparison, Profile, compare, profiles
@@ -28,11 +28,13 @@ from .scoring import Weights, f1_cutoff, fit_logistic, log_odds, shipped_weights
 # %% ../../nbs/matching/learned.ipynb #1cfe4864
 _CUTOFF_RANGE = 0.33, 0.5
 _CAUTION = 0.06  # Added to the cut-off until `fit`, since probabilities are too bold outside their own domain
+_RELATED = 0.25  # The least similarity of labels that have anything in common
+_PRECEDENT = 0.4
 _REASONS = [  # Feature, the least value that is worth a mention, and its words
     ("lead", 2, "clearly ahead of other candidates"),
     ("neighbours", 0.4, "matching neighbours"),
     ("order", 0.75, "same place in the order"),
-    ("precedent_for", 0.4, "like confirmed pairs"),
+    ("precedent_for", _PRECEDENT, "like confirmed pairs"),
     ("collection", 0.03, "supported by other models"),
     ("distance", 0.4, "but far apart in the process"),
     ("lane_conflict", 0.5, "but in lanes that do not correspond"),
@@ -72,7 +74,12 @@ class _Probabilities(NamedTuple):
 
 
 def _probabilities(comparison: Comparison, weights: Weights) -> np.ndarray:
-    return np.where(comparison.barred, 0, expit(log_odds(comparison.features, weights.decision)))
+    values = expit(log_odds(comparison.features, weights.decision))
+    in_favour, against = (comparison.features.get(name, np.array(0.0)) for name in PRECEDENTS)
+    # Standing in the same place does not make unrelated labels a pair, but a precedent does.
+    unrelated = (comparison.label_similarity < _RELATED) & (in_favour < _PRECEDENT)
+    # A near-unanimous precedent overrules the weights, so that what the user has decided stays decided.
+    return np.where(comparison.barred | unrelated, 0, values.clip(in_favour**4, 1 - against**2))
 
 
 class _Reading(NamedTuple):

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
-from .constraints import relations
+from .constraints import Relation, relations
 from .model import ProcessModel
 from .optimiser import Selection, select_pairs
 from .result import Matching, Pairs, pair_mask
@@ -72,7 +72,7 @@ def _matching(
     source: ProcessModel, target: ProcessModel, scores: Scores, selection: Selection, accepted: np.ndarray
 ) -> Matching:
     rows, columns = np.nonzero(selection.chosen)
-    in_flow_order = np.argsort(source.strict_order.to_numpy().sum(axis=0)[rows], kind="stable")
+    in_flow_order = np.argsort((relations(source.weak_order) == Relation.AFTER).sum(axis=1)[rows], kind="stable")
     rows, columns = rows[in_flow_order], columns[in_flow_order]
     by_user = accepted[rows, columns]
     reasons = [

@@ -145,6 +145,7 @@ def test_markov_cardinality():
         ),
         ("Start, Check and approve order, Ship", "Start, Check order, Approve order, Ship", "00 11 12 23"),
         ("Receive order, Accept order, Archive", "Receive order, Reject order, Archive", "00 22"),
+        ("Log call, Inform works council, Archive", "Log call, Book meeting room, Archive", "00 22"),
         ("Log call, Lock account, Archive", "Log call, Unlock account, Archive", "00 22"),
         ("Write offer, Send invoice, Archive", "Write offer, Receive invoice, Archive", "00 22"),
         ("Receive order, Check credit, Ship goods", "Admit patient, Take blood sample, Perform surgery", ""),
@@ -204,7 +205,7 @@ def test_a_third_model_links_two_wordings():
     matcher = LearnedMatcher(cutoff=0.01)
     alone = matcher.match(*models).pairs.set_index(["source", "target"])["score"]
     together = matcher.match_all([*models, bridge])["Screen CV", "Longlist"].pairs.set_index(["source", "target"])
-    assert together["score"]["1", "1"] > alone["1", "1"] + 0.1
+    assert together["score"]["1", "1"] > alone.get(("1", "1"), 0) + 0.1
 
 
 def test_match_all_is_the_same_on_workers_and_for_chosen_pairs(hiring):
@@ -227,6 +228,12 @@ def test_fit_learns_a_teams_words(complete):
     confirmed = {("a", "b"): pairs if complete else [("1", "2")]}
     fitted = LearnedMatcher().fit([chain(ours, "a"), chain(theirs, "b")], confirmed, complete=complete)
     assert found(fitted, f"{ours}, Send survey", f"{theirs}, Send survey") == "00 12 21 33 44"
+
+
+def test_fit_remembers_that_equal_labels_were_not_confirmed():
+    labels = "Open case, Review, Close case"
+    fitted = LearnedMatcher().fit([chain(labels, "a"), chain(labels, "b")], {("a", "b"): [("0", "0"), ("2", "2")]})
+    assert found(fitted, labels, labels) == "00 22"
 
 
 @every_matcher
