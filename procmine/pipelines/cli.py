@@ -7,62 +7,149 @@ __all__ = ['build_parser', 'main']
 
 # %% ../../nbs/pipelines/cli.ipynb #952428dd
 import argparse
+import shlex
+import signal
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, get_origin
 
+from ..core.datasets import DATASETS, fetch_dataset
 from ..core.errors import InputError
+from .copying import copy_notebooks
 from .parameters import Parameter
-from .runner import PipelineError, find_pipelines, run_pipeline
+from .runner import Pipeline, PipelineError, find_pipeline, find_pipelines, run_pipeline
 
-# %% ../../nbs/pipelines/cli.ipynb #983ae95b
-def _add_option(parser: argparse.ArgumentParser, parameter: Parameter) -> None:
-    name, kind, default, text = parameter
-    shape: dict[str, Any] = {}
-    if get_origin(kind) is list:
-        shape, default = {"nargs": "*", "action": "extend"}, " ".join(map(str, default))
-    elif kind is bool:
-        shape, default = {"nargs": "?", "const": "true", "metavar": "true|false"}, str(default).lower()
-    described = text if default == "" else f"{text} (default: {default})"
-    parser.add_argument(
-        f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=described.replace("%", "%%"), **shape
-    )
-
-
+# %% ../../nbs/pipelines/cli.ipynb #cb618078
 def _run(_pipeline: str, **options: Any) -> None:
+    # A list may come as several words, which stay as typed, or as one word with commas.
+    options = {
+        name: value[0] if isinstance(value, list) and len(value) == 1 else value for name, value in options.items()
+    }
     run_pipeline(_pipeline, **options)
-    out = options.get("out", find_pipelines()[_pipeline].parameters["out"].default)
+    out = options.get("out", find_pipeline(_pipeline).parameters["out"].default)
     print(f"Report: {Path(out) / 'report.html'}")
+
+
+def _sweep(
+    _pipeline: str, out: str, together: list[str], compare: list[str], jobs: int, scheduler: str, **grid: Any
+) -> None:
+    from procmine.pipelines.sweep import run_sweep
+
+    runs = run_sweep(
+        _pipeline,
+        grid,
+        out,
+        together=[option.replace("-", "_") for option in together],
+        compare=compare,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=sys.stderr.isatty(),
+    )
+    print(f"Report: {Path(out) / 'report.html'}\nTable: {Path(out) / 'runs.csv'}")
+    if len(errors := runs["error"][runs["status"] == "failed"]):
+        raise PipelineError(f"{len(errors)} of {len(runs)} runs failed. The first: {errors.iloc[0]}")
 
 
 def _demo(out: str) -> None:
     for name in find_pipelines():
         _run(name, out=Path(out) / name)
 
+
+def _notebooks(folder: str) -> None:
+    copied, kept = copy_notebooks(folder)
+    for path in kept:
+        print(f"Kept your {path}")
+    print(f"Copied {len(copied)} files. Open them with: jupyter lab {shlex.quote(str(Path(folder) / 'start.ipynb'))}")
+
+
+def _dataset(name: str, folder: str | None) -> None:
+    dataset = fetch_dataset(name, folder)
+    print(f"Please cite: {dataset.citation}", file=sys.stderr)
+    print(dataset.path)
+
+# %% ../../nbs/pipelines/cli.ipynb #983ae95b
+def _add_option(parser: argparse.ArgumentParser, parameter: Parameter, swept: bool = False) -> None:
+    name, kind, default, text = parameter
+    shape: dict[str, Any] = {}
+    if get_origin(kind) is list:
+        shape, default = {"nargs": "*", "action": "extend"}, ",".join(map(str, default))
+    elif kind is bool:
+        shape, default = {"nargs": "?", "const": "true", "metavar": "true|false"}, str(default).lower()
+    if swept:
+        shape = {"nargs": "+", "action": "extend", "metavar": shape.get("metavar")}
+    described = text if default == "" else f"{text} (default: {default})"
+    parser.add_argument(
+        f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=described.replace("%", "%%"), **shape
+    )
+
+
+def _add_run_options(parser: argparse.ArgumentParser, pipeline: Pipeline) -> None:
+    for parameter in pipeline.parameters.values():
+        _add_option(parser, parameter)
+
+
+def _add_sweep_options(parser: argparse.ArgumentParser, pipeline: Pipeline) -> None:
+    parser.epilog = "Give an option several values to try each. A list is one value, written with commas."
+    add, out = parser.add_argument_group("the sweep").add_argument, f"out/{pipeline.path.stem}_sweep"
+    own = [
+        add("--out", default=out, help="the sweep's folder; name it again to resume (default: %(default)s)"),
+        add("--together", nargs="+", default=[], metavar="OPTION", help="options to advance in step, not to cross"),
+        add("--compare", nargs="+", default=[], metavar="METRIC", help="the columns of runs.csv that the report shows"),
+        add("--jobs", type=int, help="runs at a time on this machine (default: one for each core)"),
+        add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster"),
+    ]
+    for name, parameter in pipeline.parameters.items():
+        if name not in [option.dest for option in own]:
+            _add_option(parser, parameter, swept=True)
+
 # %% ../../nbs/pipelines/cli.ipynb #015764f2
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(
+    pipelines: dict[str, Pipeline],  # By what the user types
+) -> argparse.ArgumentParser:
     "The commands, with each pipeline's options read from its notebook."
     parser = argparse.ArgumentParser(prog="procmine", description="A research workbench for process mining.")
+    parser.add_argument("--version", action="version", version=f"procmine {version('procmine')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    run = commands.add_parser("run", help="run a pipeline and write its report")
-    run.set_defaults(_command=_run)
-    pipelines = run.add_subparsers(dest="_pipeline", required=True, metavar="PIPELINE")
-    for name, pipeline in find_pipelines().items():
-        options = pipelines.add_parser(name, help=pipeline.summary, description=pipeline.summary, allow_abbrev=False)
-        for parameter in pipeline.parameters.values():
-            _add_option(options, parameter)
+    for word, purpose, action, add_options in [
+        ("run", "run a pipeline and write its report", _run, _add_run_options),
+        ("sweep", "run a pipeline over a grid of values and compare the runs", _sweep, _add_sweep_options),
+    ]:
+        command = commands.add_parser(word, help=purpose, epilog="PIPELINE may also be your own NOTEBOOK.ipynb.")
+        command.set_defaults(_command=action)
+        choices = command.add_subparsers(dest="_pipeline", required=True, metavar="PIPELINE")
+        for name, pipeline in pipelines.items():
+            summary = pipeline.summary
+            options = choices.add_parser(name, help=summary.replace("%", "%%"), description=summary, allow_abbrev=False)
+            add_options(options, pipeline)
 
     demo = commands.add_parser("demo", help="run every pipeline on the bundled data")
     demo.add_argument("--out", default="out", help="the folder for the reports (default: out)")
     demo.set_defaults(_command=_demo)
+
+    notebooks = commands.add_parser("notebooks", help="copy the notebooks into a folder, keeping any that are there")
+    notebooks.add_argument("folder")
+    notebooks.set_defaults(_command=_notebooks)
+
+    dataset = commands.add_parser("dataset", help="fetch a public event log and print its path")
+    dataset.add_argument("name", choices=DATASETS)
+    dataset.add_argument("--folder", help="where it is or is to be kept (default: $PROCMINE_DATA, or your cache)")
+    dataset.set_defaults(_command=_dataset)
     return parser
 
 # %% ../../nbs/pipelines/cli.ipynb #43a0acc5
 def main(arguments: list[str] | None = None) -> int:
     "Run a command and return its exit status."
-    options = vars(build_parser().parse_args(arguments))
+    words = sys.argv[1:] if arguments is None else arguments
+    # A batch system stops a job with SIGTERM. As an interruption, that also stops the kernels and tidies up.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        pipelines = find_pipelines()
+        match words:
+            case ["run" | "sweep", notebook, *_] if notebook.endswith(".ipynb"):
+                pipelines[notebook] = find_pipeline(notebook)
+        options = vars(build_parser(pipelines).parse_args(words))
         options.pop("_command")(**options)
     except (InputError, PipelineError) as error:
         print(f"procmine: {error}", file=sys.stderr)
@@ -70,4 +157,6 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("procmine: interrupted. Earlier results are unchanged.", file=sys.stderr)
         return 130
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
     return 0

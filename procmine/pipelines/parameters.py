@@ -9,15 +9,18 @@ __all__ = ['Parameter', 'read_parameters', 'convert', 'settle_parameters']
 import ast
 import json
 import math
+import os
+from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args, get_origin
 
-from ..core.errors import InputError
+from ..core.errors import InputError, require_known
 
 # %% ../../nbs/pipelines/parameters.ipynb #fdcb705a
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (str, int, float, bool)}
 _TYPES |= {str(kind): kind for kind in (list[str], list[int], list[float])}
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WANTED = {int: "a whole number", float: "a number", bool: "true or false"}
+_WANTED_LIST = 'a list such as a,b or ["a, with a comma", "b"]'
 
 
 class Parameter(NamedTuple):
@@ -35,6 +38,7 @@ def read_parameters(source: str) -> dict[str, Parameter]:
     for statement in ast.parse(source).body:
         match statement:
             case ast.AnnAssign(ast.Name(name), annotation, ast.expr() as default, end_lineno=int(last)):
+                require_known("parameter type", ast.unparse(annotation), _TYPES)
                 comment = lines[last - 1][statement.end_col_offset :].decode().strip("# ")
                 parameters[name] = Parameter(name, _TYPES[ast.unparse(annotation)], ast.literal_eval(default), comment)
     return parameters
@@ -45,19 +49,21 @@ def convert(name: str, kind: Any, value: Any) -> Any:
     try:
         if get_origin(kind) is list:
             if isinstance(value, str):
-                value = json.loads(value) if value.startswith("[") else [v.strip() for v in value.split(",") if v]
-            items = value if isinstance(value, list | tuple) else [value]
+                is_json = value.startswith("[") and value.endswith("]")
+                value = json.loads(value) if is_json else [item.strip() for item in value.split(",") if item.strip()]
+            items = value if isinstance(value, Iterable) else [value]
             return [convert(name, get_args(kind)[0], item) for item in items]
-        if kind is str and not isinstance(value, str):
+        if kind is str and not isinstance(value, str | os.PathLike):
             raise InputError(f"{name} must be text, not {value!r}. With papermill, pass it with -r in place of -p.")
-        converted = _WORDS[str(value).lower()] if kind is bool else kind(str(value))
+        text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+        converted = _WORDS[text.lower()] if kind is bool else kind(text)
         if kind is float and math.isnan(converted):
             raise ValueError
         return converted
     except InputError:
         raise
     except (KeyError, ValueError):
-        raise InputError(f"{name} must be {_WANTED.get(kind, 'a list')}, not {value!r}.") from None
+        raise InputError(f"{name} must be {_WANTED.get(kind, _WANTED_LIST)}, not {value!r}.") from None
 
 # %% ../../nbs/pipelines/parameters.ipynb #512101ab
 def settle_parameters(
