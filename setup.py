@@ -22,9 +22,13 @@ setup(
     python_requires=f">={settings['min_python']}",
     packages=[*find_packages(include=["procmine", "procmine.*"]), *bundled],
     package_dir={"procmine": "procmine", **bundled},
-    package_data={"procmine": ["py.typed", "*.pyi"], **{package: ["**/*"] for package in bundled}},
+    package_data={
+        "procmine": ["py.typed", "*.pyi"],
+        "procmine.notebooks": ["**/*.ipynb", "**/*.png", "**/*.svg", "guides/results/*.csv"],
+        "procmine.data": ["**/*"],
+    },
     include_package_data=False,
-    exclude_package_data={"": ["*.pyc"]},
+    exclude_package_data={"": ["*.pyc"], "procmine.notebooks": ["out/*", "*/out/*"]},
     install_requires=settings["requirements"].split(),
     extras_require={
         key.removeprefix("extra_"): value.split() for key, value in settings.items() if key.startswith("extra_")

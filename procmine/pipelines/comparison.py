@@ -84,10 +84,11 @@ def _plot(settings: pd.DataFrame, numbers: pd.DataFrame) -> Picture:
     return picture
 
 
-def _links(labels: pd.Series) -> Html:
-    items = (
-        f'<li><a href="runs/{name}/report.html">{escape(label or str(name))}</a></li>' for name, label in labels.items()
-    )
+def _links(varied: pd.DataFrame) -> Html:
+    items = []
+    for name, row in varied.iterrows():
+        label = ", ".join(f"{option} = {value}" for option, value in row.items()) or str(name)
+        items.append(f'<li><a href="runs/{name}/report.html">{escape(label)}</a></li>')
     return Html(f"<ul>{''.join(items)}</ul>")
 
 # %% ../../nbs/pipelines/comparison.ipynb #88d1654f
@@ -130,12 +131,6 @@ def sweep_report(
             table(comparison, _MAX_LISTED),
             aside("Means and standard deviations (sd) over the seeds.") if "seed" in varied else None,
         )
-    labels = (
-        varied[done]
-        .head(_MAX_LISTED)
-        .apply(lambda row: ", ".join(row.index + " = " + row), axis="columns", result_type="reduce")
-    )
-    report.section(
-        "Each run's report", _links(labels.fillna("")), aside("runs.csv lists every run, with all its metrics.")
-    )
+    links = _links(varied[done].head(_MAX_LISTED))
+    report.section("Each run's report", links, aside("runs.csv lists every run, with all its metrics."))
     return report

@@ -63,7 +63,8 @@ def name_runs(
 
     @cache
     def content(text: str) -> Any:
-        path = os.path.expanduser(text)  # noqa: PTH111. Unlike Path, these two take any text.
+        # Most options are no paths, and Path's methods raise on some text.
+        path = os.path.expanduser(text)  # noqa: PTH111
         if not os.path.exists(path):  # noqa: PTH110
             return None
         root = Path(path).resolve()

@@ -8,6 +8,7 @@ __all__ = ['run_sweep']
 # %% ../../nbs/pipelines/sweep.ipynb #b11ba92c
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,13 @@ from .grid import expand_grid, name_runs
 from .runner import PipelineError, execute_pipeline, find_pipeline, read_metrics
 
 # %% ../../nbs/pipelines/sweep.ipynb #08f75bfb
-def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_folder: Path) -> Run:
+def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_folder: Path, release: str) -> Run:
     "One run, on whichever machine takes it."
     try:
         if not (folder.parent.is_dir() and working_folder.is_dir()):
             raise InputError(f"The worker must see {folder.parent} and {working_folder}. Share them at these paths.")
+        if version("procmine") != release:
+            raise InputError(f"The worker has procmine {version('procmine')}. Install {release} there, as here.")
         # The worker's own copy of a bundled pipeline, since procmine may be installed elsewhere there.
         pipeline = find_pipeline(working_folder / Path(name).expanduser() if Path(name).suffix else name)
         values = options | {"out": str(folder)}
@@ -75,7 +78,8 @@ def run_sweep(
             except OSError as error:
                 raise InputError(f"{out}: cannot write the results: {error.strerror}.") from error
             spread = Parallel(min(jobs or cpu_count(), len(missing)), batch_size=1, return_as="generator_unordered")
-            attempts = spread(delayed(_attempt)(name, planned[run], store / run, Path.cwd()) for run in missing)
+            here = Path.cwd(), version("procmine")
+            attempts = spread(delayed(_attempt)(name, planned[run], store / run, *here) for run in missing)
             for run in tqdm(attempts, total=len(planned), initial=len(runs), unit="run", disable=not progress):
                 runs[run.name] = run
     ordered = [runs[run] for run in planned]
