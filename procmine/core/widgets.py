@@ -70,6 +70,7 @@ class FilePicker(widgets.HBox):
         self.upload = widgets.FileUpload(description="Upload")
         self._uploads: tempfile.TemporaryDirectory[str] | None = None
         super().__init__([self.path, self.upload])
+        self.add_class("procmine-file")
         self.upload.observe(self._store, "value")
 
     @property
@@ -97,7 +98,7 @@ class Explorer(widgets.VBox):
         self.progress = widgets.FloatProgress(max=1)
         self.folder = widgets.Text(folder, description="Save in")
         self.save_button = widgets.Button(description="Save", disabled=True)
-        self.saved, self.panel = Panel(), Panel()
+        self.saved, self.panel = Panel(), Panel().add_class("procmine-result")
         actions = widgets.Box(
             [self.run_button, self.progress, self.folder, self.save_button], layout={"flex_flow": "row wrap"}
         )

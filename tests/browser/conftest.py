@@ -1,0 +1,87 @@
+"""A real JupyterLab on loopback, and the system's chromium to drive it."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+NOTEBOOKS = Path(__file__).parents[2] / "nbs"
+PATIENCE = 180  # Seconds. Every wait ends when its condition holds, so only a failure takes this long.
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("chromium is not on the PATH")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    """What JupyterLab says of itself. It serves a copy of the notebooks, and neither reads nor changes any settings."""
+    home = tmp_path_factory.mktemp("lab")
+    shutil.copytree(NOTEBOOKS, home / "nbs")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = {
+        "ServerApp.ip": "127.0.0.1",
+        "ServerApp.port": port,
+        "ServerApp.root_dir": home / "nbs",
+        "ServerApp.allow_root": True,
+        "LabApp.open_browser": False,
+        "LabApp.expose_app_in_browser": True,
+        "LabApp.extension_manager": "readonly",
+        "LabApp.news_url": None,
+        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+    }
+    command = [sys.executable, "-m", "jupyterlab", *(f"--{name}={value}" for name, value in options.items())]
+    folders = {f"JUPYTER_{kind}_DIR": str(home / kind.lower()) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    with subprocess.Popen(command, env=os.environ | folders) as process:
+        try:
+            # The server writes its page for the browser after the description, and when it has its port.
+            deadline = time.monotonic() + PATIENCE
+            while not any(home.glob("runtime/jpserver-*.html")):
+                assert process.poll() is None and time.monotonic() < deadline, "JupyterLab did not start"
+                time.sleep(0.2)
+            yield json.loads(next(home.glob("runtime/jpserver-*.json")).read_text())
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def lab(browser, server):
+    """The page, open on the start notebook."""
+    page = browser.new_page(viewport={"width": 1400, "height": 1600})
+    page.set_default_timeout(PATIENCE * 1000)
+    page.goto(f"{server['url']}lab/tree/start.ipynb?token={server['token']}")
+    expect(page.get_by_role("heading", name="Start here")).to_be_visible()
+    return page
+
+
+@pytest.fixture
+def open_explorer(lab):
+    """A function that follows a link of the start notebook, runs all cells, and returns the last cell's output."""
+
+    def execute(command, **arguments):
+        lab.evaluate("async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [command, arguments])
+
+    def follow(link):
+        execute("docmanager:open", path="start.ipynb")
+        lab.get_by_role("link", name=link).click()
+        notebook = lab.locator(".jp-NotebookPanel:visible")
+        expect(notebook.get_by_role("heading", name=link)).to_be_visible()
+        lab.wait_for_function("jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
+        execute("notebook:run-all-cells")
+        return notebook.locator(".jp-OutputArea-output", has=lab.get_by_role("button", name="Run", exact=True))
+
+    return follow
