@@ -1,0 +1,1 @@
+"""Builds the site in _docs/ from the notebooks. See `build`."""

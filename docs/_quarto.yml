@@ -1,0 +1,85 @@
+# build.py adds every other notebook to the sidebar, under "Building blocks".
+project:
+  type: website
+  resources: [LICENSE]
+
+format:
+  html:
+    theme: default
+    css: styles.css
+    toc: true
+    toc-depth: 2
+    html-math-method: mathml  # Needs no network
+    html-table-processing: none
+    code-overflow: scroll
+    grid:
+      sidebar-width: 280px
+      body-width: 900px
+      margin-width: 200px
+
+website:
+  title: procmine
+  search: true
+  sidebar:
+    style: docked
+    collapse-level: 1
+    contents:
+      - text: Overview
+        href: index.ipynb
+      - guides/quickstart.ipynb
+      - section: On your own data
+        contents:
+          - guides/logs.ipynb
+          - guides/sequences.ipynb
+          - guides/streams.ipynb
+          - guides/matching.ipynb
+          - guides/pipelines.ipynb
+          - guides/datasets.ipynb
+      - section: Explorers
+        contents:
+          - sequences/explorer.ipynb
+          - streams/explorer.ipynb
+          - matching/explorer.ipynb
+      - section: Methods for whole paths
+        contents:
+          - sequences/flowminer.ipynb
+          - sequences/consequence.ipynb
+          - sequences/gerd.ipynb
+          - sequences/baselines.ipynb
+          - sequences/dats.ipynb
+          - sequences/lstm.ipynb
+          - sequences/boomer.ipynb
+      - section: Methods for streams
+        contents:
+          - streams/mixer.ipynb
+          - streams/cnapwp.ipynb
+          - streams/ablation.ipynb
+          - streams/grid_search.ipynb
+          - streams/ngram.ipynb
+          - streams/tfclpm.ipynb
+          - streams/dynatrain.ipynb
+          - streams/last_drift.ipynb
+          - streams/landmark.ipynb
+          - streams/gan.ipynb
+          - streams/drift.ipynb
+          - streams/composer.ipynb
+      - section: Methods for matching
+        contents:
+          - matching/learned.ipynb
+          - matching/markov.ipynb
+          - matching/baselines.ipynb
+          - matching/search.ipynb
+      - section: Pipelines
+        contents:
+          - pipelines/sequences.ipynb
+          - pipelines/stream.ipynb
+          - pipelines/match.ipynb
+          - pipelines/sequence_experiments.ipynb
+          - pipelines/stream_experiments.ipynb
+          - pipelines/match_experiments.ipynb
+      - guides/results.ipynb
+      - guides/reference.ipynb
+      - guides/formats.ipynb
+      - guides/architecture.ipynb
+      - text: Changes
+        href: CHANGELOG.md

@@ -1,0 +1,71 @@
+"""Build the site in _docs/:  python -m docs.build [PATTERN ...]
+
+Notebooks are committed without outputs, so each is run, and written to Quarto's project in _proc/. With patterns such
+as 'guides/*', only those pages are built again.
+"""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import yaml
+from nbdev.quarto_render import render_quarto
+from tqdm import tqdm
+
+from docs.checks import site_faults
+from docs.pages import NOTEBOOKS, ROOT, write_page
+
+PROJECT, SITE = ROOT / "_proc", ROOT / "_docs"
+WORKERS = min(os.cpu_count() or 1, 8)
+
+
+def write_project(names: list[Path]) -> None:
+    """Everything but the pages. A notebook that the sidebar does not name is listed as a building block."""
+    shutil.copytree(NOTEBOOKS / "images", PROJECT / "images", dirs_exist_ok=True)
+    for file in ("docs/styles.css", "CHANGELOG.md", "LICENSE"):
+        shutil.copy(ROOT / file, PROJECT)
+    text = (ROOT / "docs/_quarto.yml").read_text(encoding="utf-8")
+    settings, folders = yaml.safe_load(text), {}
+    for name in names:
+        if name.as_posix() not in text.split():
+            folders.setdefault(name.parent.name, []).append(name.as_posix())
+    blocks = [{"section": folder, "contents": pages} for folder, pages in folders.items()]
+    settings["website"]["sidebar"]["contents"].append({"section": "Building blocks", "contents": blocks})
+    (PROJECT / "_quarto.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
+
+
+def write_pages(names: list[Path]) -> None:
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["docs.pages", "numba", "seaborn", "sklearn.base"])
+    with ProcessPoolExecutor(WORKERS, context, max_tasks_per_child=1) as pool:
+        runs = [pool.submit(write_page, name, PROJECT) for name in names]
+        failures = [run.exception() for run in tqdm(runs, "Running notebooks", disable=None) if run.exception()]
+    if failures:
+        raise ExceptionGroup("Some notebooks failed", failures)
+
+
+def main(patterns: list[str]) -> None:
+    found = [path.relative_to(NOTEBOOKS) for path in sorted(NOTEBOOKS.glob("*/*.ipynb")) if path.parent.name[0] != "."]
+    names = [Path("index.ipynb"), *found]
+    chosen = [name for name in names if any(map(name.match, patterns or ["*"]))]
+    if not patterns:
+        shutil.rmtree(PROJECT, ignore_errors=True)
+        shutil.rmtree(SITE, ignore_errors=True)
+    write_project(names)
+    write_pages(chosen)
+    if patterns:
+        subprocess.run(["quarto", "render", *chosen, "--no-clean", "--output-dir", SITE], cwd=PROJECT, check=True)
+    else:
+        render_quarto(PROJECT, SITE, WORKERS)
+    if faults := list(site_faults(SITE, [f"{folder}/" for folder in (ROOT, sys.prefix, tempfile.gettempdir())])):
+        sys.exit("\n".join(faults))
+    print(f"The site is in {SITE / 'index.html'}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

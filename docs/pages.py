@@ -1,0 +1,78 @@
+"""One notebook becomes one page for Quarto: nbdev's processors, with every example run."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from execnb.shell import CaptureShell
+from fastcore.nbio import read_nb, write_nb
+from ipywidgets import Widget
+from nbdev.process import Processor
+from nbdev.processors import FilterDefaults, add_links, exec_show_docs, insert_warning, rm_export
+
+from docs.stills import still
+
+ROOT = Path(__file__).resolve().parent.parent
+NOTEBOOKS = ROOT / "nbs"
+
+
+def _without_machine_paths(text: str) -> str:
+    text = re.sub(rf"{re.escape(tempfile.gettempdir())}/(procmine-page-\w+/nbs|tmp\w+)/", "", text)
+    return text.replace(f"{ROOT}/", "").replace(f"{sys.prefix}/", "").replace(f"{Path.home()}/", "~/")
+
+
+class RunExamples(Processor):
+    """Run each cell that is not exported. Importing the rest spares compiling it, and lets `show_doc` read it."""
+
+    def begin(self):
+        self.shell = CaptureShell(mpl_format=None)
+        self.shell.display_formatter.formatters["text/html"].for_type(Widget, still)
+        self.shell.run("from nbdev.showdoc import show_doc")
+        Widget._repr_mimebundle_ = lambda *_, **__: None
+        for cell in self.nb.cells:
+            if module := cell.directives_.get("default_exp"):
+                names = vars(__import__(f"procmine.{module}", fromlist=["*"]))
+                self.shell.user_ns.update({name: value for name, value in names.items() if not name.startswith("__")})
+
+    def cell(self, cell):
+        if cell.cell_type != "code" or "export" in cell.directives_ or cell.directives_.get("eval") == "false":
+            return
+        self.shell.cell(cell, stderr=False)
+        if self.shell.exc:
+            raise RuntimeError(f"{self.nb.path_} fails in this cell:\n{cell.source}") from self.shell.exc
+        for output in cell.outputs:
+            content = output.get("data", output)
+            for kind in [kind for kind in content if kind.startswith("text")]:
+                content[kind] = _without_machine_paths("".join(content[kind]))
+
+
+def fold_exports(cell):
+    """Keep definitions, folded, since the prose explains them. Imports say nothing to a reader."""
+    if "export" in cell.directives_ and re.search(r"^(def|class|\w+(: .+)? =) ", cell.source, re.MULTILINE):
+        cell.source = f'#| code-fold: true\n#| code-summary: "Source"\n{cell.source}'
+    else:
+        rm_export(cell)
+
+
+class Filters(FilterDefaults):
+    def base_procs(self):
+        replaced = {exec_show_docs: RunExamples, rm_export: fold_exports}
+        return [replaced.get(proc, proc) for proc in super().base_procs() if proc not in (insert_warning, add_links)]
+
+
+def write_page(name: Path, project: Path) -> None:
+    """Run nbs/NAME in a scratch copy of nbs/, and write its page. It changes the process, so give it a new one."""
+    with tempfile.TemporaryDirectory(prefix="procmine-page-") as scratch:
+        shutil.copytree(NOTEBOOKS, Path(scratch) / "nbs", ignore=shutil.ignore_patterns("out", ".*"))
+        notebook = read_nb(NOTEBOOKS / name)
+        filters = Filters().nb_proc(notebook)
+        os.chdir((Path(scratch) / "nbs" / name).parent)
+        filters.process()
+    if name == Path("index.ipynb"):  # It is also the README, so its links start at the repository's root.
+        for cell in notebook.cells:
+            cell.source = re.sub(r'(\]\(|src=")nbs/', r"\1", cell.source)
+    (project / name).parent.mkdir(parents=True, exist_ok=True)
+    write_nb(notebook, project / name)
