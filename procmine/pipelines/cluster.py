@@ -43,7 +43,9 @@ class _DaskBackend(AutoBatchingMixin, ParallelBackendBase):
         try:
             return future.result()
         except (KilledWorker, CancelledError) as error:
-            raise PipelineError(f"The cluster gave up: {error}") from error
+            raise PipelineError(
+                "The cluster lost its scheduler, or workers kept dying. Check it and run again."
+            ) from error
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
         if self.client.status == "running":

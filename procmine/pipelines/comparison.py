@@ -39,7 +39,10 @@ def _options_table(runs: Sequence[Run]) -> pd.DataFrame:
 
 def _metrics_table(runs: Sequence[Run], options: pd.DataFrame) -> pd.DataFrame:
     "Nested metrics get dotted names. Lists stay in each run's own metrics.json."
-    flat = pd.json_normalize([run.metrics for run in runs]).set_axis(options.index)
+    done = {run.name: run.metrics for run in runs if not run.error}
+    flat = pd.json_normalize(list(done.values())).set_axis(list(done))
+    # Counts stay whole beside the gaps of failed runs.
+    flat = flat.astype(dict.fromkeys(flat.select_dtypes("integer"), "Int64")).reindex(options.index)
     flat = flat.loc[:, [not any(isinstance(value, list) for value in flat[name]) for name in flat]]
     taken = {*options, "run", "status", "error"}
     return flat.rename(columns=lambda name: f"result.{name}" if name in taken else name)
@@ -56,10 +59,13 @@ def _short(values: pd.Series) -> pd.Series:
 
 
 def _leading_metrics(numbers: pd.DataFrame) -> list[str]:
-    "The pipeline's first scores. Whole numbers are mostly sizes, so they come last."
+    "The pipeline's first scores. Details such as `nls_low` beside `nls` come later, and sizes last."
     present = numbers.dropna(axis="columns", how="all")
-    ranked = sorted(present, key=lambda name: ((present[name].dropna() % 1 == 0).all(), name.count(".")))
-    return ranked[:_MAX_METRICS]
+
+    def rank(name: str) -> tuple[bool, int, bool]:
+        return present[name].dtype.kind == "i", name.count("."), name.rpartition("_")[0] in present
+
+    return sorted(present, key=rank)[:_MAX_METRICS]
 
 
 def _by_setting(settings: pd.DataFrame, numbers: pd.DataFrame) -> pd.DataFrame:
@@ -120,7 +126,7 @@ def sweep_report(
     numbers = metrics[done].infer_objects().select_dtypes("number")
     for name in compare:
         require_known("metric", name, numbers)
-    numbers = numbers[list(dict.fromkeys(compare)) or _leading_metrics(numbers)]
+    numbers = numbers[list(dict.fromkeys(compare)) or _leading_metrics(numbers)].astype(float)
     settings = varied[done].drop(columns="seed", errors="ignore")
     settings = settings.assign(pipeline=pipeline) if settings.columns.empty else settings
     if not numbers.columns.empty:

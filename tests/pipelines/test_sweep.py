@@ -100,6 +100,7 @@ def test_the_comparison_averages_over_seeds_and_keeps_text_as_text(tmp_path):
     comparison = report.tables["comparison"]
     assert list(comparison.loc[label, ["runs", "nls", "nls sd"]]) == pytest.approx([2, 0.5, 0.125**0.5])
     assert list(comparison.loc["knn", ["runs", "nls"]]) == [1, 0.1]
+    assert list(comparison) == ["runs", "nls", "nls sd", "cases", "cases sd"]
     assert {"method", "result.method", "by.x"} <= set(report.tables["runs"])
     report.save(tmp_path)
     page = (tmp_path / "report.html").read_text()
