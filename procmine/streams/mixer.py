@@ -77,7 +77,7 @@ class ContextMixer(Predictor):
 
     def _leading(self, case: str, k: int) -> dict[str, float]:
         predict_case(self._memory, self.cases.get(case, NEW_CASE))
-        count, _, rest = self._memory.forecast.totals[0].item()
+        count, _, rest, _ = self._memory.forecast.totals[0].item()
         candidates = self._memory.forecast.candidates[:count]
         names = map(self.activities.__getitem__, candidates["activity"].tolist())
         offered = dict(zip(names, candidates["probability"].tolist(), strict=True))

@@ -48,7 +48,7 @@ _VOTE = np.dtype(
     ]
 )
 _CANDIDATE = np.dtype([("activity", "i8"), ("score", "f8"), ("probability", "f8"), ("cues", "i8", _CUES)])
-_TOTALS = np.dtype([("candidates", "i8"), ("best", "i8"), ("rest", "f8")])
+_TOTALS = np.dtype([("candidates", "i8"), ("best", "i8"), ("rest", "f8"), ("training_scale", "f8")])
 
 
 class Forecast(NamedTuple):
@@ -57,7 +57,7 @@ class Forecast(NamedTuple):
     votes: np.ndarray  # By context
     candidates: np.ndarray
     places: np.ndarray  # Activity -> candidate. An entry counts only if the candidate points back
-    totals: np.ndarray  # One record: how many candidates, the best one, and the probability of each other activity
+    totals: np.ndarray  # One record: how many candidates, the best one, and what `_softmax` says of the others
 
 
 def new_forecast() -> Forecast:
@@ -126,16 +126,19 @@ def _score(vote: Record, gated: np.ndarray, context: int, filled: int) -> None:
 
 @kernel
 def _softmax(forecast: Forecast, known: int) -> None:
-    "An activity that no context offers scores 0, or as the worst candidate if that is less."
+    """An activity that no context offers scores 0. In the forecast it never outranks a candidate, and gets `rest`. In
+    training it may, and so may a new activity, or a run of such events would drive the weights down without end."""
     totals, candidates = forecast.totals[0], forecast.candidates
     highest, lowest = -np.inf, 0.0
     for place in range(totals.candidates):
         highest, lowest = max(highest, candidates[place].score), min(lowest, candidates[place].score)
     rest = math.exp(lowest - highest) if totals.candidates else 1.0
-    total = rest * (known - totals.candidates)
+    offered, others = 0.0, known - totals.candidates
     for place in range(totals.candidates):
         candidates[place].probability = math.exp(candidates[place].score - highest)
-        total += candidates[place].probability
+        offered += candidates[place].probability
+    total = offered + rest * others
+    totals.training_scale = total / (offered + math.exp(-highest) * (others + 1))
     totals.rest, totals.best, best = rest / total, 0, 0.0
     for place in range(totals.candidates):
         candidates[place].probability /= total
@@ -174,8 +177,8 @@ def make_forecast(forecast: Forecast, weights: Weights, table: Table, case: Reco
             forecast.candidates[forecast.places[activity]].score += vote.scores[slot]
     _softmax(forecast, known)
 
-# %% ../../nbs/streams/mixing.ipynb #76b37573
-_GATED_RATE, _CUED_RATE = 0.035, 0.12
+# %% ../../nbs/streams/mixing.ipynb #01383457
+_GATED_RATE, _CUED_RATE = 0.035, 0.15
 _MAX_SQUARES = 2000.0
 _LEAST_ERROR = 0.002  # A smaller error is not worth the time
 
@@ -189,12 +192,12 @@ def _step_size(weights: np.ndarray, squared_gradient: float) -> float:
 
 @kernel
 def _train_context(forecast: Forecast, gated: np.ndarray, row: Record, context: int, actual: int) -> None:
-    vote, squared = forecast.votes[context], 0.0
+    vote, scale, squared = forecast.votes[context], forecast.totals[0].training_scale, 0.0
     for feature in range(_FEATURES):
         gradient = 0.0
         for slot in range(row.filled):
             activity = row.successors[slot]
-            error = (activity == actual) - forecast.candidates[forecast.places[activity]].probability
+            error = (activity == actual) - scale * forecast.candidates[forecast.places[activity]].probability
             gradient += error * vote.features[slot, feature]
         vote.gradient[feature] = gradient
         squared += gradient**2
@@ -218,7 +221,7 @@ def train(forecast: Forecast, weights: Weights, table: Table, actual: int) -> No
             _train_context(forecast, weights.gated, table.rows[forecast.votes[context].row], context, actual)
     for place in range(forecast.totals[0].candidates):
         candidate = forecast.candidates[place]
-        error = (candidate.activity == actual) - candidate.probability
+        error = (candidate.activity == actual) - forecast.totals[0].training_scale * candidate.probability
         for cue in range(_CUES):
             if abs(error) > _LEAST_ERROR and candidate.cues[cue] >= 0:
                 cued = weights.cued[candidate.cues[cue]]
