@@ -33,8 +33,8 @@ def mix(hashed: int, value: int) -> int:
     spread = (hashed ^ value) * -7046029254386353131 + 1442695040888963407
     return (spread ^ ((spread >> 29) & 0x7FFFFFFFF)) | (1 << 62)
 
-# %% ../../nbs/streams/counts.ipynb #37353636
-SLOTS = 8
+# %% ../../nbs/streams/counts.ipynb #3a7f3d71
+SLOTS = 10
 _WAYS = 4
 _SLOW_DECAY, _FAST_DECAY = 0.998, 0.85
 _MAX_VISITS = 255
@@ -109,7 +109,7 @@ def _add_successor(row: Record, activity: int) -> int:
     else:
         least = np.inf
         for slot in range(SLOTS):
-            worth = row.slow[slot] + 8 * row.fast[slot]
+            worth = row.slow[slot] + 2 * row.fast[slot]
             if worth < least:
                 chosen, least = slot, worth
     row.successors[chosen], row.slow[chosen], row.fast[chosen] = activity, 0, 0

@@ -46,7 +46,7 @@ class ContextMixer(Predictor):
     def __init__(
         self,
         *,
-        max_contexts: int = 2**18,  # Rows of the count table, about 100 bytes each
+        max_contexts: int = 2**18,  # Rows of the count table, about 120 bytes each
         max_concepts: int = 16,  # With 1, a concept that returns is learned anew
         max_cases: int = MAX_CASES,  # Open cases, about 800 bytes each; the one idle for the longest makes room
         max_activities: int = MAX_ACTIVITIES,  # The one unseen for the longest makes room

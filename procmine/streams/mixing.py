@@ -177,8 +177,8 @@ def make_forecast(forecast: Forecast, weights: Weights, table: Table, case: Reco
             forecast.candidates[forecast.places[activity]].score += vote.scores[slot]
     _softmax(forecast, known)
 
-# %% ../../nbs/streams/mixing.ipynb #01383457
-_GATED_RATE, _CUED_RATE = 0.035, 0.15
+# %% ../../nbs/streams/mixing.ipynb #4e1ef560
+_GATED_RATE, _RECENT_CUE_RATE, _REPEAT_CUE_RATE = 0.028, 0.15, 0.3
 _MAX_SQUARES = 2000.0
 _LEAST_ERROR = 0.002  # A smaller error is not worth the time
 
@@ -225,4 +225,5 @@ def train(forecast: Forecast, weights: Weights, table: Table, actual: int) -> No
         for cue in range(_CUES):
             if abs(error) > _LEAST_ERROR and candidate.cues[cue] >= 0:
                 cued = weights.cued[candidate.cues[cue]]
-                cued[0] += _CUED_RATE * _step_size(cued, error**2) * error
+                rate = _RECENT_CUE_RATE if cue < LOOK_BACK else _REPEAT_CUE_RATE
+                cued[0] += rate * _step_size(cued, error**2) * error

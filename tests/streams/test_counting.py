@@ -249,7 +249,7 @@ def test_another_process_predicts_the_same(stream):
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("contextmixer", {"Calculate fee": 0.9894}), ("backoffngram", {"Calculate fee": 0.9998})]
+    ("name", "expected"), [("contextmixer", {"Calculate fee": 0.9940}), ("backoffngram", {"Calculate fee": 0.9998})]
 )
 def test_committed_samples_open(name, expected):
     predictor = procmine.load(SAMPLES / f"{name}.procmine")
