@@ -4,15 +4,29 @@ OUT ?= out
 BIN = $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo lab test lint export export-check notebooks unit
+.PHONY: demo lab docs test lint export export-check notebooks unit install-check
 
-demo: $(VENV)/installed  ## Run every pipeline on the bundled data
+# demo and lab do not wait for the development tools, but where those are installed, that install serves.
+USABLE = $(or $(wildcard $(VENV)/installed),$(VENV)/usable)
+
+demo: $(USABLE)  ## Run every pipeline on the bundled data
 	$(BIN)/procmine demo --out $(OUT)
 
-lab: $(VENV)/installed  ## Open JupyterLab
-	$(BIN)/jupyter lab --notebook-dir nbs nbs/start.ipynb
+# An upload is one message, and by default JupyterLab drops those over 10 MB.
+lab: $(USABLE)  ## Open JupyterLab
+	$(BIN)/jupyter lab --notebook-dir nbs nbs/start.ipynb \
+		--ServerApp.tornado_settings="{'websocket_max_message_size': 1073741824}"
 
-test: lint export-check notebooks unit  ## Every check
+QUARTO_ENV = $(abspath $(VENV))/quarto
+docs: $(VENV)/installed  ## Build the site in _docs/. PAGES='guides/*' rebuilds only those pages
+	@set -ef; export OMP_NUM_THREADS=1; \
+	if command -v quarto >/dev/null; then $(BIN)/python -m docs.build $(PAGES); \
+	elif command -v micromamba >/dev/null; then \
+		[ -x $(QUARTO_ENV)/bin/quarto ] || micromamba create -q -y -p $(QUARTO_ENV) -c conda-forge quarto; \
+		micromamba run -p $(QUARTO_ENV) $(BIN)/python -m docs.build $(PAGES); \
+	else echo "make docs needs Quarto (https://quarto.org) on the PATH, or micromamba to fetch it from conda-forge."; exit 1; fi
+
+test: lint export-check notebooks unit install-check  ## Every check
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check --extend-exclude procmine
@@ -37,7 +51,15 @@ notebooks: $(VENV)/installed
 	OMP_NUM_THREADS=1 $(BIN)/nbdev-test
 
 unit: $(VENV)/installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+
+install-check: $(VENV)/installed
+	$(BIN)/python .ci/install_check.py
+
+$(VENV)/usable: settings.ini setup.py constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e .
+	touch $@
 
 $(VENV)/installed: settings.ini setup.py constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -9,13 +9,14 @@ format:
     css: styles.css
     toc: true
     toc-depth: 2
+    toc-expand: true
     html-math-method: mathml  # Needs no network
     html-table-processing: none
-    code-overflow: scroll
+    code-overflow: wrap
     grid:
-      sidebar-width: 280px
-      body-width: 900px
-      margin-width: 200px
+      sidebar-width: 270px
+      body-width: 960px
+      margin-width: 180px
 
 website:
   title: procmine

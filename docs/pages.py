@@ -1,5 +1,6 @@
 """One notebook becomes one page for Quarto: nbdev's processors, with every example run."""
 
+import ast
 import os
 import re
 import shutil
@@ -8,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from execnb.shell import CaptureShell
-from fastcore.nbio import read_nb, write_nb
+from fastcore.nbio import mk_cell, read_nb, write_nb
 from ipywidgets import Widget
 from nbdev.process import Processor
 from nbdev.processors import FilterDefaults, add_links, exec_show_docs, insert_warning, rm_export
@@ -22,6 +23,32 @@ NOTEBOOKS = ROOT / "nbs"
 def _without_machine_paths(text: str) -> str:
     text = re.sub(rf"{re.escape(tempfile.gettempdir())}/(procmine-page-\w+/nbs|tmp\w+)/", "", text)
     return text.replace(f"{ROOT}/", "").replace(f"{sys.prefix}/", "").replace(f"{Path.home()}/", "~/")
+
+
+class SplitTitle(Processor):
+    """nbdev turns the first cell into the title and summary, and would drop the prose that follows them."""
+
+    def begin(self):
+        self.nb.cells[0].source, prose = re.fullmatch(
+            r"(# .*\n*(?:>.*\n?)*)([\s\S]*)", self.nb.cells[0].source
+        ).groups()
+        self.nb.cells.insert(1, mk_cell(prose, "markdown"))
+
+
+class ShowMethods(Processor):
+    """nbdev documents a class's constructor only. Add its public methods that have a docstring."""
+
+    def begin(self):
+        for cell in reversed([cell for cell in self.nb.cells if "export" in cell.directives_]):
+            methods = [
+                f"{owner.name}.{method.name}"
+                for owner in cell.parsed_()
+                if isinstance(owner, ast.ClassDef) and owner.name[0] != "_"
+                for method in owner.body
+                if isinstance(method, ast.FunctionDef) and method.name[0] != "_" and ast.get_docstring(method)
+            ]
+            after = cell.idx_ + 1
+            self.nb.cells[after:after] = [mk_cell(f"show_doc({method}, title_level=4)") for method in methods]
 
 
 class RunExamples(Processor):
@@ -51,8 +78,10 @@ class RunExamples(Processor):
 
 def fold_exports(cell):
     """Keep definitions, folded, since the prose explains them. Imports say nothing to a reader."""
-    if "export" in cell.directives_ and re.search(r"^(def|class|\w+(: .+)? =) ", cell.source, re.MULTILINE):
-        cell.source = f'#| code-fold: true\n#| code-summary: "Source"\n{cell.source}'
+    names = re.findall(r"^(?:def |class )?(\w+)(?=[(:,]| =)", cell.source, re.MULTILINE)
+    if "export" in cell.directives_ and names:
+        listed = ", ".join(f"`{name}`" for name in names)
+        cell.source = f'#| code-fold: true\n#| code-summary: "Source of {listed}"\n{cell.source}'
     else:
         rm_export(cell)
 
@@ -60,7 +89,8 @@ def fold_exports(cell):
 class Filters(FilterDefaults):
     def base_procs(self):
         replaced = {exec_show_docs: RunExamples, rm_export: fold_exports}
-        return [replaced.get(proc, proc) for proc in super().base_procs() if proc not in (insert_warning, add_links)]
+        kept = [proc for proc in super().base_procs() if proc not in (insert_warning, add_links)]
+        return [SplitTitle, ShowMethods, *(replaced.get(proc, proc) for proc in kept)]
 
 
 def write_page(name: Path, project: Path) -> None:

@@ -11,6 +11,7 @@ CAPTION = "A still picture. Open this notebook in JupyterLab to use the controls
 
 def _setting(control: widgets.Widget) -> str:
     value = getattr(control, "label", None) or control.value
+    value = f"{value:g}" if isinstance(value, float) else value
     text = ", ".join(map(str, value)) if isinstance(value, tuple | list) else "" if value is None else str(value)
     return f'<span class="setting">{escape(control.description)} <code>{escape(text) or "&nbsp;"}</code></span>'
 
@@ -31,7 +32,7 @@ def _markup(widget: widgets.Widget) -> str:
             return widget.value
         case widgets.Button() | widgets.FileUpload():
             return f'<span class="setting button">{escape(widget.description)}</span>'
-        case widgets.FloatProgress():
+        case widgets.FloatProgress() | widgets.Label():
             return ""
     return _setting(widget)
 

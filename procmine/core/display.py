@@ -82,6 +82,8 @@ def _cell(value: Any, tag: str = "td") -> str:
         return f"<{tag}></{tag}>"
     if isinstance(value, bool) or not isinstance(value, Real):
         return f"<{tag}>{escape(str(value))}</{tag}>"
+    if 0 < float(value) < 0.0005:
+        return f'<{tag} class="number">&lt;0.001</{tag}>'
     decimals = 0 if isinstance(value, Integral) or abs(float(value)) >= 1000 else 1 if abs(float(value)) >= 100 else 3
     return f'<{tag} class="number">{value:,.{decimals}f}</{tag}>'
 

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Panel', 'Controls', 'FilePicker', 'Explorer']
 
-# %% ../../nbs/core/widgets.ipynb #a434eb74
+# %% ../../nbs/core/widgets.ipynb #f9af527c
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -26,22 +27,49 @@ class Panel(widgets.HTML):
 
     def attempt(self, view: Callable[[], Any]) -> None:
         "Show what `view` returns. Jupyter would hide an exception in a callback, so it is shown as a message."
+        self.add_class("procmine-busy")
         try:
             self.show(view())
         except InputError as error:
             self.show(notice(str(error)))
+        except KeyboardInterrupt:
+            self.show(notice("Interrupted."))
         except Exception as error:
             self.show(notice(f"Unexpected error. {type(error).__name__}: {error}"))
+        finally:
+            self.remove_class("procmine-busy")
+
+# %% ../../nbs/core/widgets.ipynb #e94bde17
+_FORM_STYLE = """<style>
+.procmine-form{--jp-widgets-inline-width:340px;--jp-widgets-inline-width-short:340px;
+  --jp-widgets-inline-label-width:120px}
+.procmine-form .widget-inline-hbox{height:auto;min-height:var(--jp-widgets-inline-height)}
+.procmine-form .widget-label{width:120px!important;height:auto;white-space:normal;line-height:1.15;padding-top:6px;
+  align-self:flex-start;text-align:right;flex-shrink:0;overflow-wrap:anywhere}
+.procmine-form .widget-button,.procmine-form .widget-upload{width:120px}
+.procmine-form .widget-readout{min-width:52px}
+.procmine-busy{opacity:.5;transition:opacity .2s .3s}
+</style>"""
 
 
-def _labelled(inputs: dict[str, widgets.Widget]) -> widgets.Box:
-    for name, control in inputs.items():
-        if control.has_trait("description"):
-            control.description = control.description or name.replace("_", " ").capitalize()
-            control.style.description_width = "initial"
-        if control.has_trait("continuous_update"):
-            control.continuous_update = False
-    return widgets.Box(list(inputs.values()), layout={"flex_flow": "row wrap"})
+def _row(*parts: widgets.Widget) -> widgets.Box:
+    style = widgets.HTML(_FORM_STYLE, layout={"display": "none"})
+    layout = {"flex_flow": "row wrap", "align_items": "flex-start", "margin": "0 0 8px"}
+    return widgets.Box([*parts, style], layout=layout).add_class("procmine-form")
+
+
+def _labelled(name: str, control: widgets.Widget) -> widgets.Widget:
+    if control.has_trait("continuous_update"):
+        control.continuous_update = False
+    if control.has_trait("description"):
+        # JupyterLab typesets labels, and these may be the user's column names.
+        control.description = re.sub(r"[\\$]", r"\\\g<0>", control.description or name.replace("_", " ").capitalize())
+    if isinstance(control, widgets.TagsInput):  # It draws no label of its own.
+        return widgets.HBox(
+            [widgets.Label(control.description, layout={"margin": "2px 6px 2px 2px"}), control],
+            layout={"width": "344px"},
+        )
+    return control
 
 # %% ../../nbs/core/widgets.ipynb #8f24c310
 class Controls(widgets.VBox):
@@ -49,7 +77,7 @@ class Controls(widgets.VBox):
 
     def __init__(self, view: Callable[..., Any], /, **inputs: widgets.Widget) -> None:
         self.view, self.inputs, self.panel = view, inputs, Panel()
-        super().__init__([_labelled(inputs), self.panel])
+        super().__init__([_row(*map(_labelled, inputs, inputs.values())), self.panel])
         self.panel.show(self._result())  # Unguarded, so that a broken view fails its notebook.
         for control in inputs.values():
             control.observe(lambda _: self.refresh(), "value")
@@ -66,7 +94,7 @@ class FilePicker(widgets.HBox):
     "A file, by path or by upload. `value` is its path."
 
     def __init__(self, label: str, default: object = "") -> None:
-        self.path = widgets.Text(str(default), description=label, continuous_update=False, layout={"width": "40em"})
+        self.path = widgets.Text(str(default), description=label, continuous_update=False, layout={"width": "560px"})
         self.upload = widgets.FileUpload(description="Upload")
         self._uploads: tempfile.TemporaryDirectory[str] | None = None
         super().__init__([self.path, self.upload])
@@ -95,14 +123,13 @@ class Explorer(widgets.VBox):
         self._run, self.inputs = run, inputs
         self.report: Report | None = None
         self.run_button = widgets.Button(description="Run", button_style="primary")
-        self.progress = widgets.FloatProgress(max=1)
+        self.progress = widgets.FloatProgress(max=1, layout={"width": "216px"})
         self.folder = widgets.Text(folder, description="Save in")
         self.save_button = widgets.Button(description="Save", disabled=True)
         self.saved, self.panel = Panel(), Panel().add_class("procmine-result")
-        actions = widgets.Box(
-            [self.run_button, self.progress, self.folder, self.save_button], layout={"flex_flow": "row wrap"}
-        )
-        super().__init__([_labelled(inputs), actions, self.saved, self.panel])
+        actions = _row(self.run_button, self.progress, self.folder, self.save_button)
+        self.panel.show(aside("Press Run."))
+        super().__init__([_row(*map(_labelled, inputs, inputs.values())), actions, self.saved, self.panel])
         self.run_button.on_click(lambda _: self.panel.attempt(self._start))
         self.save_button.on_click(lambda _: self.saved.attempt(self._save))
 

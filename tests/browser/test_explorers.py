@@ -9,7 +9,7 @@ from procmine import example_path
 pytestmark = pytest.mark.xdist_group("browser")
 
 # Gold customers get a gift, so the path follows from the attribute.
-ORDERS = "case,activity,tier\n" + "".join(
+ORDERS = "case,activity,tier $x$\n" + "".join(
     f"{case},{activity},{tier}\n"
     for case, tier in enumerate(["gold", "basic"] * 40)
     for activity in ["Take order", *["Wrap gift"] * (tier == "gold"), "Ship parcel"]
@@ -58,9 +58,9 @@ def test_sequence_explorer(open_explorer, tmp_path):
 
     explorer.get_by_role("tab", name="What if").click()
     path = explorer.locator("p:visible", has_text="Take order →").first
-    explorer.get_by_label("tier").select_option(label="basic")
+    explorer.get_by_label("tier $x$").select_option(label="basic")
     expect(path).to_have_text("Take order → Ship parcel")
-    explorer.get_by_label("tier").select_option(label="gold")
+    explorer.get_by_label("tier $x$").select_option(label="gold")
     expect(path).to_have_text("Take order → Wrap gift → Ship parcel")
 
 

@@ -1,0 +1,14 @@
+from docs.checks import site_faults
+
+
+def test_broken_links_and_private_paths_are_found(tmp_path):
+    (tmp_path / "guides").mkdir()
+    (tmp_path / "index.html").write_text('<p id="top"><a href="guides/a.html#limits"></a><a href="https://x.invalid">')
+    (tmp_path / "guides/a.html").write_text(
+        '<h2 id="limits">/home/me/log.csv</h2><a href="../#top"></a><a href="#gone"></a><img src="b.svg">'
+    )
+    assert list(site_faults(tmp_path, ["/home/me/"])) == [
+        "guides/a.html shows the path /home/me/",
+        "guides/a.html links to #gone, which has no such section",
+        "guides/a.html links to b.svg, which is not in the site",
+    ]
