@@ -62,9 +62,7 @@ class StreamExplorer(Explorer):
             overlap=widgets.Dropdown(options=OVERLAPS, description="Events from before it"),
         )
         tabs = widgets.Tab([self.panel, self.stepper], titles=["Report", "Step through a case"])
-        self.children: tuple[widgets.Widget, ...] = tuple(
-            tabs if part is self.panel else part for part in self.children
-        )
+        self.children = [tabs if part is self.panel else part for part in self.children]
 
     def _report(self, log: dict[str, Any], progress: Callable[[float], object], **options: Any) -> Report:
         self.stepper.children = []
