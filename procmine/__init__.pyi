@@ -1,3 +1,4 @@
+from .core.datasets import fetch_dataset as fetch_dataset
 from .core.errors import InputError as InputError
 from .core.examples import example_path as example_path
 from .core.saving import load as load
@@ -23,7 +24,9 @@ from .matching.report import matching_report as matching_report
 from .matching.result import Matching as Matching
 from .matching.review import Review as Review
 from .matching.search import ModelIndex as ModelIndex
+from .pipelines.cluster import use_cluster as use_cluster
 from .pipelines.runner import run_pipeline as run_pipeline
+from .pipelines.sweep import run_sweep as run_sweep
 from .sequences.baselines import KNN as KNN
 from .sequences.baselines import POSCL as POSCL
 from .sequences.baselines import MedianPath as MedianPath

@@ -89,6 +89,7 @@ class Clue(NamedTuple):
     "A promising test."
 
     term: int  # Its position in the grid
+    errs_inside: bool  # Whether its main error is the more common where it holds
     is_ripe: bool  # On one side the error is common enough that another path might do better
 
 
@@ -111,7 +112,7 @@ def find_clues(model: SlotModel, grid: TermGrid, rows: np.ndarray, count: int, m
             break
         rise = np.maximum(excess[:, position] / sizes[position], -excess[:, position] / (len(rows) - sizes[position]))
         rates = ((means + rise) / typical_amounts)[beyond_chance[:, position] > 0]
-        clues.setdefault(
-            grid.spans[usable[position]].column, Clue(int(usable[position]), bool(rates.max() >= _RIPE_RATE))
-        )
+        errs_inside = excess[beyond_chance[:, position].argmax(), position] > 0
+        clue = Clue(int(usable[position]), bool(errs_inside), bool(rates.max() >= _RIPE_RATE))
+        clues.setdefault(grid.spans[clue.term].column, clue)
     return list(clues.values())

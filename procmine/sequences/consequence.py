@@ -22,10 +22,11 @@ from .gerd import GERD, discover_rules
 from .graph import EventFlowGraph, trimmed
 from .predictor import paired
 from .rules import DecisionList, Rule
-from .search import search_graph
+from .search import Draft, search_graph
 from .variants import Variants
 
-# %% ../../nbs/sequences/consequence.ipynb #e50df11b
+# %% ../../nbs/sequences/consequence.ipynb #7dc354e8
+_CLEAR_SAVING = 0.05
 _FEW_CASES = 10
 
 
@@ -47,7 +48,11 @@ class ConSequence(FlowModel):
         self.random_state = random_state
 
     def _discover(self, cases: CaseTable, variants: Variants) -> EventFlowGraph:
-        draft = search_graph(variants, self.patience)
+        lean, full = (self._with_rules(draft, cases, variants) for draft in search_graph(variants, self.patience))
+        lean_bits, full_bits = (description_length(graph, cases, variants).total for graph in (lean, full))
+        return full if full_bits < (1 - _CLEAR_SAVING) * lean_bits else lean
+
+    def _with_rules(self, draft: Draft, cases: CaseTable, variants: Variants) -> EventFlowGraph:
         (codes, starts, targets), covers = draft.wiring, draft.covers
         successors = [part.tolist() for part in np.split(targets, starts[1:-1])]
         graph = EventFlowGraph([variants.alphabet.activities[code] for code in codes], successors)

@@ -24,13 +24,13 @@ from .variants import Variants
 # %% ../../nbs/sequences/flowminer.ipynb #d58de145
 _MAX_CASES = 50_000
 _FOLDS = 5
-_ENOUGH_HELD_OUT = 3_000
+_ENOUGH_HELD_OUT, _MAX_HELD_OUT = 1_000, 3_000
 _PATIENCE = 4
 
 
 def _held_out(rows: np.ndarray) -> list[np.ndarray]:
     "The rows that each fold holds out. Many cases need fewer folds."
-    size = min(len(rows) // _FOLDS, _ENOUGH_HELD_OUT)
+    size = min(len(rows) // _FOLDS, _MAX_HELD_OUT)
     return [rows[start : start + size] for start in range(0, min(_FOLDS * size, _ENOUGH_HELD_OUT), max(size, 1))]
 
 
@@ -83,8 +83,8 @@ class FlowMiner(FlowModel):
         scores = _held_out_scores(folds, self.max_steps, self.min_gain) if folds else np.zeros((0, 1))
         self.validation_ = pd.Series(scores.mean(1), name="held-out NLS").rename_axis("steps")
         self.n_steps_ = _choose_steps(scores, self.min_gain) if folds else 0
-        # A single fold has seen nearly every case, so growing again would only double the time.
-        growth = folds[0][0] if len(folds) == 1 else grower(rows)
+        # With this many cases the one fold has seen enough, and growing again would only double the time.
+        growth = folds[0][0] if folds and len(rows) >= _FOLDS * _MAX_HELD_OUT else grower(rows)
         while growth.n_steps < self.n_steps_ and growth.step():
             pass
         program = slot_program(growth.model.rewound(max(growth.n_steps - self.n_steps_, 0)), cases)

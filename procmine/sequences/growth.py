@@ -85,10 +85,9 @@ class Growth:
             splits = [self._split(region, test, rows, before) for test in tests]
         if clues and lookahead and all(split.gain <= 0 for split in splits):
             # A test may change no path by itself and still be the first half of an "and".
-            deeper = [
-                self._best_split(side, lookahead - 1) for side in self._sides(region, self.grid.term(clues[0].term))
-            ]
-            splits += [split._replace(gain=split.gain - self.min_gain) for split in deeper if split]
+            side = self._sides(region, self.grid.term(clues[0].term))[not clues[0].errs_inside]
+            if deeper := self._best_split(side, lookahead - 1):
+                splits.append(deeper._replace(gain=deeper.gain - self.min_gain))
         return max((split for split in splits if split.gain > 0), key=lambda split: split.gain, default=None)
 
     def _sides(self, region: Region, test: Term) -> list[Region]:

@@ -121,8 +121,8 @@ def _pruned(draft: Draft, variants: Variants) -> Draft:
 def search_graph(
     variants: Variants,
     patience: int = 10,  # Paths that may fail to shorten the description in a row, and stay while they wait
-) -> Draft:
-    "Grow a graph greedily, and prune it."
+) -> tuple[Draft, Draft]:
+    "Grow a graph greedily. Give it pruned to its shortest description, and with every path that was tried."
     first, *others = _by_promise(variants)
     codes = [0, *map(ord, variants.words[first]), 0]
     best = current = Draft.of(codes, list(pairwise(range(len(codes)))), variants)
@@ -134,4 +134,5 @@ def search_graph(
         elif grown is not current and (failures := failures + 1) > patience:
             break
         current = grown
-    return _pruned(_without_costly_edges(_pruned(best, variants), variants), variants)
+    lean = _pruned(_without_costly_edges(_pruned(best, variants), variants), variants)
+    return lean, _pruned(current, variants)

@@ -62,13 +62,13 @@ def _fill_tables(template: Template, sample: Sample, tables: _Tables) -> None:
 
 
 @njit(cache=__name__ != "__main__")
-def _advance(sample: Sample, tables: _Tables, column: int, activity: int, from_ahead: bool, onto_path: bool) -> None:
-    "Take a slot from those to come, put it on the path so far, or both."
+def _advance(sample: Sample, tables: _Tables, column: int, activity: int, from_ahead: int, onto_path: int) -> None:
+    "Take a slot from those to come, put it on the path so far, or both. Each is 0 or 1."
     starts = sample.words.starts
     for case in range(len(sample.weights)):
         if sample.present[case, column]:
             events = sample.words.events[starts[case] : starts[case + 1]]
-            tables.lengths[case] += int(onto_path) - int(from_ahead)
+            tables.lengths[case] += onto_path - from_ahead
             tables.cursor[case] += (len(events) + 1) * from_ahead
             if onto_path:
                 behind = tables.behind[starts[case] + case : starts[case + 1] + case + 1]
@@ -79,37 +79,49 @@ def _advance(sample: Sample, tables: _Tables, column: int, activity: int, from_a
                     distance = min(distance + 1, min(above + 1, diagonal + (events[cut] != activity)))
                     behind[cut + 1], diagonal = distance, above
 
-# %% ../../nbs/sequences/sweep.ipynb #4b700f73
+# %% ../../nbs/sequences/sweep.ipynb #9008d2ca
 @njit(cache=__name__ != "__main__")
-def _score_edits(sample: Sample, tables: _Tables, dropped: int, totals: np.ndarray, seen: np.ndarray) -> None:
-    "With a column's slot dropped (none if -1), the total NLS after adding each activity; `totals[0]` adds none."
-    starts, ahead_all, any_activity = sample.words.starts, tables.ahead, 0.0
-    for activity in range(len(totals)):
-        totals[activity], seen[activity] = 0.0, -1
+def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, totals: np.ndarray) -> None:
+    """Add or take away what the cases that have a slot contribute to `totals`, if they keep it or if they drop it.
+
+    `totals[0]` is the NLS when nothing is put in here. Putting in an activity gives `totals[-1]` plus its own entry."""
+    (events, starts), (behind, ahead, cursor, lengths) = sample.words, tables
+    seen = np.full(len(totals), -1, np.int32)
     for case in range(len(sample.weights)):
-        events = sample.words.events[starts[case] : starts[case + 1]]
-        size, weight = len(events), sample.weights[case]
-        drops = 1 if dropped >= 0 and sample.present[case, dropped] else 0
-        row, length = tables.cursor[case] + drops * (size + 1), tables.lengths[case] - drops
-        behind, ahead = (
-            tables.behind[starts[case] + case : starts[case + 1] + case + 1],
-            ahead_all[row : row + size + 1],
+        if not sample.present[case, column]:
+            continue
+        size, weight, length = starts[case + 1] - starts[case], sign * sample.weights[case], lengths[case] - drops
+        # Unsigned indices spare numba its checks for negative ones, which lets the loop vectorise.
+        left, right = np.uint64(starts[case] + case), np.uint64(cursor[case] + drops * (size + 1))
+        after, without, matched = (
+            right + np.uint64(1),
+            np.int32(behind[left + np.uint64(size)] + ahead[right + np.uint64(size)]),
+            np.int32(1 << 30),
         )
-        without, matched = behind[size] + ahead[size], 1 << 30
-        for cut in range(size):
-            without, matched = min(without, behind[cut] + ahead[cut]), min(matched, behind[cut] + ahead[cut + 1])
-        unmatched, longer = min(without, matched) + 1, max(length + 1, size)
+        for cut in range(np.uint64(size)):
+            without = min(without, np.int32(behind[left + cut] + ahead[right + cut]))
+            matched = min(matched, np.int32(behind[left + cut] + ahead[after + cut]))
+        longer = max(length + 1, size)
         totals[0] += weight * (1 - without / max(length, size, 1))
-        any_activity += weight * (1 - unmatched / longer)
-        if matched < unmatched:  # The right activity saves one edit.
-            for cut in range(size):
-                if behind[cut] + ahead[cut + 1] == matched and seen[events[cut]] != case:
-                    seen[events[cut]] = case
-                    totals[events[cut]] += weight / longer
-    for activity in range(1, len(totals)):
-        totals[activity] += any_activity
+        totals[-1] += weight * (1 - (min(without, matched) + 1) / longer)
+        if matched <= without:  # The right activity saves one edit.
+            for cut in range(np.uint64(size)):
+                if behind[left + cut] + ahead[after + cut] == matched:
+                    activity = events[starts[case] + np.int64(cut)]
+                    totals[activity] += weight / longer * (seen[activity] != case)
+                    seen[activity] = case
 
 
+@njit(cache=__name__ != "__main__")
+def _best_addition(totals: np.ndarray) -> tuple[int, float]:
+    "The best activity to put in, or 0 for none, and the total NLS with it."
+    best, total = 0, totals[0]
+    for activity in range(1, len(totals) - 1):
+        if totals[-1] + totals[activity] > total + 1e-9:
+            best, total = activity, totals[-1] + totals[activity]
+    return best, total
+
+# %% ../../nbs/sequences/sweep.ipynb #23a19dd5
 @njit(cache=__name__ != "__main__")
 def _sweep(
     template: Template,
@@ -117,34 +129,41 @@ def _sweep(
     tables: _Tables,
     used: np.ndarray,
     toll: float,
-    totals: np.ndarray,
+    n_activities: int,
     result: Template,
 ) -> tuple[int, float]:
     "Make each edit that gains more than `toll`. Return the number of slots, and the largest gain that was declined."
-    n_slots, seen = len(template.columns), np.empty(len(totals), np.int64)
+    # Typed values in place of literals, for each of which numba would compile the functions again.
+    no, yes, minus, everyone = np.int64(0), np.int64(1), np.int64(-1), np.int64(ALWAYS)
+    n_slots, totals, replaced = len(template.columns), np.zeros(n_activities + 2), np.zeros(n_activities + 2)
     slot, made, declined = 0, 0, 0.0
+    _tally(sample, tables, everyone, no, yes, totals)
     while slot <= n_slots:
         is_end = slot == n_slots
-        column, activity = (-1, 0) if is_end else (template.columns[slot], template.activities[slot])
-        place = 1 << 30 if is_end else template.places[slot]
-        added, drops = 0, False
+        column, activity = (everyone, no) if is_end else (template.columns[slot], template.activities[slot])
+        place, added, drops = 1 << 30 if is_end else template.places[slot], no, no
         if is_end or used[column]:
-            _score_edits(sample, tables, np.int64(-1), totals, seen)
             unedited = best = totals[0]
             if made + n_slots - slot < len(result.columns):
-                added, best = totals.argmax(), totals.max()
+                added, best = _best_addition(totals)
+            _tally(sample, tables, column, no, minus, totals)  # Only these cases change here.
             if not is_end:
-                _score_edits(sample, tables, column, totals, seen)
-                if totals.max() > best:
-                    added, best, drops = totals.argmax(), totals.max(), True
+                for entry in range(len(totals)):
+                    replaced[entry] = totals[entry]
+                _tally(sample, tables, column, yes, yes, replaced)
+                substitute, total = _best_addition(replaced)
+                if total > best + 1e-9:
+                    added, best, drops = substitute, total, yes
             if best - unedited <= toll:
-                added, drops, declined = 0, False, max(declined, best - unedited)
-        if drops:
-            _advance(sample, tables, column, activity, np.bool_(True), np.bool_(False))
-        if added:
-            column, activity = ALWAYS, added
+                added, drops, declined = no, no, max(declined, best - unedited)
+            if drops or not (added or is_end):
+                _advance(sample, tables, column, activity, yes, yes - drops)
+            if added:
+                _advance(sample, tables, everyone, added, no, yes)
+                totals.fill(0)
+                column, activity = everyone, added
+            _tally(sample, tables, column, no, yes, totals)
         if added or not (drops or is_end):
-            _advance(sample, tables, column, activity, not added, np.bool_(True))
             result.activities[made], result.columns[made], result.places[made] = activity, column, place
             made += 1
         slot += drops or not added
@@ -162,7 +181,7 @@ def improved(
     "Sweep until no edit pays. Large gains go first, or a mediocre edit on the left could block a good one."
     starts = sample.words.starts
     widths, used = np.diff(starts) + 1, sample.present.any(0)
-    totals = np.empty(sample.words.events.max(initial=0) + 1)
+    n_activities = int(sample.words.events.max(initial=0))
     threshold = np.inf
     for _ in range(_MAX_SWEEPS):
         lengths = sample.present[:, template.columns].sum(1)
@@ -172,8 +191,8 @@ def improved(
         )
         result = Template(*np.empty((3, max(MAX_NODES, len(template.columns))), np.int64))
         _fill_tables(template, sample, tables)
-        made, declined = _sweep(template, sample, tables, used, threshold + 1e-9, totals, result)
-        if not np.array_equal(result.activities[:made], template.activities):
+        made, declined = _sweep(template, sample, tables, used, threshold + 1e-9, n_activities, result)
+        if not np.array_equal([result.activities[:made], result.columns[:made]], template[:2]):
             template = Template(*(column[:made].copy() for column in result))
         if declined <= toll + 1e-9:
             break

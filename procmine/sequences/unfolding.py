@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['slot_program']
 
-# %% ../../nbs/sequences/unfolding.ipynb #f833ccb4
+# %% ../../nbs/sequences/unfolding.ipynb #2ba48bdc
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,17 +27,22 @@ def _varies(mask: np.ndarray, rows: np.ndarray) -> bool:
 def _cheapest_end(
     needs: list[list[Term]],  # For each slot from the opening one, the tests that it depends on
     in_both: list[bool],  # Whether it occurs on both sides of the opening test
+    open_in_both: set[Term],  # The tests that neither side settles
 ) -> int:
     "How many slots a decision should take in."
     last_use = {test: position for position, tests in enumerate(needs) for test in tests}
-    opening, still_needed, doubled, steps, prices = needs[0][0], set(), set(), 0, []
-    for position in range(last_use[opening] + 1):
-        still_needed = {test for test in (*still_needed, *needs[position]) if last_use[test] > position}
-        if in_both[position]:
-            steps += 1
-            doubled.update(needs[position])
-        prices.append(len(still_needed) + len(doubled - {opening}) + _STEP_PRICE * steps)
-    return len(prices) - int(np.argmin(prices[::-1]))
+    uses = [position for position, tests in enumerate(needs) if needs[0][0] in tests]
+    for use, next_use in pairwise(uses):
+        between = [position for position in range(use + 1, next_use) if in_both[position]]
+        doubled = open_in_both.intersection(test for position in between for test in needs[position])
+        asked_again = {test for tests in needs[: use + 1] for test in tests if last_use[test] > use}
+        if len(asked_again) < len(doubled) + _STEP_PRICE * len(between):
+            return use + 1
+    # Alternatives that follow, such as those for the attribute's other values, cost nothing to take in.
+    end = uses[-1] + 1
+    while end < len(needs) and not in_both[end]:
+        end += 1
+    return end
 
 # %% ../../nbs/sequences/unfolding.ipynb #0889efba
 def slot_program(model: SlotModel, cases: CaseTable) -> list[Any]:
@@ -58,7 +64,9 @@ def slot_program(model: SlotModel, cases: CaseTable) -> list[Any]:
                 holds = tests[needs[start][0]][rows]
                 sides = rows[holds], rows[~holds]
                 in_both = [all(present[slot.column, side].any() for side in sides) for slot in slots[start:]]
-                end = start + _cheapest_end(needs[start:], in_both)
+                later = {test for needed in needs[start:] for test in needed}
+                unsettled = {test for test in later if all(_varies(tests[test], side) for side in sides)}
+                end = start + _cheapest_end(needs[start:], in_both, unsettled)
                 steps.append(If(needs[start][0], *(program(slots[start:end], side) for side in sides)))
             else:
                 steps.append(model.variants.alphabet.activities[slots[start].activity])

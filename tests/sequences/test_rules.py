@@ -1,0 +1,106 @@
+"""Attributes, the grid of terms, and GERD."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import cross_val_score
+
+from procmine import GERD, InputError
+from procmine.sequences.attributes import CaseTable
+from procmine.sequences.gerd import effect
+from procmine.sequences.grid import TermGrid, cut_between, recut
+from procmine.sequences.rules import Term
+
+
+def mixed_table(seed, size=200):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "few": random.integers(0, 4, size),
+            "many": random.normal(size=size) * 10.0 ** random.integers(-8, 12),
+            "extreme": random.choice([-np.inf, 0, 1, 1 + 1e-15, np.inf], size),
+            "text": random.choice(list("abc"), size),
+            "flag": pd.array(random.random(size) < 0.5),
+            "date": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 10**11, size), "ms"),
+            "wait": pd.to_timedelta(random.integers(0, 99, size), "h"),
+            "id": [f"case {number}" for number in range(size)],
+        }
+    )
+    return frame.mask(random.random(frame.shape) < 0.1)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_grid_counts_what_each_term_selects(seed):
+    cases, rows = CaseTable(mixed_table(seed)), np.arange(200)
+    assert list(cases.kinds.values()) == ["number", "number", "number", "text", "flag", "date", "number", "text"]
+    grid, labels = TermGrid(cases, rows), rows % 3
+    counts = grid.counts(rows, labels, 3)
+    for index in range(len(grid.spans)):
+        holds = grid.term(index).holds(cases)
+        assert (holds == grid.holds(index, rows)).all(), grid.term(index)
+        assert counts[:, index].tolist() == np.bincount(labels[holds], minlength=3).tolist()
+    assert [span.operator for span in grid.spans if grid.names[span.column] == "id"] == ["missing"]
+
+
+def test_cut_points_are_round():
+    assert [cut_between(1, 2), cut_between(968.2, 1041.7), cut_between(-1, 1)] == [1.5, 1000, 0]
+
+
+@pytest.mark.parametrize("operator", [">", "≤"])
+def test_recut_finds_the_best_cut(operator):
+    cases, rows = CaseTable(mixed_table(0)), np.arange(200)
+    advantage = np.random.default_rng(0).normal(size=200)
+    values = np.unique(cases["many"].values)[:-2]
+    best = max(advantage[Term("many", operator, value).holds(cases)].sum() for value in values)
+    found = recut(Term("many", operator, 0), cases, rows, advantage)
+    assert advantage[found.holds(cases)].sum() == pytest.approx(best)
+
+
+def test_the_effect_by_hand():
+    assert effect(6, 7, 8, 30, 2) == pytest.approx(7 / 9 - 3 / 25 - 1 / 3 - 1 / 5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_first_term_is_the_most_effective(seed):
+    frame = mixed_table(seed)
+    y = np.where(frame["few"] > 1, "high", np.random.default_rng(seed).choice(["low", "other"], 200))
+    cases, model = CaseTable(frame), GERD().fit(frame, y)
+    grid, rule = TermGrid(cases, np.arange(200)), model.list_.rules[0]
+
+    def effect_of(term, target):
+        return effect((term.holds(cases) & (y == target)).sum(), term.holds(cases).sum(), (y == target).sum(), 200, 2)
+
+    best = max(effect_of(grid.term(index), target) for index in range(len(grid.spans)) for target in set(y))
+    assert effect_of(rule.condition.terms[0], model.classes_[rule.target]) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("join", [np.logical_and, np.logical_or])
+def test_gerd_recovers_and_and_or(join):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"size": random.integers(0, 6, 900), "color": random.choice(["red", "blue"], 900)})
+    frame["noise"] = random.random(900)
+    y = join(frame["size"] > 2, frame["color"] == "red")
+    assert cross_val_score(GERD(), frame, y, cv=3).min() == 1
+    model = GERD().fit(frame, y)
+    assert [len(model.list_.rules), len(model.list_.terms)] == [2, 2]
+    assert model.rules_["support"].sum() == 900
+    assert (model.classes_[model.predict_proba(frame).argmax(1)] == y).all()
+
+
+def test_missing_and_unseen_values_pass_no_comparison():
+    cases = CaseTable(pd.DataFrame({"size": [None, 1], "color": ["", "mauve"]}), {"size": "number", "color": "text"})
+    assert Term("size", ">", 0).holds(cases).tolist() == Term("size", "≤", 5).holds(cases).tolist() == [False, True]
+    assert not Term("color", "=", "red").holds(cases).any()
+    assert Term("color", "missing").holds(cases).tolist() == [True, False]
+
+
+def test_new_cases_are_read_as_the_kind_that_was_learned():
+    kinds = {"code": "text", "flag": "flag", "size": "number", "day": "date"}
+    new = pd.DataFrame({"code": [7.0, 8], "flag": ["Yes", 0], "size": ["12", None], "day": ["2024-03-01", None]})
+    terms = [Term("code", "=", "7"), Term("flag", "=", "true"), Term("size", ">", 9)]
+    for term in [*terms, Term("day", ">", pd.Timestamp("2024-02-01", tz="UTC"))]:
+        assert term.holds(CaseTable(new, kinds)).tolist() == [True, False]
+    with pytest.raises(InputError, match=r"'large'.*'size'"):
+        CaseTable({"size": "large"}, kinds)["size"]
+    with pytest.raises(InputError, match="'code'"):
+        CaseTable({"size": 1}, kinds)["code"]

@@ -1,0 +1,192 @@
+"""What users do with a fitted flow model."""
+
+import json
+import xml.etree.ElementTree as ET
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import procmine
+from benchmarks.make_examples import examples
+from procmine import ConSequence, FlowMiner, InputError
+from procmine.sequences.controls import refit_controls
+from procmine.sequences.evaluation import split_cases, suspicious_attributes
+from procmine.sequences.report import add_new_cases
+from procmine.sequences.simulation import simulate_mill, simulate_workshop
+
+# Of 100 red cases 80 go a-b-c and 20 a-x-y-z; all 50 blue ones go a-d.
+CASES = pd.DataFrame({"color": ["red"] * 100 + ["blue"] * 50})
+TRACES = [tuple("abc")] * 80 + [tuple("axyz")] * 20 + [tuple("ad")] * 50
+RED = {"color": "red"}
+HOSTILE = ["<script>alert(1)</script>", '"; x -> y [label="', "$a$ \\N &amp;", "=SUM(A1)", "<<b>x</b>>", "bell\a"]
+
+
+@pytest.fixture(scope="module")
+def flow():
+    return FlowMiner().fit(CASES, TRACES)
+
+
+@pytest.fixture(scope="module")
+def claims():
+    return procmine.read_log(procmine.example_path("claims.csv"))
+
+
+def test_explanations_count_the_training_cases(flow):
+    (rule,) = flow.explain(RED).to_dict("records")
+    # a-x-y-z is as far from a-b-c as from a-d, so those 20 cases count half.
+    assert (rule["after"], rule["then"], rule["support"], rule["values"]) == ("a", "b", 100, "color: red")
+    assert rule["confidence"] == pytest.approx(0.9)
+    assert sorted(flow.graph_.support.values()) == [50, 50, 100, 100, 100, 150]
+    with pytest.raises(InputError, match="one case"):
+        flow.explain(CASES)
+
+
+def test_probabilities_and_expected_counts_follow_the_data(flow):
+    likely = flow.most_probable(RED, 10)
+    assert likely["sequence"][:2].tolist() == [tuple("abc"), tuple("axyz")]
+    assert likely["probability"].tolist() == pytest.approx([0.8, 0.2, 0], abs=0.005)
+    assert likely["probability"].sum() == pytest.approx(1)
+    real = pd.Series(TRACES).explode().value_counts().to_dict()
+    assert flow.expected_counts(CASES).to_dict() == pytest.approx(real, abs=0.3)
+
+
+def test_running_cases_are_completed_even_off_the_graph(flow):
+    done = flow.complete([RED] * 5, ["", "a", "ax", "a?b", "abc"])
+    assert ["".join(trace) for trace in done] == ["abc", "abc", "axyz", "a?bc", "abc"]
+
+
+def test_departures_and_unusual_cases(flow):
+    assert flow.departures(RED, "anbc")["departure"].tolist() == ["", "extra", "", ""]
+    assert flow.departures(RED, "ac").fillna("-").to_numpy().tolist()[1] == ["b", "-", "left out"]
+    assert flow.most_unusual(CASES, TRACES).index[:20].tolist() == list(range(80, 100))
+
+
+def paths_of(graph):
+    paths = nx.all_simple_paths(nx.DiGraph(graph.edges), 0, len(graph.labels) - 1)
+    return {tuple(graph.labels[node] for node in path if graph.labels[node]) for path in paths}
+
+
+def test_exports_allow_exactly_the_graphs_paths(tmp_path):
+    import pm4py
+    from pm4py.algo.simulation.playout.petri_net.variants import extensive
+
+    graph = simulate_workshop(10).truth
+    for name in ("flow.pnml", "flow.bpmn"):
+        graph.export(tmp_path / name)
+    from_bpmn = pm4py.convert_to_petri_net(pm4py.read_bpmn(str(tmp_path / "flow.bpmn")))
+    for net in (graph.to_petri_net(), pm4py.read_pnml(str(tmp_path / "flow.pnml")), from_bpmn):
+        played = extensive.apply(*net, parameters={"maxTraceLength": 20})
+        assert {tuple(event["concept:name"] for event in trace) for trace in played} == paths_of(graph)
+    assert "if finish is paint" in (tmp_path / "flow.bpmn").read_text()
+    with pytest.raises(InputError, match="export format"):
+        graph.export(tmp_path / "flow.png")
+
+
+def test_a_large_graph_draws_every_activity():
+    graph = simulate_mill(10).truth
+    drawn = {text.text for text in ET.fromstring(graph.draw().svg).iterfind(".//{*}text")}
+    assert drawn >= set(filter(None, graph.labels))
+
+
+def test_hostile_labels_stay_text(tmp_path):
+    rows = [
+        (case, activity, HOSTILE[case % 2])
+        for case in range(60)
+        for activity in HOSTILE[case % 2 :][::-1][2 * (case % 2) :]
+    ]
+    log = procmine.read_log(pd.DataFrame(rows, columns=["case", "activity", "<i>kind</i>"]))
+    report = procmine.sequence_report(log, FlowMiner())
+    report.save(tmp_path)
+    assert report.metrics["nls"] == 1
+    page = (tmp_path / "report.html").read_text()
+    assert not any(markup in page for markup in ("<script", "<i>", "<b>"))
+    drawn = {text.text for text in ET.parse(tmp_path / "graph.svg").iterfind(".//{*}text")}
+    assert drawn >= set(HOSTILE[:5])
+    for name in ("graph.pnml", "graph.bpmn"):
+        assert set(procmine.read_model(tmp_path / name).activities["label"]) >= set(HOSTILE[:5])
+    for table in tmp_path.glob("*.csv"):
+        assert not pd.read_csv(table, dtype=str).stack().str.startswith("=").any()
+
+
+def test_the_test_cases_are_the_latest(claims):
+    training, test = split_cases(claims)
+    assert (len(training), len(test)) == (480, 120)
+    assert claims.starts[training].max() <= claims.starts[test].min()
+
+
+def test_leaks_are_pointed_out():
+    random = np.random.default_rng(0)
+    endings = random.choice(list("wxyz"), 400)
+    cases = pd.DataFrame(
+        {
+            "honest": random.random(400),
+            "status": endings,
+            "closed": endings == "w",
+            "refund": np.where(endings == "x", random.random(400), np.nan),
+        }
+    )
+    found = suspicious_attributes(cases, pd.Series([("a", ending) for ending in endings]))
+    assert set(found["attribute"]) == {"status", "closed", "refund"}
+
+
+def test_the_report_says_when_there_is_no_signal(claims):
+    log = procmine.read_log(procmine.example_path("claims.csv"), attributes=["region"])
+    report = procmine.sequence_report(log, FlowMiner())
+    assert "no usable signal" in report._repr_html_()
+    assert report.metrics["nls"] == pytest.approx(report.metrics["median_nls"])
+    assert "amount" in report.tables["left_out"].index
+
+
+def test_new_cases_without_an_attribute_are_refused(claims, tmp_path):
+    (tmp_path / "new.csv").write_text("case,amount\nN1,50\n")
+    report = procmine.sequence_report(claims, FlowMiner())
+    with pytest.raises(InputError, match=r"new\.csv.*needs the attribute"):
+        add_new_cases(report, report.models["model"], tmp_path / "new.csv")
+
+
+def test_the_pipeline_scores_new_cases_with_a_saved_model(claims, tmp_path):
+    new = procmine.example_path("new_claims.csv")
+    metrics = procmine.run_pipeline("sequences", out=tmp_path / "a", new_cases=new)
+    assert metrics == json.loads((tmp_path / "a" / "metrics.json").read_text())
+    assert metrics["nls_low"] > metrics["median_nls"]
+    predictions = pd.read_csv(tmp_path / "a" / "predictions.csv", index_col="case")
+    again = procmine.load(tmp_path / "a" / "model.procmine").predict(claims.cases.loc[predictions.index])
+    assert predictions["predicted"].tolist() == [" → ".join(trace) for trace in again]
+    procmine.run_pipeline("sequences", out=tmp_path / "b", new_cases=new, model=tmp_path / "a" / "model.procmine")
+    assert len({(tmp_path / run / "new_predictions.csv").read_text() for run in "ab"}) == 1
+
+
+def test_controls_change_the_result(flow):
+    import ipywidgets
+
+    asking = procmine.what_if(flow, CASES)
+    assert "a → b → c</p>" in asking.panel.value
+    asking.inputs["attribute_0"].value = "blue"
+    assert "a → d</p>" in asking.panel.value
+
+    refit = refit_controls(ConSequence, beta=ipywidgets.FloatSlider(2, max=50))
+    assert "channel is" in refit.panel.value
+    refit.inputs["log"].value = "workshop.csv"
+    assert "finish is" in refit.panel.value
+    refit.inputs["attributes"].value = ("product",)
+    assert "product is" in refit.panel.value and "finish is" not in refit.panel.value
+    refit.inputs["beta"].value = 50
+    assert "0 terms" in refit.panel.value
+
+
+def test_the_explorer_runs_and_saves(tmp_path):
+    explorer = procmine.SequenceExplorer()
+    explorer.run_button.click()
+    explorer.folder.value = str(tmp_path)
+    explorer.save_button.click()
+    assert json.loads((tmp_path / "metrics.json").read_text())["nls"] > 0.9
+    explorer.inputs["log"].file.path.value = "nowhere.csv"
+    explorer.run_button.click()
+    assert "no such file" in explorer.panel.value
+
+
+def test_the_bundled_logs_come_from_the_simulator():
+    for name, text in examples().items():
+        assert procmine.example_path(name).read_text() == text
