@@ -1,9 +1,10 @@
-"""Write the bundled logs for whole-sequence prediction: `python -m benchmarks.make_examples`."""
+"""Write the bundled logs for whole sequences, and the README's picture: `python -m benchmarks.make_examples`."""
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.common import ROOT
+from procmine import FlowMiner, read_log
 from procmine.sequences.simulation import Simulation, add_noise, simulate_claims, simulate_workshop
 
 
@@ -32,3 +33,5 @@ def examples() -> dict[str, str]:
 if __name__ == "__main__":
     for name, text in examples().items():
         (ROOT / "data" / name).write_bytes(text.encode())
+    log = read_log(ROOT / "data" / "claims.csv")
+    FlowMiner().fit(log.cases, log.traces).graph_.export(ROOT / "nbs" / "images" / "flow.svg")

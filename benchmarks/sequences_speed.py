@@ -88,7 +88,9 @@ def main() -> None:
     rows = []
     for name in ("Sepsis", "Production", "Billing", "Receipt", "International", "Fines"):
         data = load_public(name, DATA / "logs")
-        rows += [{"log": name} | one_split(*data, seed, name in ("Sepsis", "Production", "Billing")) for seed in range(3)]
+        rows += [
+            {"log": name} | one_split(*data, seed, name in ("Sepsis", "Production", "Billing")) for seed in range(3)
+        ]
     fits = pd.DataFrame(rows).groupby("log", sort=False).mean()
     if PEER:
         fits["times faster"] = fits["authors' seconds"] / fits["ConSequence seconds"]

@@ -42,6 +42,7 @@ from .sequences.lstm import LSTM as LSTM
 from .sequences.report import sequence_report as sequence_report
 from .sequences.scoring import nls as nls
 from .streams.cnapwp import CNAPwP as CNAPwP
+from .streams.composer import compose_stream as compose_stream
 from .streams.drift import DriftDetector as DriftDetector
 from .streams.drift import find_drifts as find_drifts
 from .streams.dynatrain import DynaTrainCDD as DynaTrainCDD
@@ -51,6 +52,8 @@ from .streams.landmark import Landmark as Landmark
 from .streams.last_drift import LastDrift as LastDrift
 from .streams.mixer import ContextMixer as ContextMixer
 from .streams.ngram import BackoffNGram as BackoffNGram
+from .streams.predictor import Predictor as Predictor
 from .streams.replay import replay as replay
 from .streams.report import stream_report as stream_report
+from .streams.simulation import simulate_stream as simulate_stream
 from .streams.tfclpm import TFCLPM as TFCLPM

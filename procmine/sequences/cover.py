@@ -75,8 +75,8 @@ def _fill_costs(graph: Wiring, events: np.ndarray, allowed: np.ndarray, costs: n
         for cell in range(size - n_lanes):
             entry[cell] = min(entry[cell], onward[cell] if flat[cell] == code else entry[cell])
         for back in range(n_lanes + 1, size + 1):
-            cell = np.uint64(size - back)
-            entry[cell] = min(entry[cell], np.int32(entry[cell + np.uint64(n_lanes)] + _MISS_COST))
+            at = np.uint64(size - back)  # Unsigned, to spare numba's check for a negative index.
+            entry[at] = min(entry[at], np.int32(entry[at + np.uint64(n_lanes)] + _MISS_COST))
 
 # %% ../../nbs/sequences/cover.ipynb #c3c996f9
 @njit(cache=__name__ != "__main__")

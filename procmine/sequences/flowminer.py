@@ -39,7 +39,7 @@ def _held_out_scores(folds: list[tuple[Growth, np.ndarray]], max_steps: int, min
     scores: list[np.ndarray] = []
     while True:
         scores.append(np.concatenate([growth.model.scores(rows, growth.model.template) for growth, rows in folds]))
-        best = np.argmax([row.mean() - min_gain * steps for steps, row in enumerate(scores)])
+        best = int(np.argmax([row.mean() - min_gain * steps for steps, row in enumerate(scores)]))
         if len(scores) > min(best + _PATIENCE + best // 10, max_steps) or not sum(growth.step() for growth, _ in folds):
             return np.array(scores)
 

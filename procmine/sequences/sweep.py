@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['ALWAYS', 'Template', 'Sample', 'improved']
 
-# %% ../../nbs/sequences/sweep.ipynb #c7c89ff3
-from typing import NamedTuple
+# %% ../../nbs/sequences/sweep.ipynb #2b57e112
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -141,7 +141,8 @@ def _sweep(
     while slot <= n_slots:
         is_end = slot == n_slots
         column, activity = (everyone, no) if is_end else (template.columns[slot], template.activities[slot])
-        place, added, drops = 1 << 30 if is_end else template.places[slot], no, no
+        place, drops = 1 << 30 if is_end else template.places[slot], no
+        added: Any = no
         if is_end or used[column]:
             unedited = best = totals[0]
             if made + n_slots - slot < len(result.columns):
@@ -166,7 +167,8 @@ def _sweep(
         if added or not (drops or is_end):
             result.activities[made], result.columns[made], result.places[made] = activity, column, place
             made += 1
-        slot += drops or not added
+        if drops or not added:
+            slot += 1
     return made, declined
 
 # %% ../../nbs/sequences/sweep.ipynb #ab163595

@@ -67,7 +67,7 @@ class Alphabet:
         self.activities.append(activity)
         return self.letters[activity]
 
-    def read(self, words: Sequence[str]) -> np.ndarray:
+    def read(self, words: Sequence[str] | np.ndarray) -> np.ndarray:
         "The sequences that words spell."
         name = {letter: activity for activity, letter in self.letters.items()}.__getitem__
         traces = {word: tuple(map(name, word)) for word in set(words)}
