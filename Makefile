@@ -12,10 +12,9 @@ USABLE = $(or $(wildcard $(VENV)/installed),$(VENV)/usable)
 demo: $(USABLE)  ## Run every pipeline on the bundled data
 	$(BIN)/procmine demo --out $(OUT)
 
-# An upload is one message, and by default JupyterLab drops those over 10 MB.
+# An upload is one message. Without lab.json, JupyterLab drops those over 10 MB.
 lab: $(USABLE)  ## Open JupyterLab
-	$(BIN)/jupyter lab --notebook-dir nbs nbs/start.ipynb \
-		--ServerApp.tornado_settings="{'websocket_max_message_size': 1073741824}"
+	$(BIN)/jupyter lab --notebook-dir nbs --config nbs/lab.json nbs/start.ipynb
 
 QUARTO_ENV = $(abspath $(VENV))/quarto
 docs: $(VENV)/installed  ## Build the site in _docs/. PAGES='guides/*' rebuilds only those pages

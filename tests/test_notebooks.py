@@ -101,6 +101,6 @@ def test_papermill_passes_parameters_to_a_method_notebook(tmp_path):
         run = papermill.execute_notebook(
             NOTEBOOKS / "streams/ngram.ipynb", tmp_path / "run.ipynb", {"order": order}, progress_bar=False
         )
-        return [output.get("data", {}).get("text/plain") for cell in run.cells for output in cell.get("outputs", [])]
+        return [output.get("data", {}).get("image/svg+xml") for cell in run.cells for output in cell.get("outputs", [])]
 
     assert outputs(1) != outputs(3)

@@ -43,11 +43,11 @@ class Panel(widgets.HTML):
 _FORM_STYLE = """<style>
 .procmine-form{--jp-widgets-inline-width:340px;--jp-widgets-inline-width-short:340px;
   --jp-widgets-inline-label-width:120px}
-.procmine-form .widget-inline-hbox{height:auto;min-height:var(--jp-widgets-inline-height)}
+.procmine-form .widget-inline-hbox{height:auto}
+.procmine-form select{min-height:var(--jp-widgets-inline-height)}
 .procmine-form .widget-label{width:120px!important;height:auto;white-space:normal;line-height:1.15;padding-top:6px;
-  align-self:flex-start;text-align:right;flex-shrink:0;overflow-wrap:anywhere}
+  align-self:flex-start;display:block;text-align:right;flex-shrink:0;overflow-wrap:anywhere}
 .procmine-form .widget-button,.procmine-form .widget-upload{width:120px}
-.procmine-form .widget-readout{min-width:52px}
 .procmine-busy{opacity:.5;transition:opacity .2s .3s}
 </style>"""
 
@@ -95,7 +95,7 @@ class FilePicker(widgets.HBox):
 
     def __init__(self, label: str, default: object = "") -> None:
         self.path = widgets.Text(str(default), description=label, continuous_update=False, layout={"width": "560px"})
-        self.upload = widgets.FileUpload(description="Upload")
+        self.upload = widgets.FileUpload(description="Upload", tooltip="For a file over 10 MB, give its path.")
         self._uploads: tempfile.TemporaryDirectory[str] | None = None
         super().__init__([self.path, self.upload])
         self.add_class("procmine-file")

@@ -86,7 +86,10 @@ def test_matching_explorer(open_explorer):
     explorer.get_by_label("Matcher").select_option(label="equal")
     expect_plain_refusal(explorer, "Target", "absent.bpmn")
 
-    upload(explorer, "Target", "copy.bpmn", example_path("models/north.bpmn").read_bytes())
+    past_jupyters_default_limit = (b"<!--" + b" " * 2**20 + b"-->") * 11
+    upload(
+        explorer, "Target", "copy.bpmn", example_path("models/north.bpmn").read_bytes() + past_jupyters_default_limit
+    )
     press(explorer, "Run")
     expect(result).to_contain_text("same label")
     pairs = result.get_by_role("cell", name="same label")
