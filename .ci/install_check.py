@@ -22,7 +22,6 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).resolve().parent.parent
 PIPELINES = ["sequences", "stream", "match"]
 IN_WHEEL = {"procmine": "procmine", "nbs": "procmine/notebooks", "data": "procmine/data"}
-SITE_ONLY = {"nbs/nbdev.yml", "nbs/_quarto.yml", "nbs/sidebar.yml", "nbs/styles.css"}
 
 
 def run(*command: object, cwd: Path = ROOT) -> str:
@@ -54,7 +53,7 @@ def link_dependencies(folder: Path) -> None:
 def check_contents(wheel: Path) -> None:
     """The wheel must hold the package, the notebooks and the examples as git knows them, and nothing else."""
     known = set(run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *IN_WHEEL).split("\0")[:-1])
-    paths = (name.partition("/") for name in known - SITE_ONLY if (ROOT / name).exists())
+    paths = (name.partition("/") for name in known if (ROOT / name).exists())
     expected = {f"{IN_WHEEL[top]}/{rest}" for top, _, rest in paths} | {"procmine/py.typed"}
     with ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}

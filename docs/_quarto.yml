@@ -1,7 +1,7 @@
 # build.py adds every other notebook to the sidebar, under "Building blocks".
 project:
   type: website
-  resources: [LICENSE]
+  resources: [LICENSE, data/wordnet/LICENSE]  # From the repository's root
 
 format:
   html:

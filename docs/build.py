@@ -27,10 +27,13 @@ WORKERS = min(os.cpu_count() or 1, 8)
 def write_project(names: list[Path]) -> None:
     """Everything but the pages. A notebook that the sidebar does not name is listed as a building block."""
     shutil.copytree(NOTEBOOKS / "images", PROJECT / "images", dirs_exist_ok=True)
-    for file in ("docs/styles.css", "CHANGELOG.md", "LICENSE"):
+    for file in ("docs/styles.css", "CHANGELOG.md"):
         shutil.copy(ROOT / file, PROJECT)
     text = (ROOT / "docs/_quarto.yml").read_text(encoding="utf-8")
     settings, folders = yaml.safe_load(text), {}
+    for file in settings["project"]["resources"]:
+        (PROJECT / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / file, PROJECT / file)
     for name in names:
         if name.as_posix() not in text.split():
             folders.setdefault(name.parent.name, []).append(name.as_posix())

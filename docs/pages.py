@@ -1,18 +1,22 @@
 """One notebook becomes one page for Quarto: nbdev's processors, with every example run."""
 
 import ast
+import inspect
+import multiprocessing
 import os
 import re
 import shutil
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from execnb.shell import CaptureShell
 from fastcore.nbio import mk_cell, read_nb, write_nb
 from ipywidgets import Widget
 from nbdev.process import Processor
-from nbdev.processors import FilterDefaults, add_links, exec_show_docs, insert_warning, rm_export
+from nbdev.processors import FilterDefaults, add_links, add_show_docs, exec_show_docs, insert_warning, rm_export
 
 from docs.stills import still
 
@@ -23,6 +27,14 @@ NOTEBOOKS = ROOT / "nbs"
 def _without_machine_paths(text: str) -> str:
     text = re.sub(rf"{re.escape(tempfile.gettempdir())}/(procmine-page-\w+/nbs|tmp\w+)/", "", text)
     return text.replace(f"{ROOT}/", "").replace(f"{sys.prefix}/", "").replace(f"{Path.home()}/", "~/")
+
+
+def _definitions(module: ModuleType) -> dict:
+    """A module's names, with those that it imports only for type checking: `show_doc` evaluates annotations."""
+    for statement in ast.parse(inspect.getsource(module)).body:
+        if isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING":
+            exec(ast.unparse(statement.body), vars(module))
+    return vars(module)
 
 
 class SplitTitle(Processor):
@@ -61,13 +73,14 @@ class RunExamples(Processor):
         Widget._repr_mimebundle_ = lambda *_, **__: None
         for cell in self.nb.cells:
             if module := cell.directives_.get("default_exp"):
-                names = vars(__import__(f"procmine.{module}", fromlist=["*"]))
+                names = _definitions(import_module(f"procmine.{module}"))
                 self.shell.user_ns.update({name: value for name, value in names.items() if not name.startswith("__")})
 
     def cell(self, cell):
         if cell.cell_type != "code" or "export" in cell.directives_ or cell.directives_.get("eval") == "false":
             return
-        self.shell.cell(cell, stderr=False)
+        self.shell.cell(cell)
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]  # Progress bars
         if self.shell.exc:
             raise RuntimeError(f"{self.nb.path_} fails in this cell:\n{cell.source}") from self.shell.exc
         for output in cell.outputs:
@@ -88,9 +101,14 @@ def fold_exports(cell):
 
 class Filters(FilterDefaults):
     def base_procs(self):
-        replaced = {exec_show_docs: RunExamples, rm_export: fold_exports}
-        kept = [proc for proc in super().base_procs() if proc not in (insert_warning, add_links)]
-        return [SplitTitle, ShowMethods, *(replaced.get(proc, proc) for proc in kept)]
+        replaced = {
+            add_show_docs: [ShowMethods, add_show_docs],
+            exec_show_docs: [RunExamples],
+            rm_export: [fold_exports],
+            insert_warning: [],
+            add_links: [],  # It needs the address of a published site.
+        }
+        return [SplitTitle, *(step for proc in super().base_procs() for step in replaced.get(proc, [proc]))]
 
 
 def write_page(name: Path, project: Path) -> None:
@@ -100,7 +118,11 @@ def write_page(name: Path, project: Path) -> None:
         notebook = read_nb(NOTEBOOKS / name)
         filters = Filters().nb_proc(notebook)
         os.chdir((Path(scratch) / "nbs" / name).parent)
-        filters.process()
+        try:
+            filters.process()
+        finally:
+            for worker in multiprocessing.active_children():  # joblib's would keep this process waiting for minutes.
+                worker.terminate()
     if name == Path("index.ipynb"):  # It is also the README, so its links start at the repository's root.
         for cell in notebook.cells:
             cell.source = re.sub(r'(\]\(|src=")nbs/', r"\1", cell.source)

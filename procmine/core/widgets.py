@@ -119,6 +119,8 @@ class Explorer(widgets.VBox):
 
     `run` is called with each input's value by name, and with `progress`, a function that takes the share done."""
 
+    children: Any
+
     def __init__(self, run: Callable[..., Report], folder: str, /, **inputs: widgets.Widget) -> None:
         self._run, self.inputs = run, inputs
         self.report: Report | None = None
