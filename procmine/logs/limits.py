@@ -79,7 +79,7 @@ def _only_member(packed: BytesIO) -> Any:
 
 _OPENERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
     b"PK\x03\x04": _only_member,
 }
@@ -107,7 +107,13 @@ def file_content(path: Path) -> bytes:
     except ARCHIVE_ERRORS as error:
         raise InputError(f"the file is truncated or damaged ({error}). Save or download it again.") from None
 
-# %% ../../nbs/logs/limits.ipynb #a7bfdb8c
+# %% ../../nbs/logs/limits.ipynb #0bfcc15e
+_CANDIDATES: dict[str, Any] = {
+    "encoding_era": chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+    "exclude_encodings": ["big5", *(f"iso8859-{part}" for part in (3, 4, 10, 13, 14, 16))],
+}
+
+
 def _is_utf8(content: bytes) -> bool:
     try:
         cut_text(np.array([0, len(content)], np.int64), content).validate(full=True)
@@ -120,8 +126,7 @@ def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
     "Text in any encoding as UTF-8 without a byte-order mark."
     if not encoding and _is_utf8(content):
         return content.removeprefix(codecs.BOM_UTF8)
-    era, size = chardet.EncodingEra.MODERN_WEB, len(content)
-    found = encoding or chardet.detect(content, encoding_era=era, max_bytes=size, prefer_superset=True)["encoding"]
+    found = encoding or chardet.detect(content, max_bytes=len(content), prefer_superset=True, **_CANDIDATES)["encoding"]
     if found is None:
         raise InputError("it is not text. Save the log as CSV, XES, Excel or Parquet.")
     try:

@@ -79,6 +79,7 @@ SAVED_AS = {
     "header case": CLEAN.replace("case_id,activity,timestamp", " Case ID ,ACTIVITY,Time Stamp"),
     **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
     **{packer.__name__: packer.compress(CLEAN.encode()) for packer in (gzip, bz2, lzma)},
+    "fast bz2": bz2.compress(CLEAN.encode(), 1),
     "zip": zipped(log=CLEAN),
     "OpenDocument": open_document(CELLS),
     "workbook": workbook(Notes=[["Read me"]] * 30, Log=[["Title"], [], *([None, *row] for row in CELLS)]),
@@ -103,6 +104,13 @@ def test_what_was_skipped_or_assumed_is_noted(read, kind):
 def test_the_first_accent_may_come_megabytes_in(read, encoding):
     content = "case,activity\n" + "1,Register the order\n" * 150_000 + "2,Antrag prüfen\n"
     assert read(content.encode(encoding)).traces["2"] == ("Antrag prüfen",)
+
+
+@pytest.mark.parametrize("plain_rows", [6, 100, 3000])
+@pytest.mark.parametrize("word", ["Überprüfung", "Größe prüfen", "Bestätigen", "Åtgärd", "Envío", "Reçu", "Client’s call"])
+def test_one_accented_word_is_western_text(read, word, plain_rows):
+    rows = [f"{row},Register order,2024-01-01 10:00\r\n" for row in range(plain_rows)] + [f"x,{word},2024-01-02\r\n"] * 3
+    assert read(("case,activity,timestamp\r\n" + "".join(rows)).encode("cp1252")).traces["x"] == (word,) * 3
 
 
 def test_the_encoding_can_be_named(read):

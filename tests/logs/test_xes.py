@@ -133,3 +133,9 @@ def test_values_agree_with_pm4py(public_data, name):
         assert ours[column].isna().equals(theirs[column].isna())
         assert ours[column].dropna().tolist() == theirs[column].dropna().tolist()
     pd.testing.assert_series_equal(read_log(theirs).traces, read_log(path).traces)
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("ISO-8859-2", "Zażółć"), ("ISO-8859-15", "5 €")])
+def test_a_declared_encoding_is_not_guessed(read, encoding, word):
+    document = f'<?xml version="1.0" encoding="{encoding}"?>' + xes(event(word))
+    assert read(document.encode(encoding)).traces["1"] == (word,)
