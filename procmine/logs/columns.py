@@ -39,13 +39,13 @@ _USUAL = {
         "(id)?(case|caso|cas)",
     ],
     ACTIVITY: [
-        "conceptname",
+        "(event)?conceptname",
         "activity",
         "activity(name|label|en|de)",
-        "aktivita?e?t|activite|activiteit|actividad|atividade|attivita",
+        "aktivita?e?t|tae?tigkeit|activite|activiteit|actividad|atividade|attivita",
     ],
     TIMESTAMP: [
-        "timetimestamp",
+        "(event)?timetimestamp",
         "timestamp(utc)?",
         "(event|activity)(timestamp|datetime|time)|datetime|zeitstempel|horodatage|tijdstempel",
     ],
@@ -68,6 +68,7 @@ _LIKELY = {
 _ENDS = f"(complete|completed|completion|end|ende|finish|finished){_WHEN}|(timestamp|time)(end|complete)"
 _STARTS = f"(start|started|begin|beginn){_WHEN}|(timestamp|time)start"
 _DATES = "(event|activity)?date|datum|fecha|data|time|zeit|ts|t|when|(created|occurred|logged)(at|on)?"
+_DEADLINES = "due|deadline|plan|expect|target|expir|fallig"
 _CLOCKS = "(event|activity)?time(stamp)?|uhrzeit|zeit|heure|hora|tijd"
 
 
@@ -116,15 +117,16 @@ def _single(frame: pd.DataFrame, role: str, candidates: list[str]) -> str | None
 
 
 def _timestamp_candidates(frame: pd.DataFrame, free: list[str], case: str | None) -> list[str]:
-    "Without a usual name, the dates that change within a case. Those that do not are attributes of the case."
+    "Without a usual name, the times that change within a case. Those that do not are attributes of the case."
     dated = [name for name in free if holds_dates(frame[name])]
     head = frame.head(20_000)
     moving = [name for name in dated if case and as_text(head[name]).groupby(head[case]).nunique().max() > 1]
     large = [name for name in free if (pd.to_numeric(first_values(head[name])[:1], errors="coerce") > 10_000).any()]
     return (
         _matching(moving, [_ENDS, _DATES, _STARTS])
-        or moving
+        or (moving if not all(re.search(_DEADLINES, plain_name(name)) for name in moving) else [])
         or _matching(dated, [_DATES])
+        or [name for name in dated if clock_column(head, name)]
         or _matching(large, [_ENDS, _DATES, _STARTS])
         or _matching(free, ["(event)?date|datum", "time|zeit"])
         or (_matching(dated, [_ENDS, _STARTS]) if case and head[case].is_unique else [])

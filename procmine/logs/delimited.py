@@ -7,6 +7,7 @@ __all__ = ['read_delimited']
 
 # %% ../../nbs/logs/delimited.ipynb #4fe5f1cf
 import csv
+import re
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,10 +15,12 @@ from io import BytesIO, TextIOWrapper
 from itertools import islice
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from ..core.errors import InputError
+from .layouts import holds_dates
 from .limits import require_within
 from .table import HEAD_ROWS, Table, find_header, header_rank, table_from_rows, text_table
 from .values import quoted
@@ -39,9 +42,20 @@ def _fit(rows: list[list[str]], named: Collection[str]) -> tuple[bool, bool, int
     width, count = max(Counter(map(len, filter(None, rows))).items(), key=lambda pair: pair[::-1], default=(0, 0))
     return any(header_rank(row, named)[0] for row in rows), width > 1, count, width
 
+# %% ../../nbs/logs/delimited.ipynb #adc2bcfc
+def _truncated(row: int, last_cell: str) -> InputError:
+    return InputError(f"row {row} breaks off at {quoted([last_cell])}: the file is truncated. Save it again.")
+
+
+def _require_whole_last_time(column: pd.Series) -> None:
+    if len(column) > 1 and column.iloc[-2:].notna().all() and holds_dates(column):
+        above, last = column.iloc[-2:].str.replace(r"\d", "0", regex=True)
+        if above.startswith(f"{last}0") and (":" in above[len(last) :] or last.endswith(":0")):
+            raise _truncated(column.index[-1], column.iloc[-1])
+
 # %% ../../nbs/logs/delimited.ipynb #ebb43a6f
 def _regular_table(content: bytes, separator: str, head: list[list[str]], lines: int) -> Table | None:
-    if b'"' in content and (content.count(b'"') % 2 or f'{separator} "'.encode() in content):
+    if b'"' in content and (content.count(b'"') % 2 or f'{separator} "'.encode() in content or b'\\"' in content):
         return None
     names = [str(position) for position in range(len(head[-1]))]
     try:
@@ -58,12 +72,14 @@ def _regular_table(content: bytes, separator: str, head: list[list[str]], lines:
 
 def _irregular_table(content: bytes, separator: str, header: int) -> Table:
     rows: list[list[str]] = []
+    if b'" ' in content:  # The strict reader allows no space after a closing quote.
+        content = re.sub(rf'(?<![^{separator}\r\n])( *+"(?:[^"]++|"")*+") *'.encode(), rb"\1", content)
     try:
         rows.extend(_rows(content, separator, strict=True))
     except csv.Error as error:
         raise InputError(
-            f"row {len(rows) + 1} cannot be read ({error}). Look there for a quote that is not closed, or for a "
-            "truncated file."
+            f"row {len(rows) + 1} cannot be read ({error}). Look there for a quote that is not closed or not doubled, "
+            "or for a truncated file."
         ) from None
     width, short = len(rows[header]), []
     for number, row in enumerate(rows[header + 1 :], header + 2):
@@ -75,9 +91,7 @@ def _irregular_table(content: bytes, separator: str, header: int) -> Table:
         if len(row) < width and any(map(str.strip, row)):
             short.append(number)
     if short == [len(rows)] and not content.endswith((b"\n", b"\r")):
-        raise InputError(
-            f"row {len(rows)} breaks off at {quoted(rows[-1][-1:])}: the file is truncated. Save it again."
-        )
+        raise _truncated(len(rows), rows[-1][-1])
     table = table_from_rows(rows, header)
     if short:
         table.notes.append(f"Short rows were filled up with blanks: {len(short):,}, the first in row {short[0]}.")
@@ -100,5 +114,7 @@ def read_delimited(
     require_within("rows of text", lines)
     require_within("empty cells", lines * len(head[-1]) - len(content))
     table = _regular_table(content, separator, head, lines) or _irregular_table(content, separator, header)
+    if content[-1:].isdigit():
+        _require_whole_last_time(table.frame.iloc[:, -1])
     table.decimal_point = separator != ";"
     return table

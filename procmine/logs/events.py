@@ -26,7 +26,7 @@ from procmine.logs.columns import (
 )
 from .layouts import holds_dates
 from .limits import LIMITS, require_within
-from .table import Table, unique_names
+from .table import Table, left_out_note, unique_names
 from .timestamps import parse_times
 from .values import MISSING_WORDS, as_text, cell_error, quoted, text_columns, typed
 
@@ -106,7 +106,7 @@ def typed_cells(
     table: Table, frame: pd.DataFrame, names: list[str], dayfirst: bool | None, decimal: str | None
 ) -> pd.DataFrame:
     "The frame with numbers, booleans and dates in those of the named columns that spell them."
-    frame = typed(frame, names, table.notes, decimal, table.decimal_point)
+    frame = typed(frame, names, table.notes, decimal, table.decimal_point, table.fractions)
     for name in text_columns(frame[names]):
         if holds_dates(frame[name]):
             with suppress(InputError):  # Nothing rests on an attribute's dates, so unclear ones stay as typed.
@@ -124,10 +124,7 @@ def _without_gaps(events: pd.DataFrame, roles: dict[str, str], drop: bool, notes
             mend = "Fill it in, delete the row, or pass drop_incomplete=True."
             raise cell_error(column, gaps, f"leaves an event without its {OPTIONS[role]}. {mend}")
         if gaps.any():
-            first = f"{events.index.name} {gaps.idxmax()}"
-            notes.append(
-                f"Events without a value in {roles[role]!r} were left out: {gaps.sum():,}, the first in {first}."
-            )
+            notes.append(left_out_note(f"Events without a value in {roles[role]!r}", events.index[gaps]))
             events = events[~gaps]
     return events
 

@@ -59,6 +59,7 @@ _PATTERNS = [
     for pattern in (
         rf"(?P<year>0000)[-/.年] ?(?P<month>00?)[-/.月] ?(?P<day>00?)[.日]?{_TIME}",
         rf"(?P<left>00?)[-/.] ?(?P<right>00?)[-/.] ?{_YEAR}\.?{_TIME}",
+        rf"{_CLOCK},? (?P<left>00?)[-/.](?P<right>00?)[-/.]{_YEAR}",
         rf"{_DAY}{_GAP}{_NAME}{_GAP}{_YEAR}{_TIME}",
         rf"{_NAME}{_GAP}{_DAY}[-/, ]{{1,2}}{_YEAR}{_TIME}",
         rf"(?P<year>0000){_GAP}{_NAME}{_GAP}{_DAY}{_TIME}",

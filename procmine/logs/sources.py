@@ -22,7 +22,7 @@ from ..core.files import existing_file
 from .delimited import read_delimited
 from .limits import as_utf8, file_content, require_unpackable, require_within
 from .spreadsheets import read_workbook
-from .table import Table, unique_names
+from .table import Table, left_out_note, unique_names
 from .tags import read_tags
 from .xes import trace_table, xes_table
 
@@ -36,6 +36,8 @@ def _from_frame(frame: pd.DataFrame) -> Table:
     frame.attrs = {}  # pm4py keeps column names there, which may no longer hold.
     for name in frame.select_dtypes("category"):
         frame[name] = frame[name].astype(object).infer_objects()
+    if frame.shape[1] and frame.iloc[:, 0].hasnans and len(empty := frame.index[frame.isna().all(axis=1)]):
+        return Table(frame.drop(empty), [left_out_note("Empty rows", empty)])
     return Table(frame)
 
 

@@ -5,32 +5,57 @@
 # %% auto #0
 __all__ = ['read_workbook']
 
-# %% ../../nbs/logs/spreadsheets.ipynb #5e9e66f2
+# %% ../../nbs/logs/spreadsheets.ipynb #f9af527c
+import re
 import zipfile
 from collections.abc import Collection
+from functools import reduce
 from io import BytesIO
+from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from ..core.errors import InputError, require_known
 from .limits import ARCHIVE_ERRORS, require_unpackable, require_within
-from .table import HEAD_ROWS, Table, find_header, header_rank, table_from_rows
+from .table import HEAD_ROWS, Table, column_names, find_header, header_rank, table_from_rows
 from .values import cell_text, quoted
 
-# %% ../../nbs/logs/spreadsheets.ipynb #425a9da1
-def _rows(sheet: CalamineSheet) -> list[list[str]]:
-    require_within("cells in a sheet", sheet.total_height * sheet.total_width, "Delete stray cells, or save it as CSV.")
-    return [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+# %% ../../nbs/logs/spreadsheets.ipynb #b8925725
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*><[fiv]')
 
 
-def _sheets(content: bytes) -> dict[str, list[list[str]]]:
+def _require_small_grid(height: int, width: int) -> None:
+    require_within("cells in a sheet", height * width, "Delete stray cells, or save it as CSV.")
+
+
+def _measure(archive: zipfile.ZipFile, packed_size: int) -> None:
+    require_unpackable(sum(member.file_size for member in archive.infolist()), packed_size)
+    for member in archive.infolist():
+        is_small_sheet = member.filename.startswith("xl/worksheets/") and member.file_size < 2**25
+        if is_small_sheet and (cells := _FILLED_CELL.findall(archive.read(member))):
+            width = max(reduce(lambda total, letter: 26 * total + letter - 64, name, 0) for name in dict(cells))
+            _require_small_grid(max(int(row) for _, row in cells), width)
+
+
+class _Sheet(NamedTuple):
+    rows: list[list[str]]
+    fractions: set[int]  # The columns in which a cell is a number with decimals
+
+
+def _read_sheet(sheet: CalamineSheet) -> _Sheet:
+    _require_small_grid(sheet.total_height, sheet.total_width)
+    rows = [row if row.count("") < len(row) else [] for row in sheet.to_python(skip_empty_area=False)]
+    fractions = {at for row in rows for at, cell in enumerate(row) if type(cell) is float and not cell.is_integer()}
+    return _Sheet([list(map(cell_text, row)) for row in rows], fractions)
+
+# %% ../../nbs/logs/spreadsheets.ipynb #565dcf56
+def _sheets(content: bytes) -> dict[str, _Sheet]:
     try:
         if content.startswith(b"PK"):
-            members = zipfile.ZipFile(BytesIO(content)).infolist()
-            require_unpackable(sum(member.file_size for member in members), len(content))
+            _measure(zipfile.ZipFile(BytesIO(content)), len(content))
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        return {name: _rows(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names}
+        return {name: _read_sheet(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names}
     except InputError:
         raise
     except (CalamineError, *ARCHIVE_ERRORS) as error:
@@ -43,17 +68,22 @@ def read_workbook(
     sheet: str | None = None,  # By default the one with known column names and the most cells
 ) -> Table:
     "Read one sheet, with every cell as text."
-    sheets = {name: rows for name, rows in _sheets(content).items() if rows}
+    book = _sheets(content)
+    sheets = {name: found.rows for name, found in book.items() if found.rows}
     if not sheets:
         raise InputError("it is empty. Save or export it again.")
     if sheet is None:
         known = [name for name in sheets if any(header_rank(row, named)[0] for row in sheets[name][:HEAD_ROWS])]
-        sheet = max(known or sheets, key=lambda name: len(sheets[name]) * len(sheets[name][0]))
+        sheet = max(known or sheets, key=lambda name: sum(map(len, sheets[name])))
         headers = {name: sheets[name][find_header(sheets[name], named)] for name in known}
         if len(alike := [name for name in known if headers[name] == headers[sheet]]) > 1:
             raise InputError(f"the sheets {quoted(alike)} have the same columns. Join them, or name one with sheet=.")
     require_known("filled sheet", sheet, sheets)
-    table = table_from_rows(sheets[sheet], find_header(sheets[sheet], named))
+    header = find_header(sheets[sheet], named)
+    table = table_from_rows(sheets[sheet], header)
+    table.fractions = [
+        name for at, name in enumerate(column_names(sheets[sheet][header])) if at in book[sheet].fractions
+    ]
     if others := [name for name in sheets if name != sheet]:
         table.notes.insert(0, f"The sheet {sheet!r} was read, and not {quoted(others)}. Choose another with sheet=.")
     return table

@@ -33,7 +33,7 @@ _DAY = 86_400_000_000
 # %% ../../nbs/logs/timestamps.ipynb #9e04c89c
 def _from_numbers(column: pd.Series, alone: bool) -> tuple[np.ndarray, str]:
     numbers = pd.to_numeric(column.str.replace(",", ".")).to_numpy()
-    typical = np.median(numbers)
+    typical = np.quantile(numbers, 0.5, method="lower")
     if numbers.min() >= 10_000 and typical < 100_000:
         micros, meaning = np.round((numbers - 25_569.0) * 86_400_000) * 1000, "spreadsheet dates"
     else:

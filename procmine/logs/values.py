@@ -6,8 +6,8 @@
 __all__ = ['MISSING_WORDS', 'cell_text', 'as_text', 'first_values', 'arrow_text', 'text_bytes', 'cut_text', 'quoted',
            'cell_error', 'typed', 'text_columns']
 
-# %% ../../nbs/logs/values.ipynb #cd69b7c8
-from collections.abc import Iterable, Sequence
+# %% ../../nbs/logs/values.ipynb #b8ef5a1d
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..core.errors import InputError
 # %% ../../nbs/logs/values.ipynb #91203016
 def cell_text(value: object) -> str:
     "A value as a person would have typed it."
-    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else str(value)
+    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else str(value)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -30,7 +30,7 @@ def as_text(column: pd.Series) -> pd.Series:
     text = column.astype(object).map(cell_text, na_action="ignore").astype("str")
     if column.dtype.kind == "f":  # Past this size a float has lost digits, and the notation should show it.
         lost = column.abs() >= 2**53
-        return text.str.removesuffix(".0").mask(lost, column[lost].map("{:.15E}".format))
+        return text.mask(lost, column[lost].map("{:.15E}".format))
     return text
 
 
@@ -131,16 +131,18 @@ def typed(
     notes: list[str],  # Gets a sentence for each column that could be read in two ways
     decimal: str | None = None,  # The decimal mark, if the user gave it
     decimal_point: bool = True,  # Whether 1.234 is less than 2 when nothing speaks against it
+    fractions: Container[str] = (),  # Columns in which it is so for certain
 ) -> pd.DataFrame:
     "The frame with numbers and booleans where its text spells them."
     coded = {name: arrow_text(frame[name]).dictionary_encode() for name in columns}
     readings = {name: _readings(coded[name].dictionary) for name in columns}
-    marks = (
-        {decimal} if decimal else {mark for found in readings.values() for mark in found if mark and len(found) == 1}
-    )
+    proven = (found for name, found in readings.items() if len(found) == 1 and name not in fractions)
+    marks = {decimal} if decimal else {mark for found in proven for mark in found if mark}
     frame = frame.copy(deep=False)
     for name, found in readings.items():
-        if len(found) == 2 and len(marks) == 1:
+        if len(found) == 2 and name in fractions:
+            del found[","]
+        elif len(found) == 2 and len(marks) == 1:
             found = {mark: found[mark] for mark in marks}
         elif len(found) == 2 and decimal_point and found["."].type == pa.float64():
             del found[","]

@@ -108,6 +108,12 @@ def test_the_types_and_labels_of_a_frame_change_nothing(ward):
     assert read_log(pd.DataFrame([["1", "Open"]]), case=0, activity=1).traces["1"] == ("Open",)
 
 
+def test_empty_rows_of_a_frame_are_left_out_and_counted():
+    log = read_log(pd.DataFrame({"case": [1, None, 1], "activity": ["Open", None, "Close"]}))
+    assert log.traces["1"] == ("Open", "Close")
+    assert log.notes[0] == "Empty rows were left out: 1, the first in row 2."
+
+
 def test_frames_are_left_as_they_were(ward, tmp_path):
     before = ward.copy()
     log = read_log(ward)

@@ -95,9 +95,9 @@ def test_extreme_shapes_below_the_limits():
     assert wide.cases["customer"].nunique() == count and len(wide._repr_html_()) < 20_000
 
 
-def far_corner(path):
+def far_corner(path, cell):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "case", "stray"
+    book.active["A1"], book.active[cell] = "case", "stray"
     book.save(path)
 
 
@@ -134,7 +134,8 @@ def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
     }
     for limit, content in past.items():
         (tmp_path / limit).write_bytes(content)
-    far_corner(tmp_path / "Cell limit")
+    far_corner(tmp_path / "cells in a sheet", "XFD1048576")
+    far_corner(tmp_path / "000 cells in a sheet", "CA1000000")
     with (tmp_path / "bytes after unpacking").open("wb") as sparse:
         sparse.truncate(5 * 2**30)
     run = subprocess.run(

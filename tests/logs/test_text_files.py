@@ -66,6 +66,8 @@ SAVED_AS = {
     "grouped thousands": CLEAN.replace("1250.5", '"$1,250.50"'),
     "quoted": rewritten(quoting=csv.QUOTE_ALL),
     "quoted after spaces": rewritten(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "spaces around quotes": rewritten(quoting=csv.QUOTE_ALL).replace('","', '" , "').replace("\r", " \r"),
+    "no last line break": CLEAN.strip(),
     "old Mac lines": rewritten(lineterminator="\r"),
     "spaces": CLEAN.replace(",", " , ").replace("Antrag ", "Antrag\xa0", 1),
     "separate accents": CLEAN.replace("ü", "u\u0308", 1),
@@ -117,6 +119,18 @@ def test_the_encoding_can_be_named(read):
     assert read("case,activity\n1,Größe\n".encode("cp850"), encoding="cp850").traces["1"] == ("Größe",)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "activity,case,timestamp,remark\nAdd,1,2024-01-01,late\nSum,1,2024-01-02,\n",
+        "activity,case,remark\nAdd,1,\nSum,1,\n",
+        "case,activity,remark\n1,Add,late\nTotal,Sum,\n",
+    ],
+)
+def test_a_last_event_is_not_taken_for_a_total(read, content):
+    assert read(content).events["concept:name"].tolist() == ["Add", "Sum"]
+
+
 def test_line_breaks_within_quotes_stay(read):
     log = read('case,activity,remark\n1,Open,"two\nlines, and a ""quote"""\n1,Close,5" pipe\n')
     assert log.events["remark"].tolist() == ['two\nlines, and a "quote"', '5" pipe']
@@ -132,6 +146,9 @@ def test_line_breaks_within_quotes_stay(read):
         ('case,activity\n1,"Open\n1,Check\n1,"Close\n', "row 2 .* quote"),
         ("case,activity\n1,Open\n1,Check, twice\n", "row 3 has 3 cells"),
         (CLEAN[:-26], "row 4 .* truncated"),
+        ("case,activity,time\n1,Open,13/01/2024 10:00\n1,Close,14/01/20", "row 3 .* truncated"),
+        ("case,activity,time\n1,Open,2024-01-11 10:00\n1,Close,2024-01-11 10:3", "row 3 .* truncated"),
+        ('case,activity\n1,"Say \\"no\\""\n', "row 2 .* doubled"),
         ("Title\n\ncase,activity\n\n1,Open\n2,\n", "row 6, column 'activity'"),
         ("case,activity\n8.0045E+17,Open\n", r"row 2, column 'case': '8.0045E\+17' .* rounded"),
         ("case,activity,activity\n1,Open,Close\n", "activity="),
@@ -198,6 +215,13 @@ def test_an_unclear_decimal_mark_is_settled_or_reported(read):
     assert read(unclear, decimal=",").cases["fee"].tolist() == [1250]
     assert read(unclear.replace(";", ",")).cases["fee"].tolist() == [1.25]
     assert read("case;activity;fee;tax\n1;Open;1.250;0,5\n").cases["fee"].tolist() == [1250]
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_the_numbers_of_a_workbook_keep_their_value_beside_decimal_commas(read, decimal):
+    rows = [["case", "activity", "weight", "price"], [1234567890123456, "Ship", 1.234, "1,5"]]
+    cases = read(workbook(Log=rows), decimal=decimal).cases
+    assert cases.to_dict("index") == {"1234567890123456": {"weight": 1.234, "price": 1.5}}
 
 
 def test_a_word_among_numbers_is_reported(read):

@@ -125,3 +125,22 @@ def test_rival_timestamps_are_refused(read):
     assert read(content, timestamp="seen").traces["1"] == ("a", "b")
     assert read(content, timestamp="seen", order="file").traces["1"] == ("b", "a")
     assert read(content, timestamp=False).starts is None
+
+
+def test_a_due_date_does_not_order_a_log(read):
+    log = read("case,activity,due date\n1,Open,2024-02-02\n1,Close,2024-01-02\n")
+    assert log.traces["1"] == ("Open", "Close")
+    assert not log.timed
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "case,activity,Posting date,Posting time\n1,b,13.01.2024,10:00\n1,a,13.01.2024,9:00\n",
+        "case,activity,timestamp\n1,b,10:00 13/01/2024\n1,a,9:00 13/01/2024\n",
+        "case,activity,timestamp\n1,b,2958465\n1,a,45304.375\n",
+        "case concept:name,event concept:name,event time:timestamp\n1,b,2024-01-14\n1,a,2024-01-13 09:00\n",
+    ],
+)
+def test_the_first_event_is_at_nine(read, content):
+    assert read(content).starts["1"] == pd.Timestamp("2024-01-13 09:00Z")
