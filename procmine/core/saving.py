@@ -7,6 +7,7 @@ __all__ = ['FORMAT_VERSION', 'MAX_SAVED_BYTES', 'save', 'load']
 
 # %% ../../nbs/core/saving.ipynb #4064454c
 import json
+import os
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -31,6 +32,8 @@ def save(
     path: FilePath,
 ) -> None:
     "Save a model. If that fails, an earlier file at `path` stays whole."
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A {type(path).__name__} is no path. Call save(model, path).")
     encoder = Encoder()
     state = json.dumps(encoder.encode(model), separators=(",", ":"))
     with atomic_write(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:

@@ -88,7 +88,8 @@ class Encoder:
         return [self.encode(value) for value in values]
 
     def _column(self, column: pd.Series | pd.Index) -> list[Any]:
-        return [column.to_numpy(), str(column.dtype)]
+        has_gaps = column.dtype.kind in "iu" and column.hasnans  # As floats, long integers would lose digits.
+        return [column.to_numpy(object if has_gaps else None), str(column.dtype)]
 
     def _shared(self, value: Any) -> dict[str, Any]:
         "Objects that change are stored once, so that two holders still share them after loading."
@@ -108,11 +109,14 @@ class Encoder:
     def _scikit_learn(self, estimator: Any) -> Any:
         import skops.io
 
-        data = skops.io.dumps(estimator)
+        refusal = f"A {type(estimator).__name__} cannot be saved"
+        mend = "If it holds a procmine model, save that itself, such as a search's best_estimator_."
+        try:
+            data = skops.io.dumps(estimator)
+        except TypeError as error:
+            raise InputError(f"{refusal}: it holds more than scikit-learn's own parts. {mend}") from error
         if unsafe := set(skops.io.get_untrusted_types(data=data)) - set(_TREE_TABLES):
-            raise InputError(
-                f"A {type(estimator).__name__} cannot be saved: loading would run {', '.join(sorted(unsafe))}."
-            )
+            raise InputError(f"{refusal}: loading would run {', '.join(sorted(unsafe))}. {mend}")
         return self.encode(np.frombuffer(data, np.uint8))
 
 # %% ../../nbs/core/state.ipynb #feecbd43

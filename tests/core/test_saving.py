@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import FunctionTransformer
 
-from procmine import InputError, load, save
+from procmine import ConSequence, InputError, load, save
 from procmine.core import saving
 from procmine.core.state import Decoder, Encoder
 
@@ -98,3 +99,20 @@ def test_the_size_limit_holds_both_ways(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="limit"):
         save(np.zeros(10_000), tmp_path / "g")
     assert not (tmp_path / "g").exists()
+
+
+def test_long_integers_beside_gaps_keep_their_digits(tmp_path):
+    ids = pd.Series([2**60 + 1, None], dtype="Int64")
+    save(ids, tmp_path / "ids")
+    assert load(tmp_path / "ids").tolist() == [2**60 + 1, pd.NA]
+
+
+def test_a_search_is_refused_with_the_way_to_save_its_model(tmp_path):
+    search = GridSearchCV(ConSequence(), {}, cv=2).fit(pd.DataFrame({"size": range(6)}), [("a", "b")] * 6)
+    with pytest.raises(InputError, match="best_estimator_"):
+        save(search, tmp_path / "search")
+
+
+def test_swapped_arguments_are_refused():
+    with pytest.raises(InputError, match=r"save\(model, path\)"):
+        save("model.procmine", {})
