@@ -21,31 +21,39 @@ from .values import as_text, text_columns, typed
 _VARIANT = "It tells the variant, which is the trace itself."
 _DURATION = "It is a duration, known only at the end."
 _COUNT = "It counts the case's events."
+_OUTCOME = "Its name says that it tells how the case ends."
 _DATE = "It is a date. Exports add later dates to every row, and new cases have dates of their own."
 _EVENT_ID = "It numbers or orders the events."
-_NAMED = {
-    r"^(case |trace |process )?variante? ?(index|id|no|nr|number|name|rank|count|frequency)?$": _VARIANT,
-    r"\b(duration|elapsed|durchlaufzeit)\b|^span$|dauer\b": _DURATION,
-    r"\b(throughput|lead|cycle|processing|resolution|remaining) ?time\b": _DURATION,
-    r"\b((n|nr|no|num|number|total)( of)? ?(events|activities|steps))\b": _COUNT,
-    r"\b((event|activity|step)s? ?count|(trace|case) ?length)\b": _COUNT,
-    r"\b(end|ended|closed?|completed|completion|finished|finish|resolved) ?(date|time|timestamp|at|on)\b": _DATE,
-    r"\b(outcome|(is ?)?(closed|cancell?ed)$|(final|end|last) ?(status|state|activity|event|result|decision))\b": (
-        "Its name says that it tells how the case ends."
-    ),
-    r"^(sorting|unnamed 0|(case )?index|concept instance|(event|activity instance) ?(id|no|nr|index))$": _EVENT_ID,
+_CERTAIN = {
+    _VARIANT: r"^(case |trace |process )?variante? ?(index|id|no|nr|number|name|rank|count|frequency)?$",
+    _DATE: r"\b(end|ended|closed?|completed|completion|finished|finish|resolved) ?(date|time|timestamp|at|on)\b",
+    _EVENT_ID: r"^(sorting|unnamed 0|(case )?index|concept instance|(event|activity instance) ?(id|no|nr|index))$",
 }
-_FORESEEN = r"plan|expect|estimat|request|target|agreed|contract|loan|credit|prior|previous|symptom"
+_SUSPECT = {
+    _DURATION: r"\b(duration|elapsed|span|durchlaufzeit|\w*dauer"
+    r"|(throughput|lead|cycle|processing|resolution|remaining) ?time)\b",
+    _COUNT: r"\b((n|nr|no|num|number|total)( of)? ?(events|activities|steps)"
+    r"|(event|activity|step)s? ?count|(trace|case) ?length)\b",
+    _OUTCOME: r"\b(outcome|(is ?)?(closed|cancell?ed)$"
+    r"|(final|end|last) ?(status|state|activity|event|result|decision))\b",
+}
+_FORESEEN = r"\b(plan(ned)?|expected|estimated?|requested|desired|target|agreed|prior|previous)\b"
+_NO_SUBJECT = r"(\b(case|trace|process|total|final|in|ms|s|sec|seconds|min|minutes|h|hours|days)\b| )*"
 
 
 def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.removeprefix("case:")))).lower()
 
 
-def _reason_in_name(name: str) -> str | None:
+def _suggested(name: str, patterns: Mapping[str, str]) -> str | None:
     words = _words(name)
-    found = (reason for pattern, reason in _NAMED.items() if re.search(pattern, words))
+    found = (reason for reason, pattern in patterns.items() if re.search(pattern, words))
     return None if re.search(_FORESEEN, words) else next(found, None)
+
+
+def _is_about_the_case(name: str, suspicion: str) -> bool:
+    "Whether the name has no subject of its own, as `Rental duration` has."
+    return bool(re.fullmatch(_NO_SUBJECT, re.sub(_SUSPECT[suspicion], "", _words(name))))
 
 # %% ../../nbs/logs/attributes.ipynb #00644228
 def _plain(column: pd.Series) -> pd.Series:
@@ -63,6 +71,7 @@ def model_ready(cases: pd.DataFrame, text: Container[str | None] = ()) -> pd.Dat
 
 # %% ../../nbs/logs/attributes.ipynb #b4437946
 _SOME_FIRST, _USUALLY_FIRST = 0.25, 0.8
+_ENOUGH_CASES, _CLOSE_CORRELATION = 10, 0.7
 
 
 class CaseAttributes:
@@ -111,9 +120,9 @@ class CaseAttributes:
                 known[name] = self._values(name, np.where(at_start, rows, -1))
         cases = pd.DataFrame(known, self.traces.index)
         numbers = model_ready(cases)
-        reasons |= {
-            name: reason for name in cases if (reason := _reason_in_name(name) or self._reason(name, numbers[name]))
-        }
+        for name, values in numbers.items():
+            if reason := _suggested(name, _CERTAIN) or self._reason(name, values) or self._confirmed(name, values):
+                reasons[name] = reason
         return cases.drop(columns=list(reasons), errors="ignore"), {
             name: reasons[name] for name in self.rows if name in reasons
         }
@@ -141,6 +150,28 @@ class CaseAttributes:
             (str(text), trace) for text, trace in zip(values[:200], self.traces, strict=False) if len(set(trace)) > 1
         ]
         return _VARIANT if spelled and all(step in text for text, trace in spelled for step in set(trace)) else None
+
+    def _confirmed(self, name: str, values: pd.Series) -> str | None:
+        "What the column's name suggests, if its values bear it out. Where they cannot tell, the name must be clear."
+        if not (suspicion := _suggested(name, _SUSPECT)):
+            return None
+        column = self.rows[name]
+        if suspicion == _OUTCOME:  # An export adds the outcome to every row.
+            holds = _is_about_the_case(name, suspicion) or column.count() > len(values)
+        elif as_text(column).groupby(self.case).nunique().max() > 1:  # It measures each event.
+            holds = True
+        elif np.isnan(correlation := self._correlation(values, suspicion)):
+            holds = _is_about_the_case(name, suspicion)
+        else:
+            holds = correlation >= _CLOSE_CORRELATION
+        return suspicion if holds else None
+
+    def _correlation(self, values: pd.Series, measure: str) -> float:
+        "The rank correlation with the cases' durations or counts of events, or NaN if there is too little to tell."
+        if values.dtype.kind not in "iuf" or (measure == _DURATION and TIMESTAMP not in self.rows):
+            return np.nan
+        actual = self._seconds if measure == _DURATION else np.bincount(self.case)
+        return float(values.to_frame().assign(actual=actual).corr("spearman", _ENOUGH_CASES).iloc[0, 1])
 
     def _mirrors_traces(self, values: pd.Series) -> bool:
         return len(set(zip(values, self.traces, strict=True))) == values.nunique(dropna=False) == self.traces.nunique()

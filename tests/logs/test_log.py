@@ -85,6 +85,28 @@ def test_cases_hold_only_what_is_known_at_the_start(ward):
     assert log.left_out.index.tolist() == ward.columns[8:].tolist()
 
 
+def test_the_values_decide_about_a_suspect_name(ward):
+    patient, is_first = ward["case"].str[1:].astype(int), ~ward["case"].duplicated()
+    unrelated, ending = patient * 7 % 5, patient.mod(2).map({0: "good", 1: "bad"})
+    honest = {
+        "Duration": unrelated,
+        "Supplier lead time": unrelated,
+        "Number of steps": unrelated,
+        "Rental duration": patient.mod(2).map({0: "week", 1: "month"}),
+        "Triage outcome": ending.where(is_first),
+        "Previous outcome": ending,
+    }
+    hindsight = {
+        "Request duration": ward["hours"] / 3,
+        "Processing time": ward["row_id"] % 3,
+        "Case duration": ward["size"].astype("str") + " days",
+        "Loan outcome": ending,
+        "Outcome": ending.where(is_first),
+    }
+    log = read_log(ward[["case", "activity", "timestamp"]].assign(**honest, **hindsight))
+    assert (log.cases.columns.tolist(), log.left_out.index.tolist()) == (list(honest), list(hindsight))
+
+
 def test_a_value_recorded_later_does_not_fill_an_earlier_gap(read):
     log = read("case,activity,diagnosis\n1,Admit,flu\n2,Admit,\n2,Examine,cold\n")
     assert log.cases["diagnosis"].isna().tolist() == [False, True]

@@ -109,9 +109,13 @@ def test_the_first_accent_may_come_megabytes_in(read, encoding):
 
 
 @pytest.mark.parametrize("plain_rows", [6, 100, 3000])
-@pytest.mark.parametrize("word", ["Überprüfung", "Größe prüfen", "Bestätigen", "Åtgärd", "Envío", "Reçu", "Client’s call"])
+@pytest.mark.parametrize(
+    "word", ["Überprüfung", "Größe prüfen", "Bestätigen", "Åtgärd", "Envío", "Reçu", "Client’s call"]
+)
 def test_one_accented_word_is_western_text(read, word, plain_rows):
-    rows = [f"{row},Register order,2024-01-01 10:00\r\n" for row in range(plain_rows)] + [f"x,{word},2024-01-02\r\n"] * 3
+    rows = [f"{row},Register order,2024-01-01 10:00\r\n" for row in range(plain_rows)] + [
+        f"x,{word},2024-01-02\r\n"
+    ] * 3
     assert read(("case,activity,timestamp\r\n" + "".join(rows)).encode("cp1252")).traces["x"] == (word,) * 3
 
 
