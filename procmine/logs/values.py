@@ -76,6 +76,7 @@ def cell_error(column: pd.Series, faulty: Any, cause: str) -> InputError:
 
 # %% ../../nbs/logs/values.ipynb #6608c860
 MISSING_WORDS = ["", "na", "n/a", "#n/a", "n.a.", "nan", "nat", "null", "none", "<na>", "\\n", "-", "–", "?"]
+MISSING_WORDS += ["#div/0!", "#value!", "#ref!", "#num!"]  # In a workbook these errors are blanks too.
 _TRUE = ["true", "wahr", "vrai", "verdadero", "waar", "vero"]
 _FALSE = ["false", "falsch", "faux", "falso", "onwaar"]
 _GROUPING = {".": "[, '’]", ",": "[. '’]"}

@@ -228,6 +228,11 @@ def test_the_numbers_of_a_workbook_keep_their_value_beside_decimal_commas(read, 
     assert cases.to_dict("index") == {"1234567890123456": {"weight": 1.234, "price": 1.5}}
 
 
+def test_a_spreadsheet_error_among_numbers_is_a_gap(read):
+    shares = read("case,activity,share\n1,Open,0.5\n2,Open,#DIV/0!\n").cases["share"]
+    assert shares.fillna(-1).tolist() == [0.5, -1]
+
+
 def test_a_word_among_numbers_is_reported(read):
     log = read("case,activity,age\n" + "".join(f"{age},Admit,{age}\n" for age in range(20, 29)) + "1,Admit,unknown\n")
     assert "'age'" in log.notes[0] and "'unknown'" in log.notes[0]
