@@ -60,7 +60,8 @@ def _notebooks(folder: str) -> None:
     copied, kept = copy_notebooks(folder)
     for path in kept:
         print(f"Kept your {path}")
-    print(f"Copied {len(copied)} files. Open them with: jupyter lab {shlex.quote(str(Path(folder) / 'start.ipynb'))}")
+    settings, start = (str(Path(folder).expanduser() / name) for name in ["lab.json", "start.ipynb"])
+    print(f"Copied {len(copied)} files. Open them with: {shlex.join(['jupyter', 'lab', '--config', settings, start])}")
 
 
 def _dataset(name: str, folder: str | None) -> None:

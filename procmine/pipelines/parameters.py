@@ -11,6 +11,7 @@ import json
 import math
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple, get_args, get_origin
 
 from ..core.errors import InputError, require_known
@@ -69,7 +70,11 @@ def convert(name: str, kind: Any, value: Any) -> Any:
 def settle_parameters(
     namespace: dict[str, Any],  # The notebook's `globals()`
 ) -> None:
-    "Give each annotated variable of a notebook the type that it declares."
-    for name, kind in namespace.get("__annotations__", {}).items():
-        if kind in _TYPES.values():
-            namespace[name] = convert(name, kind, namespace[name])
+    "Give each parameter of a running notebook the type that it declares."
+    declared: dict[str, Parameter] = {}
+    # From Python 3.14 on, a notebook keeps no `__annotations__`. IPython does keep the text of each cell that ran.
+    for source in namespace.get("In", ()):
+        with suppress(SyntaxError, ValueError):  # Not a parameters cell
+            declared |= read_parameters(source)
+    for name in declared.keys() & namespace.keys():
+        namespace[name] = convert(name, declared[name].kind, namespace[name])

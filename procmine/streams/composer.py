@@ -54,6 +54,8 @@ def compose_stream(
 ) -> pd.DataFrame:
     """A stream with columns case, activity, task (the concept in force) and source (the log that the case came from),
     and timestamp and resource where the logs have them."""
+    if not isinstance(logs, Mapping):
+        raise InputError('Give each log the name of its concept, as in {"summer": "a.csv", "winter": "b.csv"}.')
     names = [*logs, *logs] if schedule is None else list(schedule)
     for name in names:
         require_known("log", name, logs)
@@ -62,12 +64,8 @@ def compose_stream(
             "A stream needs at least one concept with at least one case, a transition of at most cases_per_concept, "
             "and a concurrency of at least 1."
         )
-    random, draws, frames = (
-        np.random.default_rng(seed),
-        {},
-        {name: inputs_of(read_log(logs[name])) for name in dict.fromkeys(names)},
-    )
-    first_row = 0
+    frames = {name: inputs_of(read_log(logs[name])) for name in dict.fromkeys(names)}
+    random, draws, first_row = np.random.default_rng(seed), {}, 0
     for name, frame in frames.items():
         if frame.empty:
             raise InputError(f"The log {name!r} has no events.")

@@ -19,7 +19,9 @@ _MAX_RUNS = 100_000
 
 @saveable
 class Endings:
-    "Learns after which activities cases end. It is idle until the first ending is reported."
+    "Learns after which activities cases end. It is idle until the first ending, so report each when it happens."
+
+    activities: tuple[str, ...] = ()  # The end activities that a report was given, for the run that resumes it
 
     def __init__(self, max_cases: int) -> None:
         self.reported = False
@@ -39,10 +41,10 @@ class Endings:
         self._count(self.last_activities.close(case) or (), ended=True)
 
     def probability(self, case: str) -> float | None:
-        "The probability that the case has no further event, or `None` if no ending was ever reported."
-        if not self.reported:
+        "The probability that the case has no further event, or `None` if none of its events was followed."
+        recent, estimate = self.last_activities.get(case), 0.0
+        if recent is None:
             return None
-        recent, estimate = self.last_activities.get(case, ()), 0.0
         for length in range(1, len(recent) + 1):
             visits, share = self.shares.get(recent[-length:], (0, 0.0))
             estimate = (visits * share + estimate) / (visits + 1)

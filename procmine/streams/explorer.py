@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['case_stepper', 'StreamExplorer']
 
-# %% ../../nbs/streams/explorer.ipynb #d5acf2ac
-from collections.abc import Callable
+# %% ../../nbs/streams/explorer.ipynb #b5603359
 from functools import lru_cache
 from typing import Any
 
@@ -25,16 +24,17 @@ from .stepping import Step, follow_case
 
 # %% ../../nbs/streams/explorer.ipynb #267b6508
 _SUGGESTED_CASES = 1000
+_UPDATE_WINDOWS = [("The method's own", 0), *((str(events), events) for events in (50, 100, 250, 500, 1000))]
 
 
-def case_stepper(log: EventLog) -> Controls:
+def case_stepper(log: EventLog, **neural_options: Any) -> Controls:
     "Controls that step through any case of a log, with any method. The method learns that log from its start."
     cases = log.events[CASE].unique()[:_SUGGESTED_CASES].tolist()
     slider = widgets.IntSlider(0, min=0, description="Events so far")
 
     @lru_cache(maxsize=16)
     def steps_of(method: str, case: str) -> list[Step]:
-        return follow_case(make_predictor(method), log, case)
+        return follow_case(make_predictor(method, **neural_options), log, case)
 
     def view(method: str, case: str, step: int) -> Any:
         steps = steps_of(method, case)
@@ -56,17 +56,17 @@ class StreamExplorer(Explorer):
             log=LogPicker(example_path("permits_stream.csv")),
             methods=widgets.SelectMultiple(options=list(METHODS), value=DEFAULT_METHODS, rows=len(METHODS)),
             window=widgets.BoundedIntText(200, min=1, max=10**7, description="Events to average over"),
+            update_window=widgets.Dropdown(options=_UPDATE_WINDOWS, description="Events between neural updates"),
             end_activities=widgets.TagsInput(description="End activities", placeholder="End activities"),
             complete=widgets.Checkbox(description="Every case is finished"),
-            predictor=FilePicker("Resume"),
-            overlap=widgets.Dropdown(options=OVERLAPS, description="Events from before it"),
+            predictor=FilePicker("Saved predictor"),
+            overlap=widgets.Dropdown(options=OVERLAPS, description="Events it has seen"),
         )
-        tabs = widgets.Tab([self.panel, self.stepper], titles=["Report", "Step through a case"])
-        self.children = [tabs if part is self.panel else part for part in self.children]
+        self.add_tab("Step through a case", self.stepper)
 
-    def _report(self, log: dict[str, Any], progress: Callable[[float], object], **options: Any) -> Report:
-        self.stepper.children = []
-        events = read_log(**log)
-        report = stream_report(events, progress=progress, **options)
-        self.stepper.children = [case_stepper(events)]
+    def _report(self, log: dict[str, Any], update_window: int, **options: Any) -> Report:
+        self.stepper.children = [widgets.Label("Press Run first.")]
+        events, neural_options = read_log(**log), {"window": update_window} if update_window else {}
+        report = stream_report(events, neural_options=neural_options, **options)
+        self.stepper.children = [case_stepper(events, **neural_options)]
         return report

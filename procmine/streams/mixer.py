@@ -17,7 +17,7 @@ from ..core.errors import InputError, require_known
 from ..core.state import saveable
 from .concepts import current_concept
 from .contexts import CONTEXTS
-from .events import MAX_CASES, Events, Recent
+from .events import MAX_CASES, Events, Recent, as_name
 from .mixer_steps import EVENT, NEW_CASE, OUTCOME, learn_event, learn_events, new_memory, predict_case
 from .mixing import MAX_ACTIVITIES
 from .predictor import Outcomes, Predictor, ranked
@@ -70,7 +70,7 @@ class ContextMixer(Predictor):
 
     def predict_one(self, case: Any) -> str | None:
         "The likeliest next activity of a case, or `None` before anything is learned."
-        return self.activities.get(predict_case(self._memory, self.cases.get(str(case), NEW_CASE)))
+        return self.activities.get(predict_case(self._memory, self.cases.get(as_name(case), NEW_CASE)))
 
     def _probabilities(self, case: str) -> dict[str, float]:
         return self._leading(case, len(self.activities))
@@ -128,7 +128,7 @@ class ContextMixer(Predictor):
         if not probabilities:
             raise InputError("There is nothing to explain before the mixer has learned an event.")
         order = ranked(probabilities)
-        activity = order[0] if activity is None else activity
+        activity = order[0] if activity is None else as_name(activity)
         require_known("activity", activity, order)
         rival = next((other for other in order if other != activity), activity)
         rows = {}

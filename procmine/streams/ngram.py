@@ -9,7 +9,7 @@ __all__ = ['BackoffNGram']
 from ..core.errors import InputError
 from ..core.state import saveable
 from .events import MAX_CASES, Recent
-from .predictor import Predictor
+from .predictor import Predictor, require_counts
 
 # %% ../../nbs/streams/ngram.ipynb #95c3f531
 _Run = tuple[str | None, ...]  # `None` stands for the start of the case
@@ -28,10 +28,10 @@ class BackoffNGram(Predictor):
         max_runs: int = 200_000,  # Runs of activities to keep counts for; the stalest makes room
         max_cases: int = MAX_CASES,
     ) -> None:
-        if order < 0 or not 0 < decay <= 1 or max_runs <= order:
-            raise InputError(
-                f"Need order ≥ 0, 0 < decay ≤ 1 and max_runs > order, not {order}, {decay} and {max_runs}."
-            )
+        require_counts(0, order=order)
+        require_counts(order + 1, max_runs=max_runs)
+        if not 0 < decay <= 1:
+            raise InputError(f"decay must be above 0 and at most 1, not {decay!r}.")
         super().__init__(max_cases=max_cases)
         self.order, self.decay = order, decay
         self.counts: Recent[_Run, dict[str, float]] = Recent(max_runs)

@@ -18,7 +18,7 @@ from tqdm import tqdm
 from ..core.errors import InputError
 from ..logs.log import ACTIVITY, CASE
 from ..logs.reading import read_log
-from .events import Events, inputs_of
+from .events import Events, as_names, inputs_of
 from .predictor import Outcomes, Predictor, step_through
 
 # %% ../../nbs/streams/replay.ipynb #e7381b5c
@@ -42,8 +42,7 @@ class Replay:
 
 # %% ../../nbs/streams/replay.ipynb #848edac1
 def _case_ends(events: pd.DataFrame, complete: bool, end_activities: Collection[str]) -> np.ndarray:
-    names = [end_activities] if isinstance(end_activities, str) else list(end_activities)
-    ends = events[ACTIVITY].isin(names)
+    ends = events[ACTIVITY].isin(as_names(end_activities))
     return (ends | ~events[CASE].duplicated(keep="last") if complete else ends).to_numpy()
 
 
@@ -63,10 +62,12 @@ _BATCH = 4096
 
 
 def _run(predictor: Any, events: Events) -> Outcomes:
-    if not isinstance(predictor, Predictor):
+    if not isinstance(predictor, Predictor) or type(predictor).predict_then_learn is Predictor.predict_then_learn:
         return step_through(predictor, events)
     outcomes = predictor.predict_then_learn(events)
-    predictor.latest_seconds = float(np.fmax.reduce(events.seconds, initial=predictor.latest_seconds))
+    seconds = events.seconds
+    for row in np.flatnonzero(seconds == np.fmax.reduce(seconds)).tolist():
+        predictor.note_time(events.cases[row], events.activities[row], seconds.item(row))
     return outcomes
 
 

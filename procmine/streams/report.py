@@ -11,13 +11,14 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.display import aside, notice, table
+from ..core.display import Html, aside, notice, table
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
 from ..core.report import Report
 from ..logs.log import ACTIVITY, CASE, RESOURCE, TIMESTAMP, EventLog
+from ..logs.reading import read_log
 from .drift import drift_table, find_drifts
-from .events import inputs_of
+from .events import as_names, inputs_of
 from .methods import DEFAULT_METHODS, METHODS, make_predictor, method_name
 from .metrics import forgetting, recovery, summary, task_changes
 from .plots import accuracy_plot, forgetting_plot
@@ -62,10 +63,24 @@ def open_case_table(predictor: Predictor, log: EventLog) -> pd.DataFrame:
     frame = pd.DataFrame(rows, cases, columns)
     frame.insert(0, "last_activity", last)
     if predictor.endings.reported:
-        return frame.assign(end_probability=[predictor.predict_end_one(case) for case in cases]).round(4)
+        return frame.assign(end_probability=cases.map(predictor.predict_end_one).astype(float)).round(4)
     return frame.assign(share_that_went_on=last.map(_share_followed(log))).round(4)
 
-# %% ../../nbs/streams/report.ipynb #2004ef28
+# %% ../../nbs/streams/report.ipynb #a2c27b13
+def _reopened(result: Replay) -> Html | None:
+    "A warning if the end activities cut cases short."
+    if "ends" not in result.scores:
+        return None
+    events = result.predictions
+    cut = events[result.scores["ends"] & events["case"].duplicated(keep="last")]
+    if cut.empty:
+        return None
+    return notice(
+        f"Cases went on after {', '.join(cut['actual'].unique()[:8])}, and were then taken for new ones: "
+        f"{cut['case'].nunique():,}, such as {cut['case'].iloc[0]}. Check the end activities."
+    )
+
+
 def _add_accuracy(report: Report, log: EventLog, results: Mapping[str, Replay], start: int, resumed: bool) -> None:
     figures = pd.DataFrame({name: summary(result, start) for name, result in results.items()}).T.rename_axis("method")
     events, name = inputs_of(log), next(iter(results))
@@ -86,7 +101,9 @@ def _add_accuracy(report: Report, log: EventLog, results: Mapping[str, Replay], 
             + (f"{name} went on from a saved state; any other method began from nothing. " if resumed else "")
             + (f"ContextMixer also used {' and '.join(extras)}. " if extras and "ContextMixer" in results else "")
             + "Log loss judges the probabilities, and lower is better."
+            + (" End accuracy is how often it foresaw whether the case was over." if "end_accuracy" in figures else "")
         ),
+        _reopened(results[name]),
         [aside(note) for note in log.notes],
     )
 
@@ -123,14 +140,15 @@ def _add_forgetting(report: Report, results: Mapping[str, Replay], tasks: pd.Ser
     lost = pd.concat({name: forgetting(result, tasks) for name, result in results.items()}, names=["method"])
     recovered = {name: recovery(result, true).median() for name, result in results.items()}
     figures = pd.DataFrame(recovered).T.add_prefix("median_").rename_axis("method")
-    figures["mean_forgetting"] = lost.stack().groupby("method").mean() if lost.size else float("nan")
+    if lost.size:
+        figures["mean_forgetting"] = lost.stack().groupby("method").mean()
     for name, row in figures.iterrows():
         report.metrics["methods"][name] |= row.to_dict()
     report.tables["forgetting"] = lost.add_prefix("occurrence_")
     caption = "Points of accuracy gained (red) or forgotten (blue) when a task returns, against its first occurrence."
     report.section(
         "Recovery and forgetting",
-        f"The column {tasks.name} names the true concepts, which change {len(true):,} times. No method saw it.",
+        f"The column {tasks.name} names the true concepts, in {len(true) + 1:,} stretches. No method saw it.",
         _worded(figures.round({"median_events_to_recover": 0}).astype({"median_events_to_recover": int})),
         [forgetting_plot(results, tasks), aside(caption)]
         if lost.size
@@ -168,13 +186,13 @@ def _add_open_cases(report: Report, log: EventLog, predictor: Predictor, resumed
 
 # %% ../../nbs/streams/report.ipynb #05598fdf
 def stream_report(
-    log: EventLog,
+    log: Any,  # An `EventLog`, or whatever `read_log` takes
     methods: Sequence[str] = DEFAULT_METHODS,  # The first is saved, and predicts the open cases
     *,
     predictor: FilePath = "",  # A saved predictor. It goes first, in place of the method of its kind
     overlap: str = "refuse",  # As for `unseen_events`
     complete: bool = False,  # As for `replay`
-    end_activities: Collection[str] = (),
+    end_activities: Collection[str] = (),  # By default those of the saved predictor's run
     task: str = "task",  # The column of true concepts, if the log has it. It serves for scoring only
     window: int = 0,  # Events over which the curves average. 0 suits it to the length of the log
     score_from: int = 0,  # The first row to score
@@ -182,14 +200,16 @@ def stream_report(
     progress: Callable[[float], object] | None = None,
 ) -> Report:
     "Replay each method on a log, and report."
+    log, end_activities = read_log(log), as_names(end_activities)
     predictors: dict[str, Predictor] = {}
     if predictor:
         saved = load_predictor(predictor)
         predictors[type(saved).__name__], log = saved, unseen_events(log, saved, overlap)
+        end_activities = end_activities or saved.endings.activities
     else:  # A day's events may well lack an end activity, but a whole log that does points to a slip.
         for activity in end_activities:
             require_known("activity", activity, log.events[ACTIVITY].unique())
-    for name in map(method_name, methods):
+    for name in map(method_name, as_names(methods)):
         predictors[name] = predictors.get(name) or make_predictor(name, **(neural_options or {}))
     if task not in ("task", ""):
         require_known("column", task, log.events.columns)
@@ -207,7 +227,7 @@ def stream_report(
     }
     first = next(iter(predictors))
     report = Report(f"Next activities in {log.name}", tables={"predictions": prediction_table(results)})
-    report.models["predictor"] = predictors[first]
+    report.models["predictor"], predictors[first].endings.activities = predictors[first], tuple(end_activities)
     true = task_changes(log.events[task]) if task in log.events else []
     _add_accuracy(report, log, results, score_from, bool(predictor))
     _add_drifts(report, log, results, window or 100 * max(1, len(log.events) // 10_000), true)

@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['OVERLAPS', 'load_predictor', 'unseen_events']
 
-# %% ../../nbs/streams/resuming.ipynb #f3c89017
+# %% ../../nbs/streams/resuming.ipynb #683be76c
+from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
@@ -15,7 +17,7 @@ from ..core.files import FilePath
 from ..core.saving import load
 from ..logs.log import EventLog
 from .events import Events, inputs_of
-from .predictor import Predictor
+from .predictor import MAX_TIES, Predictor
 
 # %% ../../nbs/streams/resuming.ipynb #7bf50f57
 OVERLAPS = ("refuse", "skip", "learn")
@@ -29,6 +31,16 @@ def load_predictor(path: FilePath) -> Predictor:
     return predictor
 
 
+def _already_seen(events: Events, predictor: Predictor) -> np.ndarray:
+    seconds = events.seconds
+    seen, left = seconds < predictor.latest_seconds, Counter(predictor.latest_events)
+    for row in np.flatnonzero(seconds == predictor.latest_seconds).tolist():
+        event = events.cases[row], events.activities[row]
+        seen[row] = left[event] > 0 or len(predictor.latest_events) == MAX_TIES  # Too many to tell apart
+        left[event] -= 1
+    return seen
+
+
 def unseen_events(
     log: EventLog,
     predictor: Predictor,
@@ -36,17 +48,16 @@ def unseen_events(
 ) -> EventLog:
     "The part of a log with which a predictor goes on."
     require_known("overlap", overlap, OVERLAPS)
-    seconds = Events.from_frame(inputs_of(log)).seconds
-    earlier, seen = seconds < predictor.latest_seconds, seconds <= predictor.latest_seconds
-    if overlap == "learn" or not (earlier if overlap == "refuse" else seen).any():
+    seen = _already_seen(Events.from_frame(inputs_of(log)), predictor)
+    if overlap == "learn" or not seen.any():
         return log
     latest = f"{pd.Timestamp(predictor.latest_seconds, unit='s'):%Y-%m-%d %H:%M:%S} UTC"
     if overlap == "refuse":
         raise InputError(
-            f"{log.name}: {earlier.sum():,} events are from before {latest}, up to which the predictor has learned. "
+            f"{log.name}: {seen.sum():,} events are from the time that the predictor has learned, up to {latest}. "
             "Set overlap to skip if it has seen them, or to learn if they arrived late."
         )
     if seen.all():
-        raise InputError(f"{log.name}: no event is later than {latest}, up to which the predictor has learned.")
+        raise InputError(f"{log.name}: no event is new to the predictor, which has learned up to {latest}.")
     note = f"{seen.sum():,} events up to {latest} were skipped, because the predictor had learned up to then."
     return replace(log, events=log.events[~seen].reset_index(drop=True), recorded=None, notes=[*log.notes, note])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from procmine import InputError
-from procmine.pipelines.parameters import convert, read_parameters
+from procmine.pipelines.parameters import convert, read_parameters, settle_parameters
 from procmine.pipelines.runner import find_pipelines
 
 
@@ -55,6 +55,13 @@ def test_a_value_that_would_change_is_refused(kind, given):
 
 def test_help_is_the_comment_and_not_a_hash_in_the_default():
     assert read_parameters('mark: str = "é # x"  # The mark')["mark"][2:] == ("é # x", "The mark")
+
+
+def test_types_come_from_the_cells_that_ran_and_not_from_annotations():
+    cells = ["", "loud: bool = True\nseeds: list[int] = []\ngone: int = 1", "oops(", "other: dict = {}"]
+    namespace = {"In": cells, "loud": "false", "seeds": "1,2", "other": "kept"}
+    settle_parameters(namespace)
+    assert namespace == {"In": cells, "loud": False, "seeds": [1, 2], "other": "kept"}
 
 
 def test_every_bundled_option_has_help_and_a_default_of_its_type():

@@ -62,6 +62,7 @@ def test_replay_equals_event_by_event(kind):
     assert predicted(replayed, stream) == expected
     assert replayed.predict_proba_one(case) == predictor.predict_proba_one(case)
     assert (replayed.open_cases(), replayed.latest_seconds) == (predictor.open_cases(), predictor.latest_seconds)
+    assert replayed.latest_events == predictor.latest_events
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -177,6 +178,26 @@ def test_end_probability_is_the_share_that_ended():
     assert predictor.predict_end_one("new") == pytest.approx(0.25, abs=0.02)
 
 
+def test_no_end_probability_for_a_case_that_was_not_followed():
+    predictor = BackoffNGram()
+    for case in range(3):
+        predictor.learn_one(case, "a")
+    predictor.end_case(0)
+    assert predictor.predict_end_one(1) is None
+
+
+@each_kind
+def test_numbers_are_named_as_in_a_log(kind):
+    log, replayed, stepped = pd.DataFrame({"case": [1.0, 1.0, 2.0], "activity": [7.0, 8.0, 7.0]}), kind(), kind()
+    replay(replayed, log, end_activities=[8])
+    for case, activity in log.to_numpy():
+        stepped.learn_one(case, activity)
+    stepped.end_case(1.0)
+    assert replayed.open_cases() == stepped.open_cases() == ["2"]
+    assert replayed.predict_one(2.0) == stepped.predict_one(2) == replayed.predict_one("2")
+    assert replayed.predict_proba_one(2.0) == stepped.predict_proba_one("2")
+
+
 def test_a_full_table_still_learns_and_stays_the_same_size():
     mixer, sizes = ContextMixer(max_contexts=4096, max_cases=100, max_activities=200), []
     for round_number in range(3):
@@ -204,7 +225,9 @@ def test_any_text_is_a_name(kind, tmp_path):
 
 
 @each_kind
-@pytest.mark.parametrize("event", [(None, "a"), ("c", np.nan), ("c", "a", "03/04/2024"), ("c", "a", object())])
+@pytest.mark.parametrize(
+    "event", [(None, "a"), ("c", np.nan), ("c", "a", "03/04/2024"), ("c", "a", object()), ("c", "a", np.inf)]
+)
 def test_a_bad_event_is_refused_and_teaches_nothing(kind, event):
     predictor = kind()
     with pytest.raises(InputError):
@@ -216,6 +239,12 @@ def test_a_bad_event_is_refused_and_teaches_nothing(kind, event):
 def test_bad_bounds_are_refused(option):
     with pytest.raises(InputError, match=next(iter(option))):
         ContextMixer(**option)
+
+
+@pytest.mark.parametrize("option", [{"order": 1.5}, {"max_runs": 4}, {"decay": 0}, {"max_cases": "5"}])
+def test_bad_ngram_options_are_refused(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        BackoffNGram(**option)
 
 
 @each_kind

@@ -118,6 +118,11 @@ def test_composer_refuses_bad_options(options):
         compose_stream(LOGS, **options)
 
 
+def test_composer_needs_a_name_for_each_log():
+    with pytest.raises(InputError, match="name of its concept"):
+        compose_stream(list(LOGS.values()))
+
+
 def test_stepping_shows_what_the_replay_predicted():
     log = read_log(simulate_stream("AB", 300))
     *steps, last = follow_case(ContextMixer(), log, "P0020")

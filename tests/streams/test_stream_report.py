@@ -51,12 +51,44 @@ def test_pipeline_goes_on_from_yesterday(stream, yesterday, tmp_path):
 
 
 def test_events_are_not_learned_twice(stream, yesterday):
-    with pytest.raises(InputError, match="899 events are from before"):
+    with pytest.raises(InputError, match="900 events are from the time that the predictor has learned"):
         stream_report(read_log(stream), predictor=yesterday)
     skipped = stream_report(read_log(stream), predictor=yesterday, overlap="skip")
     exact = stream_report(read_log(stream[900:]), predictor=yesterday)
     pd.testing.assert_frame_equal(skipped.tables["predictions"], exact.tables["predictions"])
     assert stream_report(read_log(stream), predictor=yesterday, overlap="learn").metrics["events"] == len(stream)
+
+
+@pytest.mark.parametrize("by_event", [False, True])
+def test_a_day_that_two_files_share_is_learned_once(stream, tmp_path, by_event):
+    days, mixer, saved = stream.assign(timestamp=stream["timestamp"].dt.normalize()), ContextMixer(), tmp_path / "saved"
+    today = days[days["timestamp"] == days["timestamp"][900]]
+    assert today.index[0] < 900 < today.index[-1]
+    if by_event:
+        for event in days[:900].itertuples(index=False):
+            mixer.learn_one(*event[:4])
+    else:
+        replay(mixer, days[:900])
+    procmine.save(mixer, saved)
+    expected = replay(ContextMixer(), days).predictions["predicted"][900:].tolist()
+    for log, overlap in [(days, "skip"), (days[900:], "skip"), (days[900:], "refuse")]:
+        assert (
+            stream_report(log, predictor=saved, overlap=overlap).tables["predictions"]["predicted"].tolist() == expected
+        )
+    with pytest.raises(InputError, match=f"{900 - today.index[0]} events are from"):
+        stream_report(today, predictor=saved)
+
+
+def test_a_resumed_run_keeps_the_end_activities(stream, tmp_path):
+    stream_report(stream[:900], "ContextMixer", end_activities="Archive").save(tmp_path)
+    resumed = stream_report(stream[900:], predictor=tmp_path / "predictor.procmine")
+    whole = stream_report(stream, end_activities=["Archive"])
+    assert resumed.tables["open_cases"].index.tolist() == whole.tables["open_cases"].index.tolist()
+
+
+def test_a_case_that_goes_on_after_its_end_is_reported(stream):
+    for activity, warned in [("Archive", False), ("Calculate fee", True)]:
+        assert ("Cases went on after" in stream_report(stream[:200], end_activities=activity)._repr_html_()) == warned
 
 
 def test_another_kind_of_file_is_no_predictor(stream, tmp_path):
@@ -98,6 +130,15 @@ def test_hostile_labels_stay_text(stream, tmp_path):
     assert "&lt;script&gt;" in page
     for name in ["predictions", "open_cases", "errors", "forgetting", "drifts"]:
         assert not pd.read_csv(tmp_path / f"{name}.csv", dtype=str).stack().str.startswith("=").any()
+
+
+def test_explorer_sets_the_window_of_a_neural_method(stream, tmp_path):
+    stream[:60].to_csv(tmp_path / "log.csv", index=False)
+    explorer = StreamExplorer()
+    explorer.inputs["log"].file.path.value = str(tmp_path / "log.csv")
+    explorer.inputs["methods"].value, explorer.inputs["update_window"].value = ["TFCLPM"], 50
+    explorer.run_button.click()
+    assert explorer.report.models["predictor"].window == 50
 
 
 def test_explorer_runs_and_steps():
