@@ -10,6 +10,13 @@ import pandas as pd
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("PROCMINE_DATA", ROOT.parent / "shared" / "data"))
 RESULTS = ROOT / "nbs" / "guides" / "results"
+PAPER_STREAMS = {
+    "Random": "random_tasks",
+    "Imbalanced": "imbalanced_tasks",
+    "BPIC15": "recurrent_bpic2015",
+    "Recurrent": "recurrent_tasks",
+    "BPIC17": "bpic2017_200k",
+}
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:

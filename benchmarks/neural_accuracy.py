@@ -11,18 +11,11 @@ import sys
 
 import pandas as pd
 
-from benchmarks.common import DATA, ROOT, publish
-from procmine import read_log
+from benchmarks.common import PAPER_STREAMS, ROOT, publish
+from benchmarks.streams_peers import public_stream
 from procmine.streams.ablation import CONDITIONS
 from procmine.streams.experiments import run_experiments
 
-STREAMS = {
-    "Random": "random_tasks",
-    "Imbalanced": "imbalanced_tasks",
-    "BPIC15": "recurrent_bpic2015",
-    "Recurrent": "recurrent_tasks",
-    "BPIC17": "bpic2017_200k",
-}
 # Seeds here, and the paper's accuracy on each stream. It has no figure for a CNAPwP that detects the drifts.
 PLAN = {
     "CNAPwP": (5, [0.813, 0.797, 0.662, 0.789, 0.818]),
@@ -40,21 +33,17 @@ PLAN = {
 ABLATIONS = [name for name in CONDITIONS if name != "CNAPwP"]
 
 
-def read_stream(name):
-    return read_log(DATA / "streams" / f"{STREAMS[name]}.csv.gz")
-
-
 def beside_the_paper(runs):
     rows = []
     for (method, stream), part in runs.groupby(["method", "stream"], sort=False):
-        accuracy, paper = part["accuracy"], PLAN[method][1][list(STREAMS).index(stream)]
+        accuracy, paper = part["accuracy"], PLAN[method][1][list(PAPER_STREAMS).index(stream)]
         rows.append((method, stream, accuracy.mean(), round(accuracy.std(), 4), len(accuracy), paper))
     table = pd.DataFrame(rows, columns=["method", "stream", "accuracy", "deviation", "seeds", "paper"])
     return table.sort_values("method", key=lambda methods: methods.map(list(PLAN).index), kind="stable")
 
 
 def main(methods=PLAN):
-    logs = {name: read_stream(name) for name in STREAMS}
+    logs = {title: public_stream(name) for title, name in PAPER_STREAMS.items()}
     store = ROOT / "out" / "neural_runs"
     for method in methods:
         streams = {"Recurrent": logs["Recurrent"]} if method in ABLATIONS else logs

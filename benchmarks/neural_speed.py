@@ -14,14 +14,14 @@ import sys
 
 import pandas as pd
 
-from benchmarks.common import cpu_seconds, publish
-from benchmarks.neural_accuracy import STREAMS, read_stream
+from benchmarks.common import PAPER_STREAMS, cpu_seconds, publish
+from benchmarks.streams_peers import public_stream
 from procmine import CNAPwP, example_path, read_log, replay
 from procmine.logs.log import ACTIVITY, CASE
 from procmine.streams.experiments import run_experiments
 from procmine.streams.metrics import task_changes
 
-# Milliseconds an event on each of `STREAMS`.
+# Milliseconds an event on each of `PAPER_STREAMS`.
 PAPER = {
     "CNAPwP": [3.29, 2.98, 25.04, 3.16, 10.12],
     "CNAPwP detecting": [],
@@ -49,11 +49,12 @@ def event_by_event(log):
 
 
 def main(streams=("Imbalanced", "BPIC15")):
-    logs = {"Bundled": read_log(example_path("permits_stream.csv"))} | {name: read_stream(name) for name in streams}
+    logs = {"Bundled": read_log(example_path("permits_stream.csv"))}
+    logs |= {title: public_stream(PAPER_STREAMS[title]) for title in streams}
     replay(CNAPwP(), logs["Bundled"].events.head(300))  # torch loads some of its kernels on first use.
     rows = []
     for run in run_experiments(logs, PAPER).itertuples():
-        paper = {stream: round(1000 * time) for stream, time in zip(STREAMS, PAPER[run.method], strict=False)}
+        paper = {stream: round(1000 * time) for stream, time in zip(PAPER_STREAMS, PAPER[run.method], strict=False)}
         authors = AUTHORS_CODE.get(run.stream) if run.method == "CNAPwP" else None
         rows.append((run.method, run.stream, run.microseconds_per_event, paper.get(run.stream), authors))
     for name, log in logs.items():
@@ -62,4 +63,4 @@ def main(streams=("Imbalanced", "BPIC15")):
 
 
 if __name__ == "__main__":
-    main(STREAMS) if "--all" in sys.argv else main()
+    main(PAPER_STREAMS) if "--all" in sys.argv else main()

@@ -10,19 +10,14 @@ from functools import partial
 
 import pandas as pd
 
-from benchmarks.common import publish
+from benchmarks.common import PAPER_STREAMS, publish
 from benchmarks.streams_peers import predictors, public_stream
 from procmine import ContextMixer, read_log, replay
-from procmine.streams.metrics import recovery, task_changes
+from procmine.streams.metrics import FIRST_SCORED, recovery, task_changes
 from procmine.streams.simulation import simulate_stream
 
-FIRST_SCORED = 500
 STREAMS = {
-    "Random": "random_tasks",
-    "Imbalanced": "imbalanced_tasks",
-    "BPIC15": "recurrent_bpic2015",
-    "Recurrent": "recurrent_tasks",
-    "BPIC17": "bpic2017_200k",
+    **PAPER_STREAMS,
     "Loan": "loan_recurrent",
     "Sepsis": "sepsis",
     "BPIC13 incidents": "bpic2013_incidents",

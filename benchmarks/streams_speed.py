@@ -14,7 +14,7 @@ from functools import partial
 import pandas as pd
 import psutil
 
-from benchmarks.common import DATA, cpu_seconds, publish
+from benchmarks.common import DATA, PAPER_STREAMS, cpu_seconds, publish
 from benchmarks.streams_peers import predictors, public_stream
 from procmine import ContextMixer, EventLog, example_path, read_log, replay
 from procmine.logs.log import ACTIVITY, CASE
@@ -37,8 +37,7 @@ def one_by_one(kind: type, events: list[tuple[str, str]]) -> None:
 def side_by_side() -> pd.DataFrame:
     logs = {"Bundled": read_log(example_path("permits_stream.csv"))}
     if DATA.is_dir():
-        names = {"Imbalanced": "imbalanced_tasks", "BPIC15": "recurrent_bpic2015", "Recurrent": "recurrent_tasks"}
-        logs |= {title: public_stream(name) for title, name in names.items()}
+        logs |= {title: public_stream(PAPER_STREAMS[title]) for title in ["Imbalanced", "BPIC15", "Recurrent"]}
     rows = []
     for method, kind in predictors().items():
         one_by_one(kind, [("case", "activity")] * 2)  # Imports and compiles
