@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from ..core.errors import InputError, require_known
 from ..core.state import saveable
-from .neural import require_counts
+from .predictor import require_counts
 from .weights import Tensors, Weights, dropout, grow, new_weight
 
 # %% ../../nbs/streams/attention.ipynb #55bdf940

@@ -17,7 +17,8 @@ from ..core.errors import InputError
 from ..core.state import saveable
 from .attention import HEAD, AttentionNetwork
 from .drift import DriftSignal
-from .neural import NeuralPredictor, require_counts
+from .neural import NeuralPredictor
+from .predictor import require_counts
 from .prefix_tree import Buffer, PrefixTree, Task, nearest_task
 from .weights import Weights
 from .window import bucket_of, fit_buckets

@@ -8,14 +8,15 @@ __all__ = ['Change', 'Drift', 'drift_table', 'DriftDetector', 'find_drifts', 'Dr
 # %% ../../nbs/streams/drift.ipynb #04e76073
 from collections.abc import Hashable, Iterable
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
 from ..core.state import saveable
-from ..logs.log import ACTIVITY, CASE, EventLog
+from ..logs.log import ACTIVITY, CASE
+from ..logs.reading import read_log
 from .events import MAX_CASES, Recent
 
 # %% ../../nbs/streams/drift.ipynb #265da48d
@@ -155,12 +156,12 @@ class DriftDetector:
 
 # %% ../../nbs/streams/drift.ipynb #dcd6be65
 def find_drifts(
-    log: EventLog,
+    log: Any,  # An `EventLog`, or whatever `read_log` takes
     threshold: float = 20.0,  # As for `DriftDetector`
 ) -> list[Drift]:
     "The drifts that a detector finds when the log is played to it."
-    detector = DriftDetector(threshold=threshold)
-    cases, activities = (log.events[column].tolist() for column in (CASE, ACTIVITY))
+    detector, events = DriftDetector(threshold=threshold), read_log(log).events
+    cases, activities = (events[column].tolist() for column in (CASE, ACTIVITY))
     return [drift for drift in map(detector.update, cases, activities) if drift]
 
 # %% ../../nbs/streams/drift.ipynb #cba679ec

@@ -21,10 +21,9 @@ _MAX_RUNS = 100_000
 class Endings:
     "Learns after which activities cases end. It is idle until the first ending, so report each when it happens."
 
-    activities: tuple[str, ...] = ()  # The end activities that a report was given, for the run that resumes it
-
     def __init__(self, max_cases: int) -> None:
         self.reported = False
+        self.activities: list[str] = []  # The end activities that a report was given, for the run that resumes it
         self.last_activities: Recent[str, tuple[str, ...]] = Recent(max_cases)
         self.shares: Recent[tuple[str, ...], tuple[int, float]] = Recent(_MAX_RUNS)  # Visits, and share of endings
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from ..core.state import saveable
 from .attention import AttentionNetwork
-from .neural import NeuralPredictor, require_counts
+from .neural import NeuralPredictor
+from .predictor import require_counts
 
 # %% ../../nbs/streams/landmark.ipynb #3f96534f
 @saveable

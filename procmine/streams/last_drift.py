@@ -14,7 +14,8 @@ import numpy as np
 from ..core.state import saveable
 from .attention import AttentionNetwork
 from .drift import DriftSignal
-from .neural import NeuralPredictor, require_counts
+from .neural import NeuralPredictor
+from .predictor import require_counts
 
 # %% ../../nbs/streams/last_drift.ipynb #72a66905
 _MEMORY = 20_000

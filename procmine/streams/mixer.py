@@ -115,7 +115,7 @@ class ContextMixer(Predictor):
             predicted.append(names.get(best))
             names[actual] = name
         scores = outcomes["confidence"], outcomes["likelihood"], outcomes["rank"]
-        return Outcomes(predicted, *scores, self.endings.follow(events))
+        return Outcomes(predicted, *scores, self._follow(events))
 
     def explain(
         self,

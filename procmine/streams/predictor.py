@@ -88,8 +88,6 @@ def _required_name(kind: str, value: Any) -> str:
 class Predictor(ABC):
     "The base of all next-activity predictors. A subclass writes `_probabilities` and `_learn`."
 
-    latest_seconds = -np.inf  # The latest time that was learned, since 1970. It shows where a resumed log overlaps
-
     def __init__(
         self,
         *,
@@ -98,7 +96,9 @@ class Predictor(ABC):
         require_counts(max_cases=max_cases)
         self.cases: Recent[str, Any] = Recent(max_cases)
         self.endings = Endings(max_cases)
-        self.latest_events: list[tuple[str, str]] = []  # The case and activity of each event at `latest_seconds`
+        # These two show where a resumed log overlaps.
+        self.latest_seconds = -np.inf  # The latest time that was learned, since 1970
+        self.latest_events: list[tuple[str, str]] = []  # The case and activity of each event at that time
 
     @abstractmethod
     def _probabilities(self, case: str) -> dict[str, float]:
@@ -129,15 +129,8 @@ class Predictor(ABC):
         activity = activity if type(activity) is str else _required_name("activity", activity)
         seconds = as_seconds(timestamp)
         self._learn(case, activity, seconds, as_resource(resource))
-        self.note_time(case, activity, seconds)
+        self._note_time(case, activity, seconds)
         self.endings.advance(case, activity)
-
-    def note_time(self, case: str, activity: str, seconds: float) -> None:
-        "Keep `latest_seconds` and `latest_events` up to date with an event that was learned."
-        if seconds > self.latest_seconds:
-            self.latest_seconds, self.latest_events = seconds, []
-        if seconds == self.latest_seconds and len(self.latest_events) < MAX_TIES:
-            self.latest_events.append((case, activity))
 
     def end_case(self, case: Any) -> None:
         "Learn that a case is over, and free its memory."
@@ -154,8 +147,21 @@ class Predictor(ABC):
 
     def predict_then_learn(self, events: Events) -> Outcomes:
         """What `replay` calls. An override is faster, with the same outcomes and the same state afterwards: it closes
-        the cases that `events.ends` marks, and takes `end_probability` from `self.endings.follow(events)`."""
+        the cases that `events.ends` marks, and takes `end_probability` from `self._follow(events)`."""
         return step_through(self, events)
+
+    def _follow(self, events: Events) -> np.ndarray:
+        "For many events, what `learn_one` and `end_case` note of times and endings. Returns the end probabilities."
+        seconds = events.seconds
+        for row in np.flatnonzero(seconds == np.fmax.reduce(seconds, initial=-np.inf)).tolist():
+            self._note_time(events.cases[row], events.activities[row], seconds.item(row))
+        return self.endings.follow(events)
+
+    def _note_time(self, case: str, activity: str, seconds: float) -> None:
+        if seconds > self.latest_seconds:
+            self.latest_seconds, self.latest_events = seconds, []
+        if seconds == self.latest_seconds and len(self.latest_events) < MAX_TIES:
+            self.latest_events.append((case, activity))
 
     def _leading(self, case: str, k: int) -> dict[str, float]:
         "Probabilities that include the `k` greatest. Override it if that is cheaper than all of them."

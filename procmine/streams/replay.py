@@ -9,6 +9,7 @@ __all__ = ['Replay', 'replay']
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -61,16 +62,6 @@ def _collect(events: pd.DataFrame, ends: np.ndarray, parts: list[Outcomes], seco
 _BATCH = 4096
 
 
-def _run(predictor: Any, events: Events) -> Outcomes:
-    if not isinstance(predictor, Predictor) or type(predictor).predict_then_learn is Predictor.predict_then_learn:
-        return step_through(predictor, events)
-    outcomes = predictor.predict_then_learn(events)
-    seconds = events.seconds
-    for row in np.flatnonzero(seconds == np.fmax.reduce(seconds)).tolist():
-        predictor.note_time(events.cases[row], events.activities[row], seconds.item(row))
-    return outcomes
-
-
 def replay(
     predictor: Any,  # Anything with `predict_one` and `learn_one`. It keeps what it learns
     log: Any,  # An `EventLog`, or whatever `read_log` takes
@@ -86,12 +77,13 @@ def replay(
     if events.empty:
         raise InputError("The log has no events to replay.")
     ends = _case_ends(events, complete, end_activities)
+    run = predictor.predict_then_learn if isinstance(predictor, Predictor) else partial(step_through, predictor)
     parts, seconds = [], 0.0
     with tqdm(total=len(events), unit=" events", delay=2, leave=False, disable=progress is not True) as bar:
         for start in range(0, len(events), _BATCH):
             batch = Events.from_frame(events.iloc[start : start + _BATCH], ends[start : start + _BATCH])
             began = time.process_time()
-            parts.append(_run(predictor, batch))
+            parts.append(run(batch))
             seconds += time.process_time() - began
             bar.update(len(batch))
             if callable(progress):

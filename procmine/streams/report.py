@@ -227,7 +227,7 @@ def stream_report(
     }
     first = next(iter(predictors))
     report = Report(f"Next activities in {log.name}", tables={"predictions": prediction_table(results)})
-    report.models["predictor"], predictors[first].endings.activities = predictors[first], tuple(end_activities)
+    report.models["predictor"], predictors[first].endings.activities = predictors[first], end_activities
     true = task_changes(log.events[task]) if task in log.events else []
     _add_accuracy(report, log, results, score_from, bool(predictor))
     _add_drifts(report, log, results, window or 100 * max(1, len(log.events) // 10_000), true)

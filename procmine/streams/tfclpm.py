@@ -14,7 +14,8 @@ import torch
 from ..core.errors import InputError
 from ..core.state import saveable
 from .dense import DenseNetwork
-from .neural import NeuralPredictor, require_counts, sample_losses
+from .neural import NeuralPredictor, sample_losses
+from .predictor import require_counts
 from .weights import Tensors, as_tensors
 from .window import Batch, as_batch
 

@@ -79,6 +79,14 @@ def test_a_day_that_two_files_share_is_learned_once(stream, tmp_path, by_event):
         stream_report(today, predictor=saved)
 
 
+@pytest.mark.parametrize("method", ["BackoffNGram", "TFCLPM"])
+def test_a_file_of_one_moment_is_not_learned_twice(stream, tmp_path, method):
+    today = stream[:40].assign(timestamp="2025-01-06")
+    stream_report(today, method).save(tmp_path)
+    with pytest.raises(InputError, match="40 events are from"):
+        stream_report(today, method, predictor=tmp_path / "predictor.procmine")
+
+
 def test_a_resumed_run_keeps_the_end_activities(stream, tmp_path):
     stream_report(stream[:900], "ContextMixer", end_activities="Archive").save(tmp_path)
     resumed = stream_report(stream[900:], predictor=tmp_path / "predictor.procmine")
