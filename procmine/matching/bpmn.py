@@ -45,6 +45,12 @@ def _local(reference: str | None) -> str:
     "The id in a reference, which may carry a namespace prefix."
     return (reference or "").strip().rpartition(":")[2]
 
+
+def _link_ids(event: Element, other_end: str) -> list[str]:
+    "The ids of a link event and of its definition, and those that it gives for its other end."
+    own = [part.get("id") for part in (event, *event.iterchildren("{*}linkEventDefinition"))]
+    return [key for key in map(_local, [*own, *(end.text for end in event.iter(f"{{*}}{other_end}"))]) if key]
+
 # %% ../../nbs/matching/bpmn.ipynb #64e9a579
 class _Reader:
     "Builds the diagram of a `definitions` element."
@@ -172,11 +178,13 @@ class _Reader:
         ]
 
     def _add_links(self) -> None:
-        targets = {(node.scope, self.triggers[node]["link"]): node for node in self._events("link", thrown=False)}
+        targets = {}
+        for node in self._events("link", thrown=False):
+            targets[node.scope, "name", self.triggers[node]["link"]] = node
+            targets |= {(node.scope, "id", key): node for key in _link_ids(self.elements[node], "source")}
         for node in self._events("link", thrown=True):
-            named = self.copies.get(_local(self.elements[node].findtext(".//{*}target")), [])
-            by_name = targets.get((node.scope, self.triggers[node]["link"]))
-            if target := next((other for other in named if other.scope is node.scope), by_name):
+            referred = (targets.get((node.scope, "id", key)) for key in _link_ids(self.elements[node], "target"))
+            if target := next(filter(None, referred), targets.get((node.scope, "name", self.triggers[node]["link"]))):
                 self.diagram.connect(node, target)
 
     def _send(self, source: Node, target: Node) -> None:
@@ -186,10 +194,21 @@ class _Reader:
         if source not in receiver.senders:
             self.diagram.send(source, receiver)
 
+    def _message_starts(self) -> dict[str, str]:
+        "A message to the border of a pool reaches its message start event, if it has just one."
+        starts = defaultdict(set)
+        for node in self._events("message", thrown=False):
+            if node.is_trigger:
+                starts[self.elements[node].getparent().get("id")].add(node.id)
+        pools = {pool.get("id"): starts[_local(pool.get("processRef"))] for pool in self.root.iter("{*}participant")}
+        return {pool: min(events) for pool, events in pools.items() if len(events) == 1}
+
     def _add_messages(self) -> None:
-        messages = [
-            (_local(flow.get("sourceRef")), _local(flow.get("targetRef"))) for flow in self.root.iter("{*}messageFlow")
+        openings = self._message_starts()
+        ends = [
+            [_local(flow.get(end)) for end in ("sourceRef", "targetRef")] for flow in self.root.iter("{*}messageFlow")
         ]
+        messages = [(source, openings.get(target, target)) for source, target in ends]
         # What a closed pool may send can arrive at any time.
         unconstrained = {target for source, target in messages if source not in self.copies}
         for source, target in messages:

@@ -9,7 +9,7 @@ __all__ = ['Node', 'Flow', 'enclosing', 'Diagram', 'flow_graph', 'sources_of', '
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import networkx as nx
 
@@ -108,7 +108,7 @@ def flow_graph(nodes: Iterable[Node]) -> nx.DiGraph:
     return graph
 
 
-def sources_of(graph: nx.DiGraph) -> list[list[Node]]:
+def sources_of(graph: nx.DiGraph) -> list[list[Any]]:
     "The strongly connected parts that nothing else leads to, in the order of the graph's nodes."
     part_of = {node: number for number, part in enumerate(nx.strongly_connected_components(graph)) for node in part}
     entered = {part_of[target] for source, target in graph.edges if part_of[source] != part_of[target]}

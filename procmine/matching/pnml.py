@@ -12,9 +12,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
 
 from ..core.errors import InputError
+from .diagram import sources_of
 from procmine.matching.markup import (
     MAX_ACTIVITIES,
     MAX_ARROWS,
@@ -56,11 +58,18 @@ def _transitions(labels: dict[str, str], arcs: list[Arc]) -> list[Transition]:
 
 
 def _with_assumed_start(net: Net) -> Net:
-    "A token on each place that nothing supplies, and one for each transition that needs none."
+    "A token for each place and each cycle that nothing supplies, and for each transition that needs none."
     steps = [step if step.takes else step._replace(takes={number: 1}) for number, step in enumerate(net.transitions)]
-    supplied = {place for step in steps for place in step.gives}
-    marking = {place: count for step in steps for place, count in step.takes.items() if place not in supplied}
-    return Net(steps, marking or steps[0].takes, net.activity_count)
+    graph = nx.DiGraph()
+    for number, step in enumerate(steps):
+        graph.add_edges_from((place, ("step", number)) for place in step.takes)
+    for number, step in enumerate(steps):
+        graph.add_edges_from((("step", number), place) for place in step.gives)
+    marking: dict[Place, int] = {}
+    for first_place, *cycle in sources_of(graph):
+        consumers = [steps[number] for _, number in graph[first_place]]
+        marking |= consumers[0].takes if cycle else {first_place: consumers[-1].takes[first_place]}
+    return Net(steps, marking, net.activity_count)
 
 
 def _find_order(labels: dict[str, str], arcs: list[Arc], marking: dict[Place, int]) -> tuple[np.ndarray, list[str]]:
@@ -73,8 +82,8 @@ def _find_order(labels: dict[str, str], arcs: list[Arc], marking: dict[Place, in
     return found.weak_order(), [*notes, *never_occurring(dead), *found.notes]
 
 
-_TAU = re.compile(r"(tau|τ)[_ ]?\d*", re.IGNORECASE)
-_NUMBERED = re.compile(r"(t|tr|trans|transition|n|skip|hid)_?\d+", re.IGNORECASE)
+_TAU = re.compile(r"(tau|τ)[_ ]?(split|join|start|end|from tree)?[_ ]?\d*", re.IGNORECASE)
+_NUMBERED = re.compile(r"(t|tr|trans|transition|n|skip|hid|loop|init_loop)_?\d+", re.IGNORECASE)
 
 
 def _without_placeholders(labels: dict[str, str]) -> dict[str, str]:

@@ -207,6 +207,28 @@ CONSTRUCTS = {
         ),
         "ab ac bc",
     ),
+    **{
+        f"link events that refer to each other by {end}": (
+            pools(
+                tasks("ab")
+                + node("intermediateThrowEvent", "L", node("linkEventDefinition", "out", ahead), name="To page 2")
+                + node("intermediateCatchEvent", "M", node("linkEventDefinition", "in", back), name="From page 1")
+                + flows("aL Mb")
+            ),
+            "ab",
+        )
+        for end, ahead, back in [
+            ("target", "<target>in</target>", ""),
+            ("source", "", "<source>out</source>"),
+            ("the event's id", "<target>M</target>", ""),
+        ]
+    },
+    "a message to the border of an open pool": (
+        pools(tasks("a"), event("start", "S", "message") + tasks("b") + flows("Sb"), messages="aQ").replace(
+            "<collaboration>", '<collaboration><participant id="Q" processRef="p1"/>'
+        ),
+        "ab",
+    ),
     "link events": (
         pools(
             tasks("ab")
@@ -248,6 +270,7 @@ CONSTRUCTS = {
         "ab ac ad bc bd cd",
     ),
     "net without a marking": (net("ab", "1a2b3"), "ab"),
+    "net without a marking that loops back to its start": (net("cab", "1a2b1 2c3"), "aa ab ba bb ac bc"),
     "net that starts with a transition": (net("ab", "a1b"), "ab"),
     "net whose choices depend on each other": (net("abcd", "0a1c 0b1d a2c b3d"), "ac bd"),
     "net with a deadlock": (net("abc", "0a1c 0b2c"), ""),
@@ -277,6 +300,11 @@ def test_construct(tmp_path, monkeypatch, name):
     assert pairs_of(read_text(tmp_path, text)) == set(expected.split())
     monkeypatch.setattr(order, "behaviour_from_markings", lambda net: None)
     assert pairs_of(read_text(tmp_path, text)) == set(expected.split())
+
+
+def test_the_silent_steps_of_miners_are_no_activities(tmp_path):
+    names = ["tau split", "tau from tree", "tauJoin_2", "init_loop_3", "Tau protein test"]
+    assert list(read_text(tmp_path, net(names, "")).activities.index) == ["Tau protein test"]
 
 
 def test_an_inhibitor_arc(tmp_path):
