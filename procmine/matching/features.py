@@ -16,6 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy.special import logsumexp
 
+from .actions import Action, action, compare_actions
 from .constraints import Relation, relations
 from .embedding import DEFAULT_MODEL, can_read, embed
 from .model import ProcessModel
@@ -30,6 +31,8 @@ class Profile(NamedTuple):
     legible: np.ndarray  # Whether the embedding model can read each label
     lists_steps: np.ndarray  # Whether each label joins several things
     label_vectors: np.ndarray
+    actions: list[Action]
+    plain_vectors: np.ndarray  # Of the labels with their plainest verbs
     label_words: list[list[int]]  # Positions in the next three
     word_vectors: np.ndarray
     word_stems: np.ndarray
@@ -54,7 +57,7 @@ def _sentence(label: str) -> str:
 def _profile(model: ProcessModel, embedding_model: str) -> Profile:
     labels = list(model.activities["label"])
     vocabulary, label_words = numbered(list(map(_content_words, labels)))
-    stems = list(map(stem, vocabulary))
+    stems, actions = list(map(stem, vocabulary)), list(map(action, labels))
     uses = Counter(word for label in label_words for word in {stems[place] for place in label})
     order = relations(model.weak_order)
     earlier, later = (order == Relation.AFTER).sum(axis=1), (order == Relation.BEFORE).sum(axis=1)
@@ -64,6 +67,8 @@ def _profile(model: ProcessModel, embedding_model: str) -> Profile:
         legible=np.array([can_read(label, embedding_model) for label in labels], bool),
         lists_steps=np.array([bool(re.search(r"\b(and|or)\b|[&+;]", label, re.IGNORECASE)) for label in labels], bool),
         label_vectors=embed(map(_sentence, labels), embedding_model),
+        actions=actions,
+        plain_vectors=embed([each.plain for each in actions], embedding_model),
         label_words=label_words,
         word_vectors=embed(vocabulary, embedding_model),
         word_stems=np.array(stems, str),
@@ -81,7 +86,7 @@ def _profile(model: ProcessModel, embedding_model: str) -> Profile:
 def profiles(models: Sequence[ProcessModel], embedding_model: str = DEFAULT_MODEL) -> list[Profile]:
     "The profile of each model."
     labels = {label for model in models for label in model.activities["label"]}
-    texts = {text for label in labels for text in [_sentence(label), *_content_words(label)]}
+    texts = {text for label in labels for text in [_sentence(label), action(label).plain, *_content_words(label)]}
     embed(sorted(texts), embedding_model)  # One large batch is faster than many small ones, and is remembered.
     return [_profile(model, embedding_model) for model in models]
 
@@ -89,6 +94,7 @@ def profiles(models: Sequence[ProcessModel], embedding_model: str = DEFAULT_MODE
 _UNRELATED_WORDS = 0.3  # The usual cosine of two words that have nothing in common
 _UNRELATED_LABELS = 0.15
 _WORD_SHARE = 0.3
+_OTHER_ACTION = 0.3  # The share of its similarity that "Check invoice" keeps to "Pay invoice"
 _PART_OF_A_LIST = 0.85  # The least similarity of "Check order" to "Check and approve order"
 
 
@@ -99,12 +105,13 @@ def _coverages(source: Profile, target: Profile, similarity: np.ndarray) -> tupl
     return ours, theirs.T
 
 
-def _label_similarity(source: Profile, target: Profile) -> tuple[np.ndarray, np.ndarray]:
+def _label_similarity(source: Profile, target: Profile, same_action: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     "The similarity of the labels, and whether they have the same stems."
     same_stem = np.equal.outer(source.word_stems, target.word_stems).astype(float)
     related = (source.word_vectors @ target.word_vectors.T - _UNRELATED_WORDS) / (1 - _UNRELATED_WORDS)
     by_words = sum(_coverages(source, target, np.maximum(same_stem, related))) / 2
-    similarity = _WORD_SHARE * by_words + (1 - _WORD_SHARE) * (source.label_vectors @ target.label_vectors.T)
+    as_written, plain = source.label_vectors @ target.label_vectors.T, source.plain_vectors @ target.plain_vectors.T
+    similarity = _WORD_SHARE * by_words + (1 - _WORD_SHARE) * np.maximum(as_written, np.where(same_action, plain, -1))
     legible = np.outer(source.legible, target.legible)
     if not legible.all():
         spelling = cdist(source.sentences, target.sentences, scorer=Levenshtein.normalized_similarity)
@@ -173,13 +180,16 @@ def compare(
     verdicts: Any = 0,  # 1 for a pair that the user accepted, -1 for a rejected one
 ) -> Comparison:
     "The features of every pair of activities."
-    similarity, same_words = _label_similarity(source, target)
     contrary, converse = opposites(source.polarities, target.polarities)
     state_and_task = np.outer(source.is_state, target.is_task) | np.outer(source.is_task, target.is_state)
     opposite, ruled_out = contrary | converse, state_and_task | (verdicts < 0)
+    same_action, other_action = compare_actions(source.actions, target.actions)
+    similarity, same_words = _label_similarity(source, target, same_action)
+    background = _background(similarity)
+    similarity[other_action & ~opposite] *= _OTHER_ACTION  # Opposites have rules of their own.
     anchors = np.where(verdicts > 0, 1, _anchors(np.where(opposite | ruled_out, 0, similarity)))
     features = {
-        "similarity": np.where(opposite, similarity / 2, similarity) - _background(similarity),
+        "similarity": np.where(opposite, similarity / 2, similarity) - background,
         "same_words": same_words,
         "distance": np.abs(np.subtract.outer(source.position, target.position)),
         "order": _order_agreement(source, target, anchors),
