@@ -9,6 +9,7 @@ __all__ = ['DEFAULT_MODEL', 'MULTILINGUAL_MODEL', 'MAX_TOKENS', 'embed', 'can_re
 import json
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -32,10 +33,16 @@ def _model_file(model: str, name: str) -> Path:
     "A file of the model. The network is used only for a file that has not been downloaded before."
     if Path(model).is_dir():
         return Path(model) / name
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub.errors import HfHubHTTPError
 
     cached = try_to_load_from_cache(model, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(model, name))
+    if isinstance(cached, str):
+        return Path(cached)
+    # A download tries for minutes to reach a hub that does not answer, so ask once first. Any answer will do.
+    with suppress(HfHubHTTPError):
+        get_hf_file_metadata(hf_hub_url(model, name))
+    return Path(hf_hub_download(model, name))
 
 
 def _settings(model: str, name: str) -> Any:

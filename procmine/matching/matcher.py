@@ -59,6 +59,8 @@ def _require_model(model: object) -> None:
 
 def named_models(models: Models) -> dict[str, ProcessModel]:
     "The models by their keys, or else by their own names."
+    if isinstance(models, str) or not isinstance(models, Iterable):
+        raise InputError(f"A {type(models).__name__} is not a collection. Give a list or dict of read_model's models.")
     listed = list(models.values() if isinstance(models, Mapping) else models)
     for model in listed:
         _require_model(model)

@@ -78,7 +78,7 @@ class ProcessModel:
         ids = self.activities.index
         if ids.has_duplicates:
             raise InputError(f"{name}: two activities have the id {ids[ids.duplicated()][0]!r}. Give each its own.")
-        self.flows, self.messages = list(flows), list(messages)
+        self.flows, self.messages = ([(str(one), str(other)) for one, other in arrows] for arrows in (flows, messages))
         self.gateways, self.notes = dict(gateways or {}), list(notes)
         if isinstance(weak_order, pd.DataFrame) and set(weak_order.index) == set(weak_order.columns) == set(ids):
             weak_order = weak_order.loc[ids, ids]

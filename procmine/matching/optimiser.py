@@ -7,6 +7,7 @@ __all__ = ['MAX_TERMS', 'Selection', 'select_pairs']
 
 # %% ../../nbs/matching/optimiser.ipynb #b4d4e547
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -151,7 +152,7 @@ def select_pairs(
     time_limit: float,  # Seconds for HiGHS; 0 keeps the tabu search's answer
 ) -> Selection:
     "The pairs with the greatest total weight after penalties."
-    if not time_limit >= 0:
+    if not (isinstance(time_limit, Real) and time_limit >= 0):
         raise InputError(f"time_limit is {time_limit!r}. Give the seconds that the solver may take, 0 or more.")
     chosen = np.isposinf(weights)
     undecided = (weights > 0) & ~chosen

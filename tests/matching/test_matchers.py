@@ -13,7 +13,6 @@ from benchmarks.matchers_speed import large_pair
 from benchmarks.matchers_training import train
 from procmine import InputError, LearnedMatcher, MarkovMatcher, ProcessModel, example_path
 from procmine.matching.constraints import Constraints
-from procmine.matching.embedding import MULTILINGUAL_MODEL
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.experiments import experiment_report, read_labelled_models
 from procmine.matching.methods import MATCHERS, make_matcher
@@ -98,6 +97,8 @@ def test_bad_options_and_models_are_refused():
         (lambda: MarkovMatcher().match("a.bpmn", "b.bpmn"), "read_model"),
         (lambda: MarkovMatcher().match_all([chain("A"), chain("B")]), "Several models are called"),
         (lambda: MarkovMatcher().match_all([chain("A")], pairs=[("model", "other")]), "no model 'other'"),
+        (lambda: MarkovMatcher().match_all(chain("A")), "not a collection"),
+        (lambda: found(MarkovMatcher(time_limit="5"), "A", "A"), "time_limit"),
         (lambda: LearnedMatcher().fit([chain("A")], {}), "no confirmed pair"),
         (lambda: LearnedMatcher().fit([chain("A")], [("0", "0")]), "as a dict"),
     ]:
@@ -146,6 +147,10 @@ def test_markov_cardinality():
         ("Start, Check and approve order, Ship", "Start, Check order, Approve order, Ship", "00 11 12 23"),
         ("Receive order, Accept order, Archive", "Receive order, Reject order, Archive", "00 22"),
         ("Log call, Inform works council, Archive", "Log call, Book meeting room, Archive", "00 22"),
+        ("Log call, Check invoice, Archive", "Log call, Pay invoice, Archive", "00 22"),
+        ("Log call, Creation of offer, Archive", "Log call, Send the offer, Archive", "00 22"),
+        ("Log call, Create order, Archive", "Log call, Enter order, Archive", "00 11 22"),
+        ("Register claim, Pay claim", "Record claim, Assign claim, Settle claim", "00 12"),
         ("Log call, Lock account, Archive", "Log call, Unlock account, Archive", "00 22"),
         ("Write offer, Send invoice, Archive", "Write offer, Receive invoice, Archive", "00 22"),
         ("Receive order, Check credit, Ship goods", "Admit patient, Take blood sample, Perform surgery", ""),
@@ -185,8 +190,8 @@ def test_rejecting_a_pair_promotes_the_runner_up():
     assert found(LearnedMatcher(), source, target, rejected=[("1", "1")]) == "00 12 23"
 
 
-def test_a_multilingual_model():
-    matcher = LearnedMatcher(embedding_model=MULTILINGUAL_MODEL)
+def test_a_multilingual_model(multilingual_model):
+    matcher = LearnedMatcher(embedding_model=multilingual_model)
     assert found(matcher, "Receive order, Check invoice", "Bestellung erhalten, Rechnung prüfen") == "00 11"
 
 
@@ -257,6 +262,14 @@ def test_committed_samples_open(name, expected):
 def test_the_shipped_weights_come_from_the_training_script():
     for trained, shipped in zip(train(list(own_collections().values())), shipped_weights(), strict=True):
         assert trained == pytest.approx(shipped, abs=0.02)
+
+
+def test_a_model_without_activities_has_an_order():
+    assert chain("").strict_order.shape == chain("").exclusive.shape == (0, 0)
+
+
+def test_numbers_serve_as_ids():
+    assert ProcessModel("shop", {1: "Pay", 2: "Ship"}, flows=[(1, 2)]).strict_order.loc["1", "2"]
 
 
 def test_the_experiment_report(hiring, tmp_path):

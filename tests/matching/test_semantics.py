@@ -1,11 +1,13 @@
 import shutil
+import socketserver
+import threading
 from itertools import combinations
 
 import numpy as np
 import pytest
 
 from procmine import InputError, example_path
-from procmine.matching.embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL, embed
+from procmine.matching.embedding import DEFAULT_MODEL, embed
 from procmine.matching.labels import annotate
 from procmine.matching.opposites import opposites, polarities
 from procmine.matching.wordnet import NOUN, VERB, concept_counts, lin, open_wordnet, wordnet
@@ -62,16 +64,18 @@ def test_the_collection_decides_before_word_frequency():
     assert annotate([label, "Receive shipment"])[label].action == "order"
 
 
-@pytest.mark.parametrize(
-    ("model", "expected"),
-    [
-        (DEFAULT_MODEL, [[-0.02358, 0.05353, 0.00633, -0.05584], [-0.06585, 0.07495, -0.03353, 0.00851]]),
-        (MULTILINGUAL_MODEL, [[0.01418, 0.05512, -0.04631, -0.08434], [-0.01525, 0.07432, -0.06463, -0.00501]]),
-    ],
-)
-def test_embeddings_equal_those_of_sentence_transformers(model, expected):
+def assert_embeds_as(model, expected):
     """The expected values are from sentence-transformers 6.3."""
     np.testing.assert_allclose(embed(["Check invoice", "Rechnung prüfen"], model)[:, :4], expected, atol=2e-5)
+
+
+def test_embeddings_equal_those_of_sentence_transformers():
+    assert_embeds_as(DEFAULT_MODEL, [[-0.02358, 0.05353, 0.00633, -0.05584], [-0.06585, 0.07495, -0.03353, 0.00851]])
+
+
+def test_multilingual_embeddings_equal_those_of_sentence_transformers(multilingual_model):
+    expected = [[0.01418, 0.05512, -0.04631, -0.08434], [-0.01525, 0.07432, -0.06463, -0.00501]]
+    assert_embeds_as(multilingual_model, expected)
 
 
 def test_a_model_in_a_folder(tmp_path):
@@ -90,6 +94,24 @@ def test_a_missing_model_names_the_offline_matcher(tmp_path, folder):
         embed(["Pay"], tmp_path / folder)
 
 
+def test_a_hub_that_does_not_answer_is_asked_only_once(monkeypatch):
+    class HangUp(socketserver.StreamRequestHandler):
+        def handle(self):
+            requests.append(self.rfile.readline())
+
+    requests = []
+    with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{hub.server_address[1]}"
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/{filename}")
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+        with pytest.raises(InputError, match="MarkovMatcher"):
+            embed(["Pay"], "some/model")
+        hub.shutdown()
+    assert sum(b"some/model" in request for request in requests) == 1
+
+
 def are_opposite(first, second, model=DEFAULT_MODEL):
     ours, theirs = polarities([first], model), polarities([second], model)
     answer = np.any(opposites(ours, theirs))
@@ -104,6 +126,9 @@ def are_opposite(first, second, model=DEFAULT_MODEL):
         "Send letter of acceptance / Send rejection",
         "Loan approved / Loan denied",
         "Lock account / Unlock account",
+        "Register car / Deregister car",
+        "Activate card / Block card",
+        "Pick up car / Drop off car",
         "Assign seat / Unassign seat",
         "Send invoice / Receive invoice",
         "Goods are available / Goods are not available",
@@ -135,5 +160,5 @@ def test_not_opposites(pair):
 
 
 @pytest.mark.parametrize("pair", ["Accettare ordine / Rifiutare ordine", "Принять заказ / Reject order"])
-def test_opposites_in_other_languages(pair):
-    assert are_opposite(*pair.split(" / "), MULTILINGUAL_MODEL)
+def test_opposites_in_other_languages(pair, multilingual_model):
+    assert are_opposite(*pair.split(" / "), multilingual_model)
