@@ -14,7 +14,6 @@ import pandas as pd
 from tqdm import tqdm
 
 from ..core.errors import InputError
-from ..logs.log import EventLog
 from ..logs.reading import read_log
 from .cnapwp import CNAPwP
 from .replay import replay
@@ -31,7 +30,7 @@ class Search(NamedTuple):
 
 
 def grid_search(
-    log: EventLog,
+    log: Any,  # An `EventLog`, or whatever `read_log` takes
     grid: Mapping[str, Sequence[Any]] = GRID,  # Values to try, for any settings of `CNAPwP`
     *,
     drifts: Iterable[int] | None = None,
@@ -42,9 +41,10 @@ def grid_search(
     combinations = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     if not combinations:
         raise InputError("The grid needs at least one value for each setting.")
-    if not 0 < share <= 1 or share * len(log.events) < 1:
-        raise InputError(f"share must be at most 1 and hold some of the {len(log.events):,} events, not {share!r}.")
-    start = read_log(log.events.head(int(share * len(log.events))))
+    events = read_log(log).events
+    if not 0 < share <= 1 or share * len(events) < 1:
+        raise InputError(f"share must be at most 1 and hold some of the {len(events):,} events, not {share!r}.")
+    start = read_log(events.head(int(share * len(events))))
     told = list(drifts) if isinstance(drifts, Iterable) else drifts
     rows, merits = [], []
     for combination in tqdm(combinations, unit=" trials", delay=2, leave=False):

@@ -48,6 +48,11 @@ def unseen_events(
 ) -> EventLog:
     "The part of a log with which a predictor goes on."
     require_known("overlap", overlap, OVERLAPS)
+    if overlap != "learn" and not (log.timed and predictor.latest_events):
+        cause = f"{'the predictor learned' if log.timed else 'the log has'} no times"
+        if overlap == "skip":
+            raise InputError(f"{log.name}: nothing can be skipped, because {cause}. Give only the new events.")
+        return replace(log, notes=[*log.notes, f"All events were taken to be new to the predictor, because {cause}."])
     seen = _already_seen(Events.from_frame(inputs_of(log)), predictor)
     if overlap == "learn" or not seen.any():
         return log

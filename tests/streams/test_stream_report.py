@@ -87,6 +87,13 @@ def test_a_file_of_one_moment_is_not_learned_twice(stream, tmp_path, method):
         stream_report(today, method, predictor=tmp_path / "predictor.procmine")
 
 
+def test_without_times_nothing_is_skipped_silently(stream, yesterday):
+    untimed = stream[900:1000].drop(columns="timestamp")
+    with pytest.raises(InputError, match="nothing can be skipped, because the log has no times"):
+        stream_report(untimed, predictor=yesterday, overlap="skip")
+    assert "taken to be new" in stream_report(untimed, predictor=yesterday)._repr_html_()
+
+
 def test_a_resumed_run_keeps_the_end_activities(stream, tmp_path):
     stream_report(stream[:900], "ContextMixer", end_activities="Archive").save(tmp_path)
     resumed = stream_report(stream[900:], predictor=tmp_path / "predictor.procmine")
