@@ -1,13 +1,18 @@
 """The README's commands. Its Python runs with the notebooks, as nbs/index.ipynb, and `make test` is what runs this."""
 
+import os
 import re
 import shlex
+import subprocess
+import sys
+import sysconfig
 
 import pytest
 
 from benchmarks.common import ROOT
 from procmine.pipelines.cli import main
 
+LIBRARIES_ONLY = os.environ | {"PYTHONPATH": sysconfig.get_path("purelib")}
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 COMMANDS = re.findall(r"^procmine (.*)$", "\n".join(re.findall(r"```sh\n(.*?)```", README, re.DOTALL)), re.MULTILINE)
 
@@ -29,3 +34,10 @@ def test_its_links_and_make_targets_exist():
         assert (ROOT / "".join(target)).exists(), target
     for target in re.findall(r"(?:`|^)make (\w+)", README, re.MULTILINE):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+
+
+def test_a_checkout_finds_its_examples_without_an_editable_install():
+    """After `pip install .`, Python started in the clone imports the clone's package."""
+    code = "import procmine; print(procmine.example_path('claims.csv'))"
+    found = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=ROOT, env=LIBRARIES_ONLY, text=True)
+    assert found.strip() == str(ROOT / "data" / "claims.csv")

@@ -9,12 +9,12 @@ __all__ = ['Pipeline', 'notebook_folder', 'find_pipelines', 'find_pipeline', 'Pi
 # %% ../../nbs/pipelines/runner.ipynb #4064454c
 import json
 import os
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError, require_known
+from ..core.examples import bundled_folder
 from ..core.files import FilePath, existing_file, write_text
 from ..core.folders import COMPLETE, require_free, result_folder
 from .parameters import Parameter, convert, read_parameters
@@ -35,7 +35,7 @@ class Pipeline(NamedTuple):
 
 def notebook_folder() -> Path:
     "Where the notebooks that come with procmine are."
-    return Path(str(files("procmine.notebooks")))
+    return bundled_folder("notebooks", "nbs")
 
 
 def _read_pipeline(path: Path) -> Pipeline | None:
