@@ -6,6 +6,7 @@ as 'guides/*', only those pages are built again.
 
 import multiprocessing
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -52,6 +53,13 @@ def write_pages(names: list[Path]) -> None:
         raise ExceptionGroup("Some notebooks failed", failures)
 
 
+def drop_remote_scripts() -> None:
+    """Quarto loads require.js and jQuery from the web for any HTML output. No output here needs them."""
+    remote = r"""<script src="https://[^>]*></script>|<script [^>]*>define\('jquery'.*?</script>"""
+    for page in SITE.rglob("*.html"):
+        page.write_text(re.sub(remote, "", page.read_text(encoding="utf-8")), encoding="utf-8")
+
+
 def main(patterns: list[str]) -> None:
     found = [path.relative_to(NOTEBOOKS) for path in sorted(NOTEBOOKS.glob("*/*.ipynb")) if path.parent.name[0] != "."]
     names = [Path("index.ipynb"), *found]
@@ -62,9 +70,12 @@ def main(patterns: list[str]) -> None:
     write_project(names)
     write_pages(chosen)
     if patterns:
-        subprocess.run(["quarto", "render", *chosen, "--no-clean", "--output-dir", SITE], cwd=PROJECT, check=True)
+        subprocess.run(
+            ["quarto", "render", *chosen, "--no-clean", "--quiet", "--output-dir", SITE], cwd=PROJECT, check=True
+        )
     else:
         render_quarto(PROJECT, SITE, WORKERS)
+    drop_remote_scripts()
     if faults := list(site_faults(SITE, [f"{folder}/" for folder in (ROOT, sys.prefix, tempfile.gettempdir())])):
         sys.exit("\n".join(faults))
     print(f"The site is in {SITE / 'index.html'}")

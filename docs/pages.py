@@ -87,6 +87,8 @@ class RunExamples(Processor):
             content = output.get("data", output)
             for kind in [kind for kind in content if kind.startswith("text")]:
                 content[kind] = _without_machine_paths("".join(content[kind]))
+            if "text/html" in content:  # The files that a report links to are not part of the site.
+                content["text/html"] = re.sub(r'<a href="(?!https?:)[^"]*"', "<a", content["text/html"])
 
 
 def fold_exports(cell):
