@@ -13,6 +13,7 @@ import pandas as pd
 from numba import njit
 
 from .grid import Entries, TermGrid
+from .rules import Condition, joined
 from .slots import SlotModel
 from .variants import Packed, pack
 
@@ -64,6 +65,7 @@ def _list_errors(
 _MAX_FEATURES = 48
 _MAX_RANKED = 100
 _RIPE_RATE = 0.25
+_MANY_VALUES, _POOLED_SHARE, _POOLED_Z_SCORE = 10, 0.25, 6
 
 
 def _error_features(model: SlotModel, rows: np.ndarray) -> tuple[Entries, np.ndarray, np.ndarray]:
@@ -85,34 +87,77 @@ def _error_features(model: SlotModel, rows: np.ndarray) -> tuple[Entries, np.nda
     return Entries(rows[cases[kept]], number[features[kept]], amounts[kept]), means[chosen], variances[chosen]
 
 
+class _Evidence:
+    "How the errors of some rows fall on the two sides of each usable term. Tables are error by term."
+
+    def __init__(self, model: SlotModel, grid: TermGrid, rows: np.ndarray, min_cases: int) -> None:
+        entries, means, self.variances = _error_features(model, rows)
+        self.grid, self.n_cases = grid, len(rows)
+        sizes = grid.counts(rows, np.zeros(len(rows), np.int64), 1)[0]
+        self.terms = np.flatnonzero((sizes >= min_cases) & (sizes <= len(rows) - min_cases))
+        inside, outside = self.sizes = np.array([sizes[self.terms], len(rows) - sizes[self.terms]])
+        excess = grid.sums(entries, len(means))[:, self.terms] - means[:, None] * inside
+        self.explained = excess**2 / (inside * outside / len(rows))
+        # Chance alone gives the best of m comparisons a squared z-score near 2 ln m, and n cases can give at most n.
+        chance = min(2 * np.log(excess.size + 1), len(rows) / 3)
+        self.beyond_chance = np.maximum(self.explained - chance * self.variances[:, None], 0)
+        self.costs = means * len(rows) / np.bincount(entries.features, minlength=len(means))  # To a case that errs
+        self.errs_inside = excess > 0
+        self.rates = (means[:, None] + np.maximum(excess / inside, -excess / outside)) / self.costs[
+            :, None
+        ]  # On the worse side
+
+# %% ../../nbs/sequences/clues.ipynb #b4876e4b
 class Clue(NamedTuple):
     "A promising test."
 
-    term: int  # Its position in the grid
-    errs_inside: bool  # Whether its main error is the more common where it holds
-    is_ripe: bool  # On one side the error is common enough that another path might do better
+    test: Condition
+    errs_inside: bool = True  # Whether its main error is the more common where it holds
+    is_ripe: bool = True  # On one side the error is common enough that another path might do better
 
 
-def find_clues(model: SlotModel, grid: TermGrid, rows: np.ndarray, count: int, min_cases: int) -> list[Clue]:
-    "Up to `count` tests, on different attributes, that leave at least `min_cases` on either side."
-    entries, means, variances = _error_features(model, rows)
-    sizes = grid.counts(rows, np.zeros(len(rows), np.int64), 1)[0]
-    usable = np.flatnonzero((sizes >= min_cases) & (sizes <= len(rows) - min_cases))
-    sizes = sizes[usable]
-    excess = grid.sums(entries, len(means))[:, usable] - means[:, None] * sizes
-    explained = excess**2 / (sizes * (1 - sizes / len(rows)))
-    # Chance alone gives the best of m comparisons a squared z-score near 2 ln m, and n cases can give at most n.
-    chance = min(2 * np.log(explained.size + 1), len(rows) / 3)
-    beyond_chance = np.maximum(explained - chance * variances[:, None], 0)
-    promise = beyond_chance.sum(0)
-    typical_amounts = means * len(rows) / np.bincount(entries.features, minlength=len(means))
-    clues: dict[int, Clue] = {}
+def _most_telling(evidence: _Evidence, count: int) -> list[Clue]:
+    promise, clues = evidence.beyond_chance.sum(0), dict[int, Clue]()
     for position in np.argsort(-promise, kind="stable")[:_MAX_RANKED].tolist():
         if len(clues) == count or promise[position] <= max(1e-12, promise.max() / 3):
             break
-        rise = np.maximum(excess[:, position] / sizes[position], -excess[:, position] / (len(rows) - sizes[position]))
-        rates = ((means + rise) / typical_amounts)[beyond_chance[:, position] > 0]
-        errs_inside = excess[beyond_chance[:, position].argmax(), position] > 0
-        clue = Clue(int(usable[position]), bool(errs_inside), bool(rates.max() >= _RIPE_RATE))
-        clues.setdefault(grid.spans[clue.term].column, clue)
+        term, surplus = evidence.terms[position], evidence.beyond_chance[:, position]
+        if (column := evidence.grid.spans[term].column) not in clues:
+            is_ripe = evidence.rates[surplus > 0, position].max() >= _RIPE_RATE
+            clues[column] = Clue(
+                evidence.grid.term(term), bool(evidence.errs_inside[surplus.argmax(), position]), bool(is_ripe)
+            )
     return list(clues.values())
+
+
+def _most_to_mend(evidence: _Evidence) -> list[Clue]:
+    errors, terms = np.nonzero((evidence.beyond_chance > 0) & (evidence.rates > 0.5))
+    sizes = np.where(evidence.errs_inside[errors, terms], *evidence.sizes[:, terms])
+    margins = (2 * evidence.rates[errors, terms] - 1) * sizes - np.sqrt(sizes)  # Cases won, less those lost and luck
+    payoffs = np.bincount(terms, margins.clip(0) * evidence.costs[errors])
+    return [Clue(evidence.grid.term(evidence.terms[payoffs.argmax()]))] if payoffs.any() else []
+
+
+def _pooled_values(evidence: _Evidence) -> list[Clue]:
+    clues, best_share, columns = [], _POOLED_SHARE, evidence.grid.value_of[evidence.terms]
+    for column in np.flatnonzero(np.bincount(columns[columns >= 0]) >= _MANY_VALUES):
+        values = np.flatnonzero(columns == column)
+        # By chance the sum is chi-squared, with a degree of freedom for each value.
+        surplus = evidence.explained[:, values].sum(1) / evidence.variances.clip(1e-12) - len(values)
+        for error in np.flatnonzero(surplus > _POOLED_Z_SCORE * np.sqrt(2 * len(values))):
+            chosen = values[evidence.errs_inside[error, values] & (evidence.rates[error, values] > 0.5)]
+            if len(chosen) > 1 and (share := surplus[error] / (evidence.n_cases - len(values))) > best_share:
+                clues, best_share = [Clue(joined("or", *map(evidence.grid.term, evidence.terms[chosen])))], share
+    return clues
+
+
+def find_clues(
+    model: SlotModel,
+    grid: TermGrid,
+    rows: np.ndarray,
+    count: int,  # Of the most telling tests, which come first and are on different attributes
+    min_cases: int,  # On either side of a test
+) -> list[Clue]:
+    "The tests that are worth a try on these rows."
+    evidence = _Evidence(model, grid, rows, min_cases)
+    return [*_most_telling(evidence, count), *_most_to_mend(evidence), *_pooled_values(evidence)]

@@ -15,7 +15,7 @@ import pandas as pd
 from numba import njit
 
 from .attributes import CaseTable
-from .rules import Term
+from .rules import Condition, Term
 
 # %% ../../nbs/sequences/grid.ipynb #fcd95def
 MAX_CATEGORIES = 255
@@ -34,13 +34,13 @@ def cut_between(low: float, high: float, kind: str = "number") -> float | pd.Tim
 
 # %% ../../nbs/sequences/grid.ipynb #f91424ee
 def recut(
-    term: Term,
+    term: Condition,
     cases: CaseTable,
     rows: np.ndarray,
     advantage: np.ndarray,  # What each row gains if the term holds for it
-) -> Term:
+) -> Condition:
     "The term with the cut point that gains most. It stays as it is if none is better, or if it has no cut point."
-    if term.operator not in (">", "≤"):
+    if not isinstance(term, Term) or term.operator not in (">", "≤"):
         return term
     values = cases[term.attribute].values[rows]
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
@@ -108,6 +108,8 @@ class TermGrid:
                 self.spans.append(_Span(self.n_bins, self.n_bins + 1, position, "missing", None))
             self.bins[:, position] = bins + self.n_bins
             self.n_bins += used
+        # For each term that names a value, its attribute's position; -1 for the others.
+        self.value_of = np.array([span.column if span.operator == "=" else -1 for span in self.spans], np.int64)
         self._firsts = np.array([span.first for span in self.spans], np.int64)
         self._ends = np.array([span.end for span in self.spans], np.int64)
 

@@ -15,7 +15,7 @@ import numpy as np
 from .attributes import CaseTable
 from .clues import find_clues
 from .grid import TermGrid, recut
-from .rules import Term
+from .rules import Condition
 from .slots import Patch, Region, SlotModel
 from .variants import Variants
 
@@ -80,21 +80,21 @@ class Growth:
             return None
         judged, splits = rows[:_JUDGED_CASES], []
         clues = find_clues(self.model, self.grid, judged, lookahead + 1, self.min_cases)
-        if tests := [self.grid.term(clue.term) for clue in clues if clue.is_ripe]:
+        if tests := dict.fromkeys(clue.test for clue in clues if clue.is_ripe):
             before = self.model.scores(judged, self.model.template)
             splits = [self._split(region, test, rows, before) for test in tests]
         if clues and lookahead and all(split.gain <= 0 for split in splits):
             # A test may change no path by itself and still be the first half of an "and".
-            side = self._sides(region, self.grid.term(clues[0].term))[not clues[0].errs_inside]
+            side = self._sides(region, clues[0].test)[not clues[0].errs_inside]
             if deeper := self._best_split(side, lookahead - 1):
                 splits.append(deeper._replace(gain=deeper.gain - self.min_gain))
         return max((split for split in splits if split.gain > 0), key=lambda split: split.gain, default=None)
 
-    def _sides(self, region: Region, test: Term) -> list[Region]:
+    def _sides(self, region: Region, test: Condition) -> list[Region]:
         holds = test.holds(self.cases)
         return [Region((*region.tests, test), region.members & side) for side in (holds, ~holds)]
 
-    def _split(self, region: Region, test: Term, rows: np.ndarray, before: np.ndarray) -> _Split:
+    def _split(self, region: Region, test: Condition, rows: np.ndarray, before: np.ndarray) -> _Split:
         sides, judged = self._sides(region, test), rows[:_JUDGED_CASES]
         templates = [
             self.model.fitted(rows[side.members[rows]][:_JUDGED_CASES], _CAUTION, _FITTED_CELLS) for side in sides
@@ -105,4 +105,6 @@ class Growth:
         if inside is not outside:
             sides = self._sides(region, recut(test, self.cases, judged, inside - outside))
         gain = (np.where(sides[0].members[judged], inside, outside) - before).mean() * len(rows) / len(self.training)
-        return _Split(gain - self.min_gain, [Patch(*pair) for pair in zip(sides, templates, strict=True)])
+        return _Split(
+            gain - self.min_gain * len(test.terms), [Patch(*pair) for pair in zip(sides, templates, strict=True)]
+        )

@@ -21,7 +21,24 @@ from .variants import Variants
 
 # %% ../../nbs/sequences/pruning.ipynb #11354f46
 def _count_tests(program: Sequence[Any]) -> int:
-    return sum(1 + _count_tests(item.then) + _count_tests(item.otherwise) for item in program if isinstance(item, If))
+    return sum(
+        len(item.condition.terms) + _count_tests([*item.then, *item.otherwise])
+        for item in program
+        if isinstance(item, If)
+    )
+
+
+def _affirmed(decision: If, cases: CaseTable) -> If:
+    "Ask whether a flag is true, not whether it is false, if no case lacks it. That reads better and folds into `and`."
+    test = decision.condition
+    if (
+        isinstance(test, Term)
+        and test.value == "false"
+        and cases.kinds[test.attribute] == "flag"
+        and not cases[test.attribute].missing.any()
+    ):
+        return If(test._replace(value="true"), decision.otherwise, decision.then)
+    return decision
 
 
 def pruned(
@@ -63,10 +80,11 @@ def pruned(
             for branch, side in ((decision.otherwise, ~inside), (decision.then, inside))
         ]
         scores = [paired_similarity(before + words(branch, rows) + after, actual[rows]) for branch in branches]
-        test = decision.condition
-        test = recut(test, cases, rows, scores[1] - scores[0]) if isinstance(test, Term) else test
-        options = [*branches, [If(test, branches[1], branches[0])]]
-        totals = np.sum([*scores, np.where(holds(test)[rows], scores[1], scores[0])], axis=1) / len(cases)
+        kept = If(recut(decision.condition, cases, rows, scores[1] - scores[0]), branches[1], branches[0])
+        if kept.condition != decision.condition:  # Other cases now reach the decisions inside, which some may not need.
+            return best_form(kept, rows, before, after)
+        options = [*branches, [_affirmed(kept, cases)]]
+        totals = np.sum([*scores, np.where(inside, scores[1], scores[0])], axis=1) / len(cases)
         return options[int(np.argmax(totals - min_gain * np.array([*map(_count_tests, options)])))]
 
     nothing = np.full(len(cases), "", object)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from .rules import Term
+from .rules import Condition
 from .scoring import medoid, paired_similarity
 from .sweep import ALWAYS, Sample, Template, improved
 from .variants import MAX_NODES, Variants, pack, words_of
@@ -23,7 +23,7 @@ from .variants import MAX_NODES, Variants, pack, words_of
 class Region:
     "The cases that meet some tests."
 
-    tests: tuple[Term, ...]  # Each is required either to hold or to fail
+    tests: tuple[Condition, ...]  # Each is required either to hold or to fail
     members: np.ndarray  # True for each case in it
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from .attributes import CaseTable
 from .program import If
-from .rules import Term
+from .rules import Condition
 from .slots import Slot, SlotModel
 
 # %% ../../nbs/sequences/unfolding.ipynb #6f15a2f6
@@ -25,9 +25,9 @@ def _varies(mask: np.ndarray, rows: np.ndarray) -> bool:
 
 
 def _cheapest_end(
-    needs: list[list[Term]],  # For each slot from the opening one, the tests that it depends on
+    needs: list[list[Condition]],  # For each slot from the opening one, the tests that it depends on
     in_both: list[bool],  # Whether it occurs on both sides of the opening test
-    open_in_both: set[Term],  # The tests that neither side settles
+    open_in_both: set[Condition],  # The tests that neither side settles
 ) -> int:
     "How many slots a decision should take in."
     last_use = {test: position for position, tests in enumerate(needs) for test in tests}
@@ -50,7 +50,7 @@ def slot_program(model: SlotModel, cases: CaseTable) -> list[Any]:
     present = np.ascontiguousarray(model.present[:, : model.n_columns].T)
     tests = {test: test.holds(cases) for slot in model.slots for region in slot.regions for test in region.tests}
 
-    def open_tests(slot: Slot, rows: np.ndarray) -> list[Term]:
+    def open_tests(slot: Slot, rows: np.ndarray) -> list[Condition]:
         regions = [region for region in slot.regions if _varies(region.members, rows)]
         undecided = [test for region in regions for test in region.tests if _varies(tests[test], rows)]
         return undecided if _varies(present[slot.column], rows) else []

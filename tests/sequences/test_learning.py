@@ -12,6 +12,7 @@ from procmine.sequences.grid import TermGrid
 from procmine.sequences.growth import Growth
 from procmine.sequences.program import If, program_graph
 from procmine.sequences.protocol import load_public
+from procmine.sequences.pruning import pruned
 from procmine.sequences.rules import Term, joined
 from procmine.sequences.simulation import add_noise, simulate, simulate_graph, simulate_line, simulate_workshop
 from procmine.sequences.sweep import Sample, Template, improved
@@ -60,6 +61,21 @@ def test_one_attribute_picks_among_whole_paths():
     flow = FlowMiner().fit(cases, add_noise(traces, delete=0.1, insert=0.1))
     assert flow.score(cases, traces) > 0.99
     assert len(flow.graph_.terms) <= 8
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_an_attribute_with_few_cases_of_each_value_is_used(noise):
+    codes = np.random.default_rng(0).integers(150, size=1200)
+    cases, traces = flags(1200, 3).assign(code=codes.astype(str)), ["abcdef" if code % 2 else "axyzf" for code in codes]
+    flow = FlowMiner().fit(cases[:1000], add_noise(traces[:1000], delete=noise))
+    assert flow.score(cases[1000:], traces[1000:]) > 0.97
+    assert not FlowMiner().fit(cases, traces[::-1]).has_signal_
+
+
+def test_moving_a_cut_point_leaves_no_dead_decision():
+    cases, traces = CaseTable(pd.DataFrame({"size": range(100)})), Variants.of(["a"] * 50 + ["xya"] * 50)
+    program = [If(Term("size", ">", 30), ["x", If(Term("size", ">", 49.5), "y")]), "a"]
+    assert pruned(program, cases, traces, min_gain=0.001) == [If(Term("size", ">", 49.5), ["x", "y"], []), "a"]
 
 
 def test_a_rare_conjunction_is_found_although_no_single_test_changes_the_path():
@@ -139,7 +155,13 @@ def test_a_programs_graph_does_what_the_program_does(seed):
 
 @pytest.mark.parametrize(
     ("log", "consequence", "flowminer"),
-    [("Sepsis", 0.55, 0.57), ("Production", 0.30, 0.35), ("Billing", 0.82, 0.875), ("Receipt", 0.77, 0.785)],
+    [
+        ("Sepsis", 0.55, 0.57),
+        ("Production", 0.30, 0.35),
+        ("Billing", 0.82, 0.875),
+        ("Receipt", 0.77, 0.785),
+        ("International", 0.74, 0.765),
+    ],
 )
 def test_the_published_accuracy(public_data, log, consequence, flowminer):
     trials = log_trials({log: load_public(log, public_data / "logs")}, ["consequence", "flowminer"], range(10))
