@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['Column', 'as_frame', 'CaseTable']
 
-# %% ../../nbs/sequences/attributes.ipynb #f4b49915
-from collections.abc import Hashable
+# %% ../../nbs/sequences/attributes.ipynb #683be76c
+from collections import Counter
+from collections.abc import Collection, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
+from ..logs.columns import plain_name
 
 # %% ../../nbs/sequences/attributes.ipynb #58868295
 _KINDS = {
@@ -20,7 +22,7 @@ _KINDS = {
     **dict.fromkeys(["datetime64", "datetime", "date"], "date"),
     "boolean": "flag",
 }
-_FLAGS = dict.fromkeys(["true", "yes", "1"], "true") | dict.fromkeys(["false", "no", "0"], "false")
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1"], "true") | dict.fromkeys(["false", "f", "no", "n", "0"], "false")
 
 
 class Column(NamedTuple):
@@ -41,6 +43,12 @@ def _as_text(value: Any) -> str:
     return str(int(value) if isinstance(value, float | np.floating) and float(value).is_integer() else value)
 
 
+def _misfit(values: pd.Series, kind: str) -> InputError:
+    case, value = next(iter(values.items()))
+    expected = "true or false" if kind == "flag" else f"a {kind}"
+    return InputError(f"Case {case!r} has {value!r} in column {values.name!r}, where the model expects {expected}.")
+
+
 def _categorical(series: pd.Series, kind: str) -> Column:
     try:
         codes, distinct = pd.factorize(series.array)
@@ -49,6 +57,8 @@ def _categorical(series: pd.Series, kind: str) -> Column:
     texts = [_as_text(value) for value in distinct.tolist()]
     if kind == "flag":
         texts = [_FLAGS.get(text.lower(), text) for text in texts]
+        if unreadable := [code for code, text in enumerate(texts) if text not in ("true", "false", "")]:
+            raise _misfit(series[codes == unreadable[0]], kind)
     categories: dict[str, int] = {}
     positions = [categories.setdefault(text, len(categories)) if text else -1 for text in texts]
     return Column(np.array([*positions, -1], np.int32)[codes], categories)
@@ -65,8 +75,8 @@ def _numeric(series: pd.Series, kind: str) -> Column:
     else:
         numbers = pd.to_numeric(series, errors="coerce")
     unreadable = series[numbers.isna().to_numpy()].dropna()
-    for case, value in unreadable[unreadable != ""].head(1).items():
-        raise InputError(f"Case {case!r} has {value!r} in column {series.name!r}, where the model expects a {kind}.")
+    if len(unreadable := unreadable[unreadable != ""]):
+        raise _misfit(unreadable, kind)
     return Column(numbers.to_numpy(np.float64, na_value=np.nan))
 
 # %% ../../nbs/sequences/attributes.ipynb #42179e41
@@ -85,14 +95,28 @@ def as_frame(cases: Any) -> pd.DataFrame:
     return frame
 
 
+def _respelled(frame: pd.DataFrame, names: Collection[Hashable]) -> pd.DataFrame:
+    "The table with a column under its name in `names` wherever only one can be meant."
+
+    def by_spelling(labels: list[Hashable]) -> dict[str, Hashable]:
+        spellings = [plain_name(str(label).removeprefix("case:")) for label in labels]
+        uses = Counter(spellings)
+        return {spelling: label for spelling, label in zip(spellings, labels, strict=True) if uses[spelling] == 1}
+
+    wanted = by_spelling([name for name in names if name not in frame.columns])
+    spare = by_spelling([name for name in frame.columns if name not in names])
+    renames = {spare[spelling]: name for spelling, name in wanted.items() if spelling in spare}
+    return frame.rename(columns=renames) if renames else frame
+
+
 class CaseTable:
     "The attributes of some cases. A column is converted when first asked for, so unused ones cost nothing."
 
     def __init__(self, cases: Any, kinds: dict[Hashable, str] | None = None) -> None:
-        self.frame = as_frame(cases)
+        frame = as_frame(cases)
         if kinds is None:
-            kinds = {name: _KINDS.get(pd.api.types.infer_dtype(series), "text") for name, series in self.frame.items()}
-        self.kinds = kinds
+            kinds = {name: _KINDS.get(pd.api.types.infer_dtype(series), "text") for name, series in frame.items()}
+        self.frame, self.kinds = _respelled(frame, kinds), kinds
         self._columns: dict[Hashable, Column] = {}
 
     def __len__(self) -> int:

@@ -56,7 +56,7 @@ class SequenceExplorer(Explorer):
             self.inputs["attributes"].options = [*events.cases, *events.left_out.index]
         report = sequence_report(events, model, split=split, progress=progress)
         if new_cases:
-            add_new_cases(report, model, new_cases)
+            add_new_cases(report, model, new_cases, log.get("case"), dayfirst=log.get("dayfirst"))
         no_graph = widgets.Label("This method has no graph.")
         self.what_if.children = [what_if(model, events.cases) if isinstance(model, FlowModel) else no_graph]
         return report

@@ -7,6 +7,7 @@ __all__ = ['FlowModel']
 
 # %% ../../nbs/sequences/flow.ipynb #40e3cbc5
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..core.display import Picture
 from ..core.errors import InputError
 from .attributes import CaseTable
 from .graph import EventFlowGraph, Routing
-from .outcomes import Outcomes
+from .outcomes import Outcomes, rerouted
 from .predictor import SequencePredictor, paired
 from .scoring import paired_similarity
 from .support import measure_support
@@ -88,9 +89,15 @@ class FlowModel(SequencePredictor):
         "The whole sequence of each running case: its prefix and what is predicted to follow."
         cases = self._table(X)
         begun = paired(cases, prefixes, self.alphabet_)
-        pairs = list(zip(self._predict_words(cases), begun.words[begun.of_case], strict=True))
-        whole = {(path, prefix): prefix + self.outcomes_.ending(path, prefix) for path, prefix in set(pairs)}
-        return begun.alphabet.read([whole[pair] for pair in pairs])
+        routing, codes = Routing(self.graph_, cases), self.graph_.codes(self.alphabet_)
+        paths, ending, whole = routing.words(self.alphabet_), cache(self.outcomes_.ending), []
+        kind, rows, _ = routing.kinds(begun.of_case)
+        for row in rows:
+            path, prefix = paths[row], begun.words[begun.of_case[row]]
+            if not self.outcomes_.has_seen(path, prefix):
+                path = rerouted(self.graph_, codes, routing.next_nodes(row[None])[:, 0], prefix)
+            whole.append(prefix + ending(path, prefix))
+        return np.asarray(begun.alphabet.read(whole)[kind])
 
     def expected_counts(self, X: Any) -> pd.Series:
         "How often each activity is expected in these cases in all, rework and rare steps included."

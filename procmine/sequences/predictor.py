@@ -19,13 +19,28 @@ from .attributes import CaseTable
 from .scoring import nls
 from .variants import Alphabet, Variants
 
-# %% ../../nbs/sequences/predictor.ipynb #bd60172a
+# %% ../../nbs/sequences/predictor.ipynb #6bed845a
+def _holds_ids(index: pd.Index) -> bool:
+    "Whether an index names its cases, and does not merely count the rows."
+    return bool(index.is_unique and not index.equals(pd.RangeIndex(len(index))))
+
+
+def _in_order_of(ids: pd.Index, sequences: pd.Series) -> pd.Series:
+    if len(ids) != len(sequences) or ids.equals(sequences.index):
+        return sequences
+    if not (_holds_ids(ids) and _holds_ids(sequences.index)):
+        return sequences
+    positions = sequences.index.get_indexer(ids)
+    # Numbers that only partly agree may be row numbers on one side, as in a fold of a cross-validation.
+    if positions.min() < 0 <= positions.max() and ids.dtype.kind == "O":
+        raise InputError(f"Case {ids[positions < 0][0]!r} has attributes but no sequence. Give the same cases in both.")
+    return sequences if positions.min() < 0 else sequences.iloc[positions]
+
+
 def paired(cases: CaseTable, sequences: Iterable[Any], alphabet: Alphabet | None = None) -> Variants:
-    "The sequences of these cases. They pair up by position, unless both carry the same case ids in another order."
-    ids = cases.frame.index
-    if isinstance(sequences, pd.Series) and ids.dtype.kind == "O" and not ids.equals(sequences.index):
-        positions = sequences.index.get_indexer(ids) if sequences.index.is_unique else np.array([-1])
-        sequences = sequences.iloc[positions] if len(ids) == len(sequences) and (positions >= 0).all() else sequences
+    "The sequences of these cases. They pair up by case id where both carry ids, and otherwise by position."
+    if isinstance(sequences, pd.Series | dict):
+        sequences = _in_order_of(cases.frame.index, pd.Series(sequences))
     variants = Variants.of(sequences, alphabet)
     if len(variants.of_case) != len(cases) or not len(cases):
         raise InputError(

@@ -9,14 +9,17 @@ __all__ = ['readable_scores', 'add_new_cases', 'sequence_report']
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..core.display import aside, heading, notice, table
 from ..core.errors import InputError
 from ..core.files import FilePath
 from ..core.report import Report
+from ..logs.columns import plain_name
 from ..logs.log import EventLog
 from ..logs.reading import read_cases
+from .attributes import CaseTable
 from .baselines import MedianPath
 from .evaluation import score_table, split_cases, suspicious_attributes
 from .export import bpmn, pnml
@@ -99,9 +102,8 @@ def _add_graph(report: Report, model: FlowModel) -> None:
         report.section("The rules", table(graph.rules, 200), aside(caption))
 
 
-def _add_predictions(report: Report, model: SequencePredictor, cases: pd.DataFrame, traces: pd.Series) -> None:
-    predictions = pd.DataFrame({"actual": traces, "predicted": model.predict(cases)})
-    predictions["nls"] = nls_by_case(traces, predictions["predicted"])
+def _add_predictions(report: Report, traces: pd.Series, predicted: np.ndarray) -> None:
+    predictions = pd.DataFrame({"actual": traces, "predicted": predicted, "nls": nls_by_case(traces, predicted)})
     report.tables["predictions"] = _written(predictions)
     report.section(
         "The most unusual test cases",
@@ -118,10 +120,32 @@ def _add_data(report: Report, log: EventLog) -> None:
     report.tables["left_out"] = log.left_out.to_frame()
     report.section("The data", log)
 
-# %% ../../nbs/sequences/report.ipynb #9888195c
-def add_new_cases(report: Report, model: SequencePredictor, source: FilePath) -> None:
+# %% ../../nbs/sequences/report.ipynb #403c49c4
+def _near_misses(model: SequencePredictor, cases: pd.DataFrame) -> list[str]:
+    "A warning for each value that a rule asks for, and that these cases have in other capitals only."
+    terms = dict.fromkeys(model.graph_.terms if isinstance(model, FlowModel) else [])
+    converted = CaseTable(cases, model.kinds_)
+    return [
+        f"The rules ask whether {term.attribute} is {term.value!r}. These cases have {value!r}, which is another value."
+        for term in terms
+        if term.operator == "=" and term.value not in (values := converted[term.attribute].categories or {})
+        for value in values
+        if value.casefold() == term.value.casefold()
+    ]
+
+
+def add_new_cases(
+    report: Report,
+    model: SequencePredictor,
+    source: FilePath,
+    case: str | None = None,  # The column with the ids, if the table has it
+    **options: Any,  # For `read_cases`
+) -> None:
     "Add the predictions for a table of new cases, and the activities to expect from them."
-    cases = read_cases(source, text=[str(name) for name, kind in model.kinds_.items() if kind == "text"])
+    options["text"] = [str(name) for name, kind in model.kinds_.items() if kind == "text"]
+    cases = read_cases(source, **options)
+    if case and plain_name(case) in map(plain_name, cases):
+        cases = read_cases(source, case=case, **options)
     try:
         predicted, counts = pd.DataFrame({"predicted": model.predict(cases)}, cases.index), model.expected_counts(cases)
     except InputError as error:
@@ -131,6 +155,7 @@ def add_new_cases(report: Report, model: SequencePredictor, source: FilePath) ->
     report.section(
         "The new cases",
         [aside(note) for note in cases.attrs.get("notes", [])],
+        [notice(warning) for warning in _near_misses(model, cases)],
         table(predicted, 10),
         heading(f"Activities to expect from these {len(cases):,} cases"),
         counts,
@@ -161,7 +186,7 @@ def sequence_report(
     if split == "latest" and log.starts is not None:
         protocol = (
             f"{name} learned from the first {len(training):,} cases and was tested on the {len(test):,} that started "
-            f"from {log.starts[test[0]]:%Y-%m-%d} on. Any of these that were still running lower every score."
+            f"from {log.starts[test].min():%Y-%m-%d} on. Any of these that were still running lower every score."
         )
     leaks = suspicious_attributes(cases.loc[training], traces.loc[training])
     _add_score(
@@ -171,13 +196,12 @@ def sequence_report(
         protocol + " The model below was then fitted on all cases." * refit,
         leaks,
     )
-    _add_predictions(report, model, cases.loc[test], traces.loc[test])
-    unusual = report.sections.pop()
+    predicted = model.predict(cases.loc[test])
     if refit:
         model.fit(cases, traces)
     progress(0.9)
     if isinstance(model, FlowModel):
         _add_graph(report, model)
-    report.sections.append(unusual)
+    _add_predictions(report, traces.loc[test], predicted)
     _add_data(report, log)
     return report

@@ -6,8 +6,8 @@
 __all__ = ['Trace', 'MAX_TRACE_LENGTH', 'MAX_ACTIVITIES', 'MAX_NODES', 'as_traces', 'trace_array', 'Alphabet', 'Packed', 'pack',
            'words_of', 'Variants']
 
-# %% ../../nbs/sequences/variants.ipynb #663a9657
-from collections.abc import Collection, Hashable, Iterable, Sequence
+# %% ../../nbs/sequences/variants.ipynb #f8c9c59f
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -24,12 +24,18 @@ MAX_ACTIVITIES = 50_000
 MAX_NODES = 2_000  # A longer sequence is scored, but never becomes a path of a model.
 
 
-def as_traces(sequences: Iterable[Any]) -> list[Trace]:
+def as_traces(
+    sequences: Iterable[Any],
+    activities: Iterable[Hashable] = (),  # Those known so far. Text is a sequence of letters only if they are letters
+) -> list[Trace]:
     "Any sequences of activities as tuples."
     if isinstance(sequences, pd.DataFrame):
         raise InputError("Sequences must be one list or tuple of activities for each case, such as log.traces.")
     try:
-        return list(map(tuple, sequences.tolist() if isinstance(sequences, pd.Series) else sequences))
+        listed = list(sequences.values() if isinstance(sequences, Mapping) else sequences)
+        if str in set(map(type, listed)) and any(len(str(activity)) > 1 for activity in activities):
+            raise TypeError("one is a plain text")
+        return list(map(tuple, listed))
     except TypeError as error:
         raise InputError(f"Each case needs a sequence of activities, such as a tuple of names: {error}.") from None
 
@@ -115,8 +121,9 @@ class Variants:
         "Group sequences into variants, extending a copy of `alphabet` if one is given."
         alphabet = Alphabet() if alphabet is None else alphabet.copy()
         numbers: dict[Trace, int] = {}
+        traces = as_traces(sequences, alphabet.letters)
         try:
-            of_case = np.array([numbers.setdefault(trace, len(numbers)) for trace in as_traces(sequences)], np.int64)
+            of_case = np.array([numbers.setdefault(trace, len(numbers)) for trace in traces], np.int64)
         except TypeError as error:
             raise InputError(f"Activities must be names or numbers: {error}.") from None
         if (longest := max(map(len, numbers), default=0)) > MAX_TRACE_LENGTH:

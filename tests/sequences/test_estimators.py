@@ -116,10 +116,22 @@ def test_the_same_model_in_any_process():
     assert b"new customer" in outputs.pop()
 
 
-def test_case_ids_pair_cases_with_sequences():
-    ids = [f"c{number}" for number in range(60)]
-    flow = FlowMiner().fit(COLORS.set_axis(ids), pd.Series(BY_COLOR, ids)[::-1])
+@pytest.mark.parametrize("ids", [[f"c{number}" for number in range(60)], range(1000, 1060)])
+@pytest.mark.parametrize("form", [pd.Series, pd.Series.to_dict])
+def test_case_ids_pair_cases_with_sequences(ids, form):
+    flow = FlowMiner().fit(COLORS.set_axis(ids), form(pd.Series(BY_COLOR, ids)[::-1]))
     assert list(flow.predict(COLORS)) == BY_COLOR
+
+
+def test_row_numbers_pair_by_position():
+    assert list(FlowMiner().fit(COLORS[::-1], pd.Series(BY_COLOR[::-1])).predict(COLORS)) == BY_COLOR
+    assert cross_val_score(FlowMiner(), COLORS, pd.Series(BY_COLOR, range(1, 61)), cv=3).min() == 1
+
+
+def test_other_cases_on_one_side_are_refused():
+    ids = [f"c{number}" for number in range(61)]
+    with pytest.raises(InputError, match="'c0' has attributes but no sequence"):
+        FlowMiner().fit(COLORS.set_axis(ids[:-1]), pd.Series(BY_COLOR, ids[1:]))
 
 
 @pytest.mark.parametrize(

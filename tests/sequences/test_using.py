@@ -57,6 +57,19 @@ def test_running_cases_are_completed_even_off_the_graph(flow):
     assert ["".join(trace) for trace in done] == ["abc", "abc", "axyz", "a?bc", "abc"]
 
 
+def test_a_running_case_keeps_the_branch_that_it_took_and_the_rules_decide_the_rest():
+    cases = pd.DataFrame({"p": [True, False] * 100, "q": [True, True, False, False] * 50})
+    traces = ["a" + ("bcd" if p else "xyz") + "m" + ("Q" if q else "R") for p, q in cases.to_numpy()]
+    for method in (FlowMiner, ConSequence):
+        done = method().fit(cases, traces).complete(cases[:4], ["ax", "ab", "axy", "ax"])
+        assert ["".join(trace) for trace in done] == ["axyzmQ", "abcdmQ", "axyzmR", "axyzmR"]
+
+
+def test_an_activitys_name_is_not_taken_for_a_sequence_of_letters(claims):
+    with pytest.raises(InputError, match="plain text"):
+        FlowMiner(max_steps=0).fit(claims.cases, claims.traces).complete(claims.cases[:1], ["Register claim"])
+
+
 def test_departures_and_unusual_cases(flow):
     assert flow.departures(RED, "anbc")["departure"].tolist() == ["", "extra", "", ""]
     assert flow.departures(RED, "ac").fillna("-").to_numpy().tolist()[1] == ["b", "-", "left out"]
@@ -144,6 +157,35 @@ def test_new_cases_without_an_attribute_are_refused(claims, tmp_path):
     report = procmine.sequence_report(claims, FlowMiner())
     with pytest.raises(InputError, match=r"new\.csv.*needs the attribute"):
         add_new_cases(report, report.models["model"], tmp_path / "new.csv")
+
+
+def test_new_cases_as_people_save_them(claims, tmp_path):
+    report, file = procmine.sequence_report(claims, FlowMiner()), tmp_path / "new.csv"
+    model, clean = report.models["model"], pd.read_csv(procmine.example_path("new_claims.csv"))
+    saved = clean.assign(**{"new customer": clean["new customer"].map({True: "Y", False: "N"})})
+    saved.rename(columns={"case": "Akte"}).rename(columns=lambda name: name.upper().replace(" ", "_")).to_csv(
+        file, index=False
+    )
+    add_new_cases(report, model, file, case="Akte")
+    expected = dict(zip(clean["case"], map(" → ".join, model.predict(clean)), strict=True))
+    assert report.tables["new_predictions"]["predicted"].to_dict() == expected
+    assert "another value" not in report._repr_html_()
+
+    clean.assign(channel=clean["channel"].str.title()).to_csv(file, index=False)
+    add_new_cases(report, model, file)
+    assert "another value" in report._repr_html_()
+    with pytest.raises(InputError, match="'ja' in column 'new customer'"):
+        model.predict(clean.assign(**{"new customer": "ja"}))
+
+
+def test_the_pipeline_passes_reading_options_to_both_files(tmp_path):
+    rows = [f"{case};{step};{1 + case % 2},500\n" for case in range(60) for step in ("a", "bc"[case % 2])]
+    (tmp_path / "log.csv").write_text("".join(["Akte;activity;weight\n", *rows, "7;;\n"]))
+    (tmp_path / "new.csv").write_text("Akte;weight\nlight;1,400\nheavy;2,600\n")
+    files = {"log": tmp_path / "log.csv", "new_cases": tmp_path / "new.csv", "out": tmp_path / "out"}
+    procmine.run_pipeline("sequences", **files, case="Akte", decimal=",", drop_incomplete=True)
+    predicted = pd.read_csv(tmp_path / "out" / "new_predictions.csv", index_col="case")["predicted"]
+    assert predicted.to_dict() == {"light": "a → b", "heavy": "a → c"}
 
 
 def test_the_pipeline_scores_new_cases_with_a_saved_model(claims, tmp_path):
