@@ -12,6 +12,7 @@ format:
     toc-expand: true
     html-math-method: mathml  # Needs no network
     html-table-processing: none
+    tbl-colwidths: false
     code-overflow: wrap
     grid:
       sidebar-width: 270px
