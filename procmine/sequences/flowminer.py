@@ -24,16 +24,14 @@ from .variants import Variants
 # %% ../../nbs/sequences/flowminer.ipynb #d58de145
 _MAX_CASES = 50_000
 _FOLDS = 5
-_MAX_HELD_OUT = 3_000  # Cases in one fold
-_ENOUGH_EVENTS = 30_000  # Held out in all folds together
+_ENOUGH_HELD_OUT, _MAX_HELD_OUT = 1_000, 3_000
 _PATIENCE = 4
 
 
-def _held_out(rows: np.ndarray, mean_length: float) -> list[np.ndarray]:
-    "The rows that each fold holds out. Many cases, or long ones, need fewer folds."
+def _held_out(rows: np.ndarray) -> list[np.ndarray]:
+    "The rows that each fold holds out. Many cases need fewer folds."
     size = min(len(rows) // _FOLDS, _MAX_HELD_OUT)
-    enough = min(_FOLDS * size, _MAX_HELD_OUT, int(_ENOUGH_EVENTS / max(mean_length, 1)))
-    return [rows[start : start + size] for start in range(0, enough, max(size, 1))]
+    return [rows[start : start + size] for start in range(0, min(_FOLDS * size, _ENOUGH_HELD_OUT), max(size, 1))]
 
 
 def _held_out_scores(folds: list[tuple[Growth, np.ndarray]], max_steps: int, min_gain: float) -> np.ndarray:
@@ -81,8 +79,7 @@ class FlowMiner(FlowModel):
         def grower(training: np.ndarray) -> Growth:
             return Growth(cases, grid, variants, training, self.min_gain, self.min_cases)
 
-        held_out = _held_out(rows, variants.lengths[variants.of_case].mean()) if grid.spans and self.max_steps else []
-        folds = [(grower(np.delete(rows, part)), part) for part in held_out]
+        folds = [(grower(np.delete(rows, part)), part) for part in _held_out(rows) if grid.spans and self.max_steps]
         scores = _held_out_scores(folds, self.max_steps, self.min_gain) if folds else np.zeros((0, 1))
         self.validation_ = pd.Series(scores.mean(1), name="held-out NLS").rename_axis("steps")
         self.n_steps_ = _choose_steps(scores, self.min_gain) if folds else 0
@@ -91,8 +88,6 @@ class FlowMiner(FlowModel):
         while growth.n_steps < self.n_steps_ and growth.step():
             pass
         program = slot_program(growth.model.rewound(max(growth.n_steps - self.n_steps_, 0)), cases)
-        for _ in range(2):  # Moving a cut point can leave a decision inside it with nothing to decide.
-            program = pruned(program, cases, variants, self.min_gain)
-        graph = program_graph(program)
+        graph = program_graph(pruned(program, cases, variants, self.min_gain))
         self.has_signal_ = bool(graph.routers)
         return graph
