@@ -26,6 +26,10 @@ def _listed(frame: pd.DataFrame, if_none: str) -> Html:
     return table(frame, _MAX_ROWS) if len(frame) else show(if_none)
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
+
+
 def _headings(matching: Matching) -> dict[str, str]:
     "A name for each side that differs from the other's."
     source, target = matching.source.name, matching.target.name
@@ -96,7 +100,8 @@ def matching_report(
     shares = [f"{metrics[f'{s}_matched']} of the {metrics[f'{s}_activities']} activities of {names[s]}" for s in names]
     report.section(
         "Summary",
-        f"{shares[0]} correspond to {shares[1]}. Pairs: {len(pairs)}. Conflicts of order: {len(conflicts)}.",
+        f"{shares[0]} correspond to {shares[1]}, in {_counted(len(pairs), 'pair')}, "
+        f"with {_counted(len(conflicts), 'conflict')} of order.",
         None if matching.optimal else notice("The solver stopped early, so a better set of pairs may exist."),
         [notice(f"{names[side]}: {' '.join(model.notes[:10])}") for side, model in models.items() if model.notes],
         aside(f"Matched by {metrics['matcher']}.") if matcher else None,

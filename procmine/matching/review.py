@@ -55,8 +55,10 @@ class Review(widgets.VBox):
         self.forget_button = widgets.Button(description="Leave open", tooltip="Take back the decision on this pair")
         buttons = {self.accept_button: True, self.reject_button: False, self.forget_button: None}
         self.panel = Panel()
-        actions = widgets.Box([self.source, self.target, *buttons], layout={"flex_flow": "row wrap"})
-        super().__init__([self.listing, actions, self.panel])
+        actions = widgets.Box([self.source, self.target, widgets.HBox(list(buttons))], layout={"flex_flow": "row wrap"})
+        caption = Panel()
+        caption.show(aside("Number · score · pair. Choose a pair, or any two activities, then accept or reject it."))
+        super().__init__([caption, self.listing, actions, self.panel])
         for button, verdict in buttons.items():
             button.on_click(lambda _, verdict=verdict: self.panel.attempt(lambda: self._decide(verdict)))
         self.listing.observe(lambda _: self._follow_listing(), "value")
