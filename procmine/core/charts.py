@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['chart']
 
-# %% ../../nbs/core/charts.ipynb #0377197d
+# %% ../../nbs/core/charts.ipynb #9d286417
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import StringIO
@@ -34,7 +35,8 @@ def chart(
         "svg.hashsalt": "procmine",
     }
     picture, stream = Picture(), StringIO()
-    with matplotlib.rc_context(style):
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text, with its own fonts.
         figure = Figure((width, height), layout="constrained")
         yield picture, figure.subplots(**grid)
         figure.savefig(stream, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
