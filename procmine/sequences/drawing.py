@@ -69,10 +69,8 @@ def draw_flow(graph: EventFlowGraph, path: Collection[int] = ()) -> Picture:
         if first in (0, len(graph.labels) - 1):
             style["shape"] = "oval"
         elif graph.labels[first] is None:
-            style, label = (
-                {**style, "shape": "diamond", "style": "filled", "fontsize": 8, "margin": 0, "width": 0.3},
-                str(first),
-            )
+            style |= {"shape": "diamond", "style": "filled", "fontsize": 8, "margin": 0, "width": 0.3}
+            label = str(first)
         picture.add_node(first, label=label, tooltip=f"Node {box[-1]}", **style)
     for box in boxes:
         for target in graph.successors[box[-1]]:

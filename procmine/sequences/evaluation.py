@@ -30,6 +30,8 @@ def split_cases(
     require_known("split", split, ["latest", "random"])
     if not 0 < test_share < 1:
         raise InputError(f"test_share must lie between 0 and 1, not {test_share}.")
+    if seed < 0:
+        raise InputError(f"seed must be zero or more, not {seed}.")
     ids = log.traces.index.sort_values()
     training, test = random_split(len(ids), seed, test_share)
     if not len(training) or not len(test):

@@ -117,9 +117,7 @@ class Routing:
     def next_nodes(self, rows: np.ndarray) -> np.ndarray:
         "For each node and row, where the case would go from there. Without rules that is the first successor."
         table = np.empty((len(self.graph.labels), len(rows)), np.int16)
-        table[:] = np.array([targets[0] if targets else node for node, targets in enumerate(self.graph.successors)])[
-            :, None
-        ]
+        table[:] = np.array([targets[:1] or [node] for node, targets in enumerate(self.graph.successors)])
         for node, fired in self.fired.items():
             table[node] = np.array([rule.target for rule in self.graph.routers[node].rules], np.int16)[fired[rows]]
         return table

@@ -58,10 +58,8 @@ class LSTM(SequencePredictor):
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
         self.design_, self.longest_ = Design.of(cases), min(int(variants.lengths.max()), _MAX_STEPS)
         features, codes = self.design_.matrix(cases), variants.padded()
-        network, random = (
-            self._network(features.shape[1], len(variants.alphabet) + 1),
-            np.random.default_rng(self.random_state),
-        )
+        network = self._network(features.shape[1], len(variants.alphabet) + 1)
+        random = np.random.default_rng(self.random_state)
         optimiser = torch.optim.Adam(network.parameters(), self.rate)
         for update in range(self.updates):
             rows = random.integers(len(cases), size=_BATCH)

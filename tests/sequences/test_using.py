@@ -129,6 +129,12 @@ def test_the_test_cases_are_the_latest(claims):
     assert claims.starts[training].max() <= claims.starts[test].min()
 
 
+@pytest.mark.parametrize("option", [{"seed": -1}, {"test_share": 20}, {"split": "last"}])
+def test_a_bad_split_is_refused(claims, option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        split_cases(claims, **option)
+
+
 def test_leaks_are_pointed_out():
     random = np.random.default_rng(0)
     endings = random.choice(list("wxyz"), 400)
