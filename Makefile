@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 .PHONY: demo lab docs test lint export export-check notebooks unit install-check
 
 # demo and lab do not wait for the development tools, but where those are installed, that install serves.
-USABLE = $(or $(wildcard $(VENV)/installed),$(VENV)/usable)
+USABLE = $(VENV)/$(if $(wildcard $(BIN)/nbdev-export),installed,usable)
 
 demo: $(USABLE)  ## Run every pipeline on the bundled data
 	$(BIN)/procmine demo --out $(OUT)

@@ -125,7 +125,7 @@ class Explorer(widgets.VBox):
         self._run, self.inputs = run, inputs
         self.report: Report | None = None
         self.run_button = widgets.Button(description="Run", button_style="primary")
-        self.progress = widgets.FloatProgress(max=1, layout={"width": "216px"})
+        self.progress = widgets.FloatProgress(max=1, layout={"width": "216px", "height": "28px"})
         self.folder = widgets.Text(folder, description="Save in")
         self.save_button = widgets.Button(description="Save", disabled=True)
         self.saved, self.panel = Panel(), Panel().add_class("procmine-result")
