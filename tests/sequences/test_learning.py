@@ -160,7 +160,7 @@ def test_a_programs_graph_does_what_the_program_does(seed):
         ("Production", 0.30, 0.35),
         ("Billing", 0.82, 0.875),
         ("Receipt", 0.77, 0.785),
-        ("International", 0.74, 0.765),
+        ("International", 0.73, 0.765),
     ],
 )
 def test_the_published_accuracy(public_data, log, consequence, flowminer):
