@@ -3,7 +3,8 @@
 The public logs follow `procmine.sequences.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0 and 1.
 The details that the CONSEQUENCE paper leaves open, and its edge pruning, were settled while watching other splits of
 Sepsis, Production, Billing and Receipt, and these splits several times, so its figures are not from a sealed test.
-FlowMiner met its figures as first written; later changes were for its size and speed.
+The same holds for FlowMiner: these splits were looked at during development, and its choice of tests was settled on
+seeds 20 to 25 of Sepsis, Production, Receipt and International.
 
 The synthetic figures are a part of the paper's Figures 2, 3 and 5 at a smaller scale, and a line of eight decisions.
 """

@@ -131,7 +131,7 @@ class Matcher(ABC):
         for name in {name for pair in wanted for name in pair}:
             require_known("model", name, named)
         scored = self._pairs_to_score(list(named), wanted)
-        spread = Parallel(-1 if n_jobs is None and len(scored) >= _WORTH_SPREADING else n_jobs)
+        spread = Parallel(-1 if n_jobs is None and len(scored) >= _WORTH_SPREADING else n_jobs, idle_worker_timeout=10)
         read = dict(zip(named, self._read(list(named.values())), strict=True))
         scores = spread(delayed(self._score)(read[source], read[target], 0) for source, target in scored)
         revised = self._reconcile(dict(zip(scored, scores, strict=True)), wanted)

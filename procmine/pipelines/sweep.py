@@ -77,7 +77,13 @@ def run_sweep(
                 store.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise InputError(f"{out}: cannot write the results: {error.strerror}.") from error
-            spread = Parallel(min(jobs or cpu_count(), len(missing)), batch_size=1, return_as="generator_unordered")
+            # By default idle workers linger for five minutes, and a calling subprocess cannot exit until they go.
+            spread = Parallel(
+                min(jobs or cpu_count(), len(missing)),
+                batch_size=1,
+                return_as="generator_unordered",
+                idle_worker_timeout=10,
+            )
             here = Path.cwd(), version("procmine")
             attempts = spread(delayed(_attempt)(name, planned[run], store / run, *here) for run in missing)
             for run in tqdm(attempts, total=len(planned), initial=len(runs), unit="run", disable=not progress):
