@@ -78,6 +78,8 @@ def spawn():
     processes = []
 
     def start(*arguments, **options):
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         processes.append(subprocess.Popen([sys.executable, *arguments], start_new_session=True, text=True, **options))
         return processes[-1]
 

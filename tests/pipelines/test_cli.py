@@ -2,6 +2,8 @@ import json
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
@@ -121,7 +123,11 @@ def test_a_stopped_run_leaves_the_earlier_results_and_no_kernel(toy, earlier, co
     # The kernel shares the pipe, so this also waits for its end.
     message = process.communicate(timeout=60)[1]
     assert process.returncode == status and "Traceback" not in message
-    assert not kernel.is_running() or kernel.status() == psutil.STATUS_ZOMBIE
+    deadline = time.monotonic() + 30  # A process closes its pipes a moment before it ends.
+    with suppress(psutil.NoSuchProcess):
+        while kernel.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline, "the kernel outlived the run"
+            time.sleep(0.05)
     assert contents("results") == earlier
     assert list(Path("results").rglob("metrics.json")) == [Path("results/metrics.json")]
 
