@@ -16,7 +16,6 @@ import pandas as pd
 from ..core.errors import InputError
 from ..core.state import saveable
 from ..logs.log import ACTIVITY, CASE
-from ..logs.reading import read_log
 from .events import MAX_CASES, Recent
 
 # %% ../../nbs/streams/drift.ipynb #265da48d
@@ -160,6 +159,8 @@ def find_drifts(
     threshold: float = 20.0,  # As for `DriftDetector`
 ) -> list[Drift]:
     "The drifts that a detector finds when the log is played to it."
+    from procmine.logs.reading import read_log  # Loading a method must not load the file readers.
+
     detector, events = DriftDetector(threshold=threshold), read_log(log).events
     cases, activities = (events[column].tolist() for column in (CASE, ACTIVITY))
     return [drift for drift in map(detector.update, cases, activities) if drift]

@@ -18,7 +18,6 @@ from tqdm import tqdm
 
 from ..core.errors import InputError
 from ..logs.log import ACTIVITY, CASE
-from ..logs.reading import read_log
 from .events import Events, as_names, inputs_of
 from .predictor import Outcomes, Predictor, step_through
 
@@ -71,6 +70,8 @@ def replay(
     progress: bool | Callable[[float], object] = True,  # A bar once it takes a while, or a function of the share done
 ) -> Replay:
     "Predict each event of a log and then learn it."
+    from procmine.logs.reading import read_log  # Loading a method must not load the file readers.
+
     if isinstance(predictor, type) or not (hasattr(predictor, "predict_one") and hasattr(predictor, "learn_one")):
         raise InputError(f"replay needs a predictor such as ContextMixer() and then a log, but got {predictor!r:.80}.")
     events = inputs_of(read_log(log))

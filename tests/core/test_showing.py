@@ -67,3 +67,10 @@ def test_importing_procmine_loads_no_heavy_library():
 
 def test_every_public_name_exists():
     assert all(getattr(procmine, name) is not None for name in procmine.__all__)
+
+
+def test_loading_a_method_loads_no_widgets_plots_or_file_readers():
+    methods = "FlowMiner, ConSequence, ContextMixer, CNAPwP, replay, find_drifts, MarkovMatcher, LearnedMatcher"
+    unwanted = {"ipywidgets", "matplotlib", "pygraphviz", "procmine.logs.reading", "procmine.matching.reading"}
+    code = f"import sys; from procmine import {methods}; print({unwanted} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
