@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import tempfile
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -17,7 +18,9 @@ from fastcore.nbio import mk_cell, read_nb, write_nb
 from ipywidgets import Widget
 from nbdev.process import Processor
 from nbdev.processors import FilterDefaults, add_links, add_show_docs, exec_show_docs, insert_warning, rm_export
+from nbdev.showdoc import show_doc
 
+from docs.signatures import Signature
 from docs.stills import still
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -69,7 +72,7 @@ class RunExamples(Processor):
     def begin(self):
         self.shell = CaptureShell(mpl_format=None)
         self.shell.display_formatter.formatters["text/html"].for_type(Widget, still)
-        self.shell.run("from nbdev.showdoc import show_doc")
+        self.shell.user_ns["show_doc"] = partial(show_doc, renderer=Signature)
         Widget._repr_mimebundle_ = lambda *_, **__: None
         for cell in self.nb.cells:
             if module := cell.directives_.get("default_exp"):

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 from docs.checks import site_faults
+from docs.signatures import Signature
 
 
 def test_broken_links_and_private_paths_are_found(tmp_path):
@@ -12,3 +15,21 @@ def test_broken_links_and_private_paths_are_found(tmp_path):
         "guides/a.html links to #gone, which has no such section",
         "guides/a.html links to b.svg, which is not in the site",
     ]
+
+
+class Reader:
+    def __init__(
+        self,
+        folder: Path,
+        name: str = "log.csv",  # Beside report.html
+    ) -> None: ...
+
+    @property
+    def rows(self) -> int: ...
+
+
+def test_a_signature_names_types_briefly_and_keeps_comments_and_defaults():
+    shown = Signature(Reader)._repr_markdown_()
+    assert "class Reader(" in shown and "folder:Path" in shown and "pathlib" not in shown
+    assert "'log.csv'" in shown and "# Beside report.html" in shown
+    assert "\nrows: int\n" in Signature(Reader.rows)._repr_markdown_()
