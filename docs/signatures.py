@@ -11,7 +11,7 @@ class Signature(BasicMarkdownRenderer):
     """nbdev would call classes and properties `def`, and spell out the module of every type."""
 
     def __init__(self, sym, **options):
-        super().__init__(sym, **options)
+        super().__init__(sym.func if isinstance(sym, cached_property) else sym, **options)
         self.is_property = isinstance(sym, property | cached_property)
 
     def _repr_markdown_(self) -> str:

@@ -1,3 +1,4 @@
+from functools import cached_property
 from pathlib import Path
 
 from docs.checks import site_faults
@@ -27,9 +28,13 @@ class Reader:
     @property
     def rows(self) -> int: ...
 
+    @cached_property
+    def text(self) -> str: ...
+
 
 def test_a_signature_names_types_briefly_and_keeps_comments_and_defaults():
     shown = Signature(Reader)._repr_markdown_()
     assert "class Reader(" in shown and "folder:Path" in shown and "pathlib" not in shown
     assert "'log.csv'" in shown and "# Beside report.html" in shown
     assert "\nrows: int\n" in Signature(Reader.rows)._repr_markdown_()
+    assert "Reader.text\n\n```python\ntext: str\n" in Signature(Reader.text)._repr_markdown_()
