@@ -50,6 +50,12 @@ def test_pipeline_goes_on_from_yesterday(stream, yesterday, tmp_path):
     assert len(procmine.load(yesterday).open_cases()) == stream["case"].nunique()
 
 
+def test_pipeline_takes_the_options_that_a_refusal_names(tmp_path):
+    (tmp_path / "log.csv").write_text("case,activity\n1,Prüfen\n1,\n1,Zahlen\n", encoding="cp850")
+    run_pipeline("stream", log=tmp_path / "log.csv", encoding="cp850", drop_incomplete=True, out=tmp_path / "out")
+    assert pd.read_csv(tmp_path / "out" / "predictions.csv")["actual"].tolist() == ["Prüfen", "Zahlen"]
+
+
 def test_events_are_not_learned_twice(stream, yesterday):
     with pytest.raises(InputError, match="900 events are from the time that the predictor has learned"):
         stream_report(read_log(stream), predictor=yesterday)
