@@ -29,8 +29,11 @@ class LogPicker(widgets.VBox):
         )
         orders = {"as the dates show": None, "day first": True, "month first": False}
         self.dayfirst = widgets.Dropdown(description="Dates", options=list(orders.items()), style=style)
+        self.drop_incomplete = widgets.Checkbox(description="Leave out incomplete rows", indent=False)
         self._dropdowns = {CASE: self.case, ACTIVITY: self.activity, TIMESTAMP: self.timestamp}
-        choices = widgets.Box([*self._dropdowns.values(), self.dayfirst], layout={"flex_flow": "row wrap"})
+        choices = widgets.Box(
+            [*self._dropdowns.values(), self.dayfirst, self.drop_incomplete], layout={"flex_flow": "row wrap"}
+        )
         super().__init__([self.file, choices, self.message], layout={"width": "100%"})
         self.file.path.observe(lambda _: self.message.attempt(self._show_columns), "value")
         self.message.attempt(self._show_columns)
@@ -38,10 +41,12 @@ class LogPicker(widgets.VBox):
     @property
     def value(self) -> dict[str, Any]:
         columns = {OPTIONS[role]: dropdown.value for role, dropdown in self._dropdowns.items()}
-        return {"source": self.file.value, **columns, "dayfirst": self.dayfirst.value}
+        options = {"dayfirst": self.dayfirst.value, "drop_incomplete": self.drop_incomplete.value}
+        return {"source": self.file.value, **columns, **options}
 
     def _show_columns(self) -> Html | None:
         self.dayfirst.index = 0  # What was true of the last file says nothing about this one.
+        self.drop_incomplete.value = False
         for dropdown in self._dropdowns.values():
             dropdown.options = []
         if not self.file.value:

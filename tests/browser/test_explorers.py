@@ -69,7 +69,10 @@ def test_stream_explorer(open_explorer):
     result = explorer.locator(".procmine-result")
     expect_plain_refusal(explorer, "Log", "absent.csv")
 
-    upload(explorer, "Log", "orders.csv", ORDERS.encode())
+    upload(explorer, "Log", "orders.csv", f"{ORDERS}80,,gold\n".encode())
+    press(explorer, "Run")
+    expect(result).to_contain_text("incomplete")
+    explorer.get_by_label("Leave out incomplete rows").check()
     press(explorer, "Run")
     expect(result).to_contain_text("Wrap gift")
     expect(result).to_contain_text("ContextMixer")

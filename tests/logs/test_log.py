@@ -190,6 +190,8 @@ def test_picker(saved):
     picker.case.value, picker.activity.value, picker.dayfirst.value = "who", "what", True
     assert read_log(**picker.value).traces["1"] == ("a", "b")
 
+    picker.drop_incomplete.value = True
     picker.file.path.value = str(CASES / "saved_web_page.xes")
     assert "HTML page" in picker.message.value
-    assert picker.value == {"source": picker.file.value} | dict.fromkeys(["case", "activity", "timestamp", "dayfirst"])
+    unset = dict.fromkeys(["case", "activity", "timestamp", "dayfirst"])
+    assert picker.value == {"source": picker.file.value, "drop_incomplete": False, **unset}
