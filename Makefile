@@ -39,7 +39,8 @@ export: $(VENV)/installed  ## Rebuild procmine/ and README.md from nbs/
 	find procmine -name '*.py' ! -name __init__.py -delete
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
-	$(BIN)/jupytext -q --to md --opt notebook_metadata_filter=-all --opt cell_metadata_filter=-all -o - nbs/index.ipynb > README.md
+	$(BIN)/jupytext -q --to md --opt notebook_metadata_filter=-all --opt cell_metadata_filter=-all -o - nbs/index.ipynb \
+		| grep -v "^<!-- #" > README.md
 
 SOURCES = find README.md procmine -name '*.md' -o -name '*.py' ! -name _modidx.py | sort | xargs cksum
 export-check: $(VENV)/installed

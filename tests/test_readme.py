@@ -14,7 +14,9 @@ from procmine.pipelines.cli import main
 
 LIBRARIES_ONLY = os.environ | {"PYTHONPATH": sysconfig.get_path("purelib")}
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-COMMANDS = re.findall(r"^procmine (run .*)$", "\n".join(re.findall(r"```sh\n(.*?)```", README, re.DOTALL)), re.MULTILINE)
+COMMANDS = re.findall(
+    r"^procmine (run .*)$", "\n".join(re.findall(r"```sh\n(.*?)```", README, re.DOTALL)), re.MULTILINE
+)
 
 
 @pytest.mark.parametrize("number", range(3))

@@ -29,7 +29,8 @@ from procmine.matching.markup import (
     tag,
 )
 from .model import Activity, Outline
-from .order import Net, Place, Transition, behaviour, never_occurring
+from .net import Net, Place, Transition
+from .order import behaviour, never_occurring
 
 # %% ../../nbs/matching/pnml.ipynb #592fb6e3
 class Arc(NamedTuple):

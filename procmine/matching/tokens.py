@@ -16,7 +16,8 @@ import numpy as np
 from .diagram import Diagram, Flow, Node, add_starts, enclosing, flat_arrows, flow_graph, sources_of
 from .markup import MAX_ACTIVITIES, MAX_INCLUSIVE_FLOWS, require_at_most
 from .model import Outline
-from .order import Net, Place, Transition, behaviour, never_occurring
+from .net import Net, Place, Transition
+from .order import behaviour, never_occurring
 
 # %% ../../nbs/matching/tokens.ipynb #07ed64de
 def _step(

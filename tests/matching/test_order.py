@@ -10,10 +10,12 @@ import pytest
 from benchmarks.models_random import random_tree
 from procmine import read_model
 from procmine.matching import order
+from procmine.matching.concurrency import behaviour_from_pairs
 from procmine.matching.model import Activity
-from procmine.matching.order import Net, Transition, behaviour, behaviour_from_markings, behaviour_from_pairs
+from procmine.matching.net import Net, Transition
+from procmine.matching.order import behaviour, behaviour_from_markings
 from procmine.matching.trees import Block, Leaf
-from procmine.matching.variants import write_tree
+from procmine.matching.writing import write_tree
 
 
 def pairs_of(model):
