@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Mapping
 from itertools import cycle
 
-from .net import Behaviour, Net, Packing, Place, Transition, consumers_of, set_bits
+from .net import Behaviour, Net, Packing, Place, consumers_of, set_bits
 
 # %% ../../nbs/matching/concurrency.ipynb #8692290f
 def _in_flow_order(net: Net) -> list[int]:

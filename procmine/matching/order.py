@@ -11,10 +11,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-
 from .concurrency import behaviour_from_pairs
-from .net import Behaviour, Net, Packing, Transition, consumers_of, set_bits
+from .net import Behaviour, Net, Packing, consumers_of, set_bits
 
 # %% ../../nbs/matching/order.ipynb #4917ab77
 MAX_WORK = 150_000  # Transitions tried and markings revisited, in a net of ordinary size
