@@ -85,9 +85,13 @@ class FlowMiner(FlowModel):
         self.n_steps_ = _choose_steps(scores, self.min_gain) if folds else 0
         # With this many cases the one fold has seen enough, and growing again would only double the time.
         growth = folds[0][0] if folds and len(rows) >= _FOLDS * _MAX_HELD_OUT else grower(rows)
+        if self.n_steps_ and self.n_steps_ == len(scores) - 1:
+            # Every step that the folds could find paid, and all the cases together may need a few more.
+            self.n_steps_ = min(2 * self.n_steps_, self.max_steps)
         while growth.n_steps < self.n_steps_ and growth.step():
             pass
-        program = slot_program(growth.model.rewound(max(growth.n_steps - self.n_steps_, 0)), cases)
+        self.n_steps_ = min(self.n_steps_, growth.n_steps)
+        program = slot_program(growth.model.rewound(growth.n_steps - self.n_steps_), cases)
         graph = program_graph(pruned(program, cases, variants, self.min_gain))
         self.has_signal_ = bool(graph.routers)
         return graph

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from procmine import ConSequence, FlowMiner, MedianPath, nls
+from procmine import ConSequence, FlowMiner, MedianPath, example_path, nls, read_log
 from procmine.sequences.attributes import CaseTable
 from procmine.sequences.experiments import log_trials
 from procmine.sequences.grid import TermGrid
 from procmine.sequences.growth import Growth
 from procmine.sequences.program import If, program_graph
-from procmine.sequences.protocol import load_public
+from procmine.sequences.protocol import load_public, random_split
 from procmine.sequences.pruning import pruned
 from procmine.sequences.rules import Term, joined
 from procmine.sequences.simulation import add_noise, simulate, simulate_graph, simulate_line, simulate_workshop
@@ -169,3 +169,11 @@ def test_the_published_accuracy(public_data, log, consequence, flowminer):
     assert scores["ConSequence"] >= consequence
     assert scores["FlowMiner"] >= flowminer
     assert trials.query("method == 'FlowMiner'")["terms"].max() <= 30
+
+
+def test_growth_is_not_cut_short_where_every_step_paid():
+    """On this split all the cases take more steps than any fold, and one product lost its customs step."""
+    log = read_log(example_path("workshop.csv"))
+    training, _ = random_split(len(log.cases), seed=0)
+    flow = FlowMiner().fit(log.cases.iloc[training], log.traces.iloc[training])
+    assert flow.score(*simulate_workshop(seed=1)[:2]) > 0.99
