@@ -3,7 +3,7 @@
     python -m benchmarks.neural_accuracy [METHOD ...]
 
 Every method has its default settings on every stream. Those were chosen on simulated streams, on `loan_recurrent`, and
-on the first 15% of the five. Scoring is test-then-train from row 500 on. All runs take about 20 CPU minutes. Each is
+on the first 15% of the five. Scoring is test-then-train from row 500 on. All runs take about 25 CPU minutes. Each is
 kept in out/neural_runs, so an interrupted benchmark resumes; delete that folder after changing a method.
 """
 
@@ -24,7 +24,7 @@ PLAN = {
     "TFCLPM": (5, [0.795, 0.817, 0.655, 0.781, 0.839]),
     "GAN": (1, [0.739, 0.704, 0.604, 0.694, 0.693]),
     "Landmark": (1, [0.800, 0.796, 0.670, 0.780, 0.798]),
-    "LastDrift": (1, [0.760, 0.745, 0.570, 0.727, 0.798]),
+    "LastDrift": (5, [0.760, 0.745, 0.570, 0.727, 0.798]),
     "Prompt tuning": (1, [0.800, 0.798, 0.657, 0.780, 0.812]),
     "E-prompt only": (3, [None, None, None, 0.773, None]),
     "G-prompt only": (3, [None, None, None, 0.770, None]),
