@@ -39,10 +39,11 @@ export: $(VENV)/installed  ## Rebuild procmine/ and README.md from nbs/
 	find procmine -name '*.py' ! -name __init__.py -delete
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
+	$(BIN)/python -c "from pathlib import Path; from procmine.pipelines.reading import write_reading_options as write; write(Path('nbs/pipelines'))"
 	$(BIN)/jupytext -q --to md --opt notebook_metadata_filter=-all --opt cell_metadata_filter=-all -o - nbs/index.ipynb \
 		| grep -v "^<!-- #" > README.md
 
-SOURCES = find README.md procmine -name '*.md' -o -name '*.py' ! -name _modidx.py | sort | xargs cksum
+SOURCES = find README.md procmine nbs/pipelines/*.ipynb -name '*.md' -o -name '*.ipynb' -o -name '*.py' ! -name _modidx.py | sort | xargs cksum
 export-check: $(VENV)/installed
 	@before=$$($(SOURCES)) && $(MAKE) -s export && [ "$$before" = "$$($(SOURCES))" ] \
 		|| { echo "procmine/ or README.md did not match nbs/. Review what 'make export' changed, and commit it."; exit 1; }

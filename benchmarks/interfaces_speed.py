@@ -24,7 +24,7 @@ import psutil
 from benchmarks.common import DATA, publish
 from benchmarks.models_random import random_tree
 from procmine import example_path
-from procmine.matching.writing import write_tree
+from procmine.models.formats.writing import write_tree
 
 PROCMINE = str(Path(sys.executable).with_name("procmine"))
 LARGE_LOG = DATA / "logs" / "bpic2012.xes.gz"

@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks.common import ROOT
 from procmine import FlowMiner, read_log
-from procmine.sequences.simulation import Simulation, add_noise, simulate_claims, simulate_workshop
+from procmine.sequences.study.simulation import Simulation, add_noise, simulate_claims, simulate_workshop
 
 
 def as_events(simulation: Simulation, prefix: str) -> pd.DataFrame:

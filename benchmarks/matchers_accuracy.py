@@ -20,9 +20,9 @@ from benchmarks.common import publish
 from benchmarks.matchers_data import contest_collection, own_collections
 from benchmarks.matchers_training import train
 from procmine.matching.evaluation import score_matchings, summarise_scores
-from procmine.matching.experiments import LabelledModels, compare_matchers, constraint_variants
-from procmine.matching.learned import LearnedMatcher
+from procmine.matching.learned.learned import LearnedMatcher
 from procmine.matching.methods import make_matcher
+from procmine.matching.study.experiments import LabelledModels, compare_matchers, constraint_variants
 
 CONTEST_WINNERS = {"admission": "AML", "birth": "OPBOT"}
 

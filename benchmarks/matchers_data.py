@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.common import DATA
-from procmine.matching.experiments import LabelledModels, read_labelled_models
-from procmine.matching.model import ProcessModel
+from procmine.matching.study.experiments import LabelledModels, read_labelled_models
+from procmine.models.model import ProcessModel
 
 STEP = re.compile(r"(?:(?P<lane>[^:]+): )?(?P<event>\*)?(?P<label>[^\[]+?)(?: \[(?P<tags>.+)\])?")
 

@@ -14,10 +14,10 @@ import pandas as pd
 from benchmarks.common import cpu_seconds, publish
 from benchmarks.matchers_data import contest_collection
 from procmine.matching.evaluation import score_matchings, summarise_scores
-from procmine.matching.experiments import LabelledModels
-from procmine.matching.learned import LearnedMatcher
+from procmine.matching.learned.learned import LearnedMatcher
 from procmine.matching.methods import MATCHERS
-from procmine.matching.model import ProcessModel
+from procmine.matching.study.experiments import LabelledModels
+from procmine.models.model import ProcessModel
 
 ACTIONS = "check/verify create/prepare send/transmit approve/authorise update/revise archive/file sign/endorse"
 OBJECTS = "invoice/bill order/order contract/agreement report/report offer/quote claim/claim plan/schedule"

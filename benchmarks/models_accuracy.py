@@ -20,8 +20,8 @@ from lxml import etree
 
 from benchmarks.common import DATA, publish
 from procmine import InputError, ModelIndex, read_model
-from procmine.matching.markup import clean
 from procmine.matching.words import words
+from procmine.models.formats.markup import clean
 
 
 def named_tasks(root):

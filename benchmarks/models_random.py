@@ -2,8 +2,8 @@
 
 from itertools import count, pairwise
 
-from procmine.matching.model import Activity
-from procmine.matching.trees import Block, Leaf
+from procmine.models.formats.trees import Block, Leaf
+from procmine.models.model import Activity
 
 
 def random_tree(random, size, operators=("sequence", "sequence", "xor", "and", "loop"), label="Step {}".format):

@@ -25,7 +25,7 @@ from pm4py.objects.petri_net.utils.reachability_graph import marking_flow_petri
 from benchmarks.common import DATA, cpu_seconds, publish
 from benchmarks.models_random import random_tree
 from procmine import ModelIndex, read_model
-from procmine.matching.writing import write_tree
+from procmine.models.formats.writing import write_tree
 
 PEER_LIMIT = 5
 ACTIONS = (

@@ -13,8 +13,8 @@ import pandas as pd
 
 from benchmarks.common import PAPER_STREAMS, ROOT, publish
 from benchmarks.streams_peers import public_stream
-from procmine.streams.ablation import CONDITIONS
-from procmine.streams.experiments import run_experiments
+from procmine.streams.cnapwp.ablation import CONDITIONS
+from procmine.streams.study.experiments import run_experiments
 
 # Seeds here, and the paper's accuracy on each stream. It has no figure for a CNAPwP that detects the drifts.
 PLAN = {

@@ -18,8 +18,8 @@ from benchmarks.common import PAPER_STREAMS, cpu_seconds, publish
 from benchmarks.streams_peers import public_stream
 from procmine import CNAPwP, example_path, read_log, replay
 from procmine.logs.log import ACTIVITY, CASE
-from procmine.streams.experiments import run_experiments
 from procmine.streams.metrics import task_changes
+from procmine.streams.study.experiments import run_experiments
 
 # Milliseconds an event on each of `PAPER_STREAMS`.
 PAPER = {

@@ -1,6 +1,6 @@
 """The accuracy of whole-sequence prediction: `python -m benchmarks.sequences_accuracy [logs] [synthetic]`.
 
-The public logs follow `procmine.sequences.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0 and 1.
+The public logs follow `procmine.sequences.study.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0 and 1.
 The details that the CONSEQUENCE paper leaves open, and its edge pruning, were settled while watching other splits of
 Sepsis, Production, Billing and Receipt, and these splits several times, so its figures are not from a sealed test.
 The same holds for FlowMiner: these splits were looked at during development, and its choice of tests was settled on
@@ -14,10 +14,10 @@ import sys
 import pandas as pd
 
 from benchmarks.common import DATA, publish
-from procmine.sequences import experiments
 from procmine.sequences.methods import METHODS, make_method
-from procmine.sequences.protocol import load_public
-from procmine.sequences.simulation import add_noise, simulate_line
+from procmine.sequences.study import experiments
+from procmine.sequences.study.protocol import load_public
+from procmine.sequences.study.simulation import add_noise, simulate_line
 
 LOGS = ("Sepsis", "Production", "Billing", "Receipt", "International", "Fines")
 SLOW = ["lstm", "boomer"]

@@ -22,9 +22,9 @@ import pandas as pd
 
 from benchmarks.common import DATA, cpu_seconds, publish
 from procmine import ConSequence, FlowMiner, nls
-from procmine.sequences.attributes import CaseTable
-from procmine.sequences.protocol import load_public, random_split
-from procmine.sequences.simulation import simulate_line
+from procmine.logs.case_table import CaseTable
+from procmine.sequences.study.protocol import load_public, random_split
+from procmine.sequences.study.simulation import simulate_line
 
 PEER = os.environ.get("PROCMINE_CONSEQUENCE_PEER")
 
@@ -38,7 +38,7 @@ print(time.process_time() - start)
 
 MILL = """
 import json, resource, time, procmine
-from procmine.sequences.simulation import add_noise, simulate_mill
+from procmine.sequences.study.simulation import add_noise, simulate_mill
 cases, traces, _ = simulate_mill({size})
 noisy, start = add_noise(traces, delete=0.02), time.process_time()
 flow = procmine.FlowMiner().fit(cases, noisy)

@@ -14,7 +14,7 @@ from benchmarks.common import PAPER_STREAMS, publish
 from benchmarks.streams_peers import predictors, public_stream
 from procmine import ContextMixer, read_log, replay
 from procmine.streams.metrics import FIRST_SCORED, recovery, task_changes
-from procmine.streams.simulation import simulate_stream
+from procmine.streams.study.simulation import simulate_stream
 
 STREAMS = {
     **PAPER_STREAMS,

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from benchmarks.common import DATA
 from procmine import ContextMixer, EventLog, read_log
-from procmine.streams.ngram import BackoffNGram
+from procmine.streams.baselines.ngram import BackoffNGram
 
 
 class RiverTree:

@@ -18,7 +18,7 @@ from benchmarks.common import DATA, PAPER_STREAMS, cpu_seconds, publish
 from benchmarks.streams_peers import predictors, public_stream
 from procmine import ContextMixer, EventLog, example_path, read_log, replay
 from procmine.logs.log import ACTIVITY, CASE
-from procmine.streams.simulation import simulate_stream
+from procmine.streams.study.simulation import simulate_stream
 
 PIECE = 100_000
 

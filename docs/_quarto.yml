@@ -44,33 +44,33 @@ website:
           - matching/explorer.ipynb
       - section: Methods for whole paths
         contents:
-          - sequences/flowminer.ipynb
-          - sequences/consequence.ipynb
-          - sequences/gerd.ipynb
-          - sequences/baselines.ipynb
-          - sequences/dats.ipynb
-          - sequences/lstm.ipynb
-          - sequences/boomer.ipynb
+          - sequences/flowminer/flowminer.ipynb
+          - sequences/consequence/consequence.ipynb
+          - sequences/rules/gerd.ipynb
+          - sequences/baselines/simple.ipynb
+          - sequences/baselines/dats.ipynb
+          - sequences/baselines/lstm.ipynb
+          - sequences/baselines/boomer.ipynb
       - section: Methods for streams
         contents:
-          - streams/mixer.ipynb
-          - streams/cnapwp.ipynb
-          - streams/ablation.ipynb
-          - streams/grid_search.ipynb
-          - streams/ngram.ipynb
-          - streams/tfclpm.ipynb
-          - streams/dynatrain.ipynb
-          - streams/last_drift.ipynb
-          - streams/landmark.ipynb
-          - streams/gan.ipynb
-          - streams/drift.ipynb
-          - streams/composer.ipynb
+          - streams/mixer/mixer.ipynb
+          - streams/cnapwp/cnapwp.ipynb
+          - streams/cnapwp/ablation.ipynb
+          - streams/cnapwp/tuning.ipynb
+          - streams/baselines/ngram.ipynb
+          - streams/baselines/tfclpm.ipynb
+          - streams/baselines/dynatrain.ipynb
+          - streams/baselines/last_drift.ipynb
+          - streams/baselines/landmark.ipynb
+          - streams/baselines/gan.ipynb
+          - drifts/online.ipynb
+          - streams/study/composer.ipynb
       - section: Methods for matching
         contents:
-          - matching/learned.ipynb
-          - matching/markov.ipynb
-          - matching/baselines.ipynb
-          - matching/search.ipynb
+          - matching/learned/learned.ipynb
+          - matching/markov/markov.ipynb
+          - matching/baselines/simple.ipynb
+          - matching/collections/search.ipynb
       - section: Pipelines
         contents:
           - pipelines/sequences.ipynb

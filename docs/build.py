@@ -37,7 +37,7 @@ def write_project(names: list[Path]) -> None:
         shutil.copy(ROOT / file, PROJECT / file)
     for name in names:
         if name.as_posix() not in text.split():
-            folders.setdefault(name.parent.name, []).append(name.as_posix())
+            folders.setdefault(name.parent.as_posix(), []).append(name.as_posix())
     blocks = [{"section": folder, "contents": pages} for folder, pages in folders.items()]
     settings["website"]["sidebar"]["contents"].append({"section": "Building blocks", "contents": blocks})
     (PROJECT / "_quarto.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
@@ -61,8 +61,8 @@ def drop_remote_scripts() -> None:
 
 
 def main(patterns: list[str]) -> None:
-    found = [path.relative_to(NOTEBOOKS) for path in sorted(NOTEBOOKS.glob("*/*.ipynb")) if path.parent.name[0] != "."]
-    names = [Path("index.ipynb"), *found]
+    found = [path.relative_to(NOTEBOOKS) for path in sorted(NOTEBOOKS.glob("*/**/*.ipynb"))]
+    names = [Path("index.ipynb"), *(name for name in found if not {"out", ".ipynb_checkpoints"} & set(name.parts))]
     chosen = [name for name in names if any(map(name.match, patterns or ["*"]))]
     if not patterns:
         shutil.rmtree(PROJECT, ignore_errors=True)

@@ -14,7 +14,8 @@ from procmine.core.widgets import Controls
 NOTEBOOKS = Path(__file__).parent.parent / "nbs"
 CODE = {
     path.relative_to(NOTEBOOKS).as_posix(): [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    for path in sorted([*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("[a-z]*/*.ipynb")])
+    for path in sorted(NOTEBOOKS.rglob("*.ipynb"))
+    if not {"out", ".ipynb_checkpoints"} & set(path.relative_to(NOTEBOOKS).parts)
 }
 OTHER_TEXT = {
     "claims.csv": "workshop.csv",
@@ -79,7 +80,7 @@ def test_notebooks_hold_no_outputs():
 
 
 def test_every_job_has_method_notebooks():
-    assert {name.split("/")[0] for name in METHODS} == {"sequences", "streams", "matching"}
+    assert {name.split("/")[0] for name in METHODS} >= {"sequences", "streams", "matching", "drifts"}
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -99,7 +100,7 @@ def test_a_method_notebook_takes_other_parameters_and_its_controls_work(name, mo
 def test_papermill_passes_parameters_to_a_method_notebook(tmp_path):
     def outputs(order):
         run = papermill.execute_notebook(
-            NOTEBOOKS / "streams/ngram.ipynb", tmp_path / "run.ipynb", {"order": order}, progress_bar=False
+            NOTEBOOKS / "streams/baselines/ngram.ipynb", tmp_path / "run.ipynb", {"order": order}, progress_bar=False
         )
         return [output.get("data", {}).get("image/svg+xml") for cell in run.cells for output in cell.get("outputs", [])]
 

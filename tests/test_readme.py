@@ -10,7 +10,7 @@ import sysconfig
 import pytest
 
 from benchmarks.common import ROOT
-from procmine.pipelines.cli import main
+from procmine.pipelines.running.cli import main
 
 LIBRARIES_ONLY = os.environ | {"PYTHONPATH": sysconfig.get_path("purelib")}
 README = (ROOT / "README.md").read_text(encoding="utf-8")

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from procmine.matching.wordnet import open_wordnet
+from procmine.matching.markov.wordnet import open_wordnet
 
 FOLDER = Path(__file__).resolve().parent
 

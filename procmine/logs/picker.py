@@ -15,7 +15,7 @@ from ..core.display import Html, aside
 from ..core.errors import InputError
 from ..core.widgets import FilePicker, Panel
 from .columns import ACTIVITY, CASE, OPTIONS, TIMESTAMP, recognise
-from .sources import opened
+from .reading.sources import opened
 
 # %% ../../nbs/logs/picker.ipynb #e019b7e9
 class LogPicker(widgets.VBox):

@@ -15,11 +15,11 @@ from lxml.builder import ElementMaker
 
 from ..core.errors import InputError
 from ..core.files import FilePath, existing_file, write_table, write_text
-from ..logs.sources import opened
+from ..logs.reading.sources import opened
 from ..logs.values import as_text
-from .markup import Element, about, read_xml
-from .model import ProcessModel
 from .result import Matching, pair_mask
+from ..models.formats.markup import Element, about, read_xml
+from ..models.model import ProcessModel
 
 # %% ../../nbs/matching/alignments.ipynb #f887e0aa
 _ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"

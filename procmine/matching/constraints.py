@@ -48,7 +48,7 @@ _ORDER_RULES = {
 }
 
 
-@saveable
+@saveable("Constraints")
 @dataclass(frozen=True, kw_only=True)
 class Constraints:
     "What two pairs cost when they break a rule: 0 turns the rule off, and `HARD` forbids breaking it."

@@ -16,12 +16,12 @@ from ..core.examples import example_path
 from ..core.report import Report
 from ..core.widgets import Explorer, FilePicker
 from ..logs.picker import LogPicker
-from .embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from .learned.embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from .methods import MATCHERS, make_matcher
-from .model import ProcessModel
-from .reading import is_log_file, read_model
 from .report import matching_report
 from .review import Pair, Review
+from ..models.formats.read import is_log_file, read_model
+from ..models.model import ProcessModel
 
 # %% ../../nbs/matching/explorer.ipynb #a2eae738
 class ModelPicker(widgets.VBox):

@@ -18,9 +18,9 @@ import pandas as pd
 
 from ..core.errors import InputError, require_known
 from .constraints import Relation, relations
-from .model import ProcessModel
 from .optimiser import Selection, select_pairs
 from .result import Matching, Pairs, pair_mask
+from ..models.model import ProcessModel
 
 # %% ../../nbs/matching/matcher.ipynb #7fa0759c
 class Scores(Protocol):

@@ -9,9 +9,9 @@ __all__ = ['MATCHERS', 'make_matcher']
 from typing import Any
 
 from ..core.errors import require_known
-from .baselines import EqualLabelMatcher, SyntacticMatcher
-from .learned import LearnedMatcher
-from .markov import MarkovMatcher
+from .baselines.simple import EqualLabelMatcher, SyntacticMatcher
+from .learned.learned import LearnedMatcher
+from .markov.markov import MarkovMatcher
 from .matcher import Matcher
 
 # %% ../../nbs/matching/methods.ipynb #0cf5216b

@@ -13,9 +13,9 @@ import pandas as pd
 from ..core.display import Html, aside, notice, show, table
 from ..core.report import Report
 from .alignments import alignment_rdf
-from .drawing import draw_matching, match_numbers
 from .evaluation import score_matching
 from .result import Matching, Pairs, id_pairs
+from ..models.drawing import draw_matching, match_numbers
 
 # %% ../../nbs/matching/report.ipynb #06899fea
 _MAX_ROWS = 400

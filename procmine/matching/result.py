@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from .constraints import Constraints, Relation, relations
-from .model import ProcessModel
+from ..models.model import ProcessModel
 
 # %% ../../nbs/matching/result.ipynb #126daa88
 _CONFLICTS = Constraints(cardinality="n:m", exclusiveness=1, strict_reversed=2).penalties()
@@ -64,8 +64,8 @@ class Matching:
 
     def _repr_html_(self) -> str:
         from procmine.core.display import notice, show
-        from procmine.matching.drawing import draw_matching
         from procmine.matching.report import pairs_table
+        from procmine.models.drawing import draw_matching
 
         unproven = notice("This is the best matching found. It is not proven to be the best of all.")
         picture = draw_matching(self.source, self.target, self.pairs)

@@ -14,10 +14,10 @@ import ipywidgets as widgets
 
 from ..core.display import aside
 from ..core.widgets import Panel
-from .drawing import draw_matching, match_numbers
 from .matcher import Matcher
-from .model import ProcessModel
 from .report import pairs_table
+from ..models.drawing import draw_matching, match_numbers
+from ..models.model import ProcessModel
 
 # %% ../../nbs/matching/review.ipynb #c412f3b4
 Pair = tuple[str, str]

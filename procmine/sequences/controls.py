@@ -19,10 +19,10 @@ from ..core.display import Picture, aside
 from ..core.examples import example_path
 from ..core.widgets import Controls
 from ..logs.log import EventLog
-from ..logs.reading import read_log
-from .baselines import MedianPath
+from ..logs.reading.read import read_log
+from .baselines.simple import MedianPath
 from .evaluation import score_table, split_cases
-from .flow import FlowModel
+from .graph.flow import FlowModel
 from .predictor import SequencePredictor
 from .report import readable_scores
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
+from ..logs.case_table import CaseTable
 from ..logs.log import EventLog
-from .attributes import CaseTable
-from .grid import TermGrid
+from ..logs.similarity import interval, nls, nls_by_case
 from .predictor import SequencePredictor
-from .protocol import random_split
-from .scoring import interval, nls, nls_by_case
+from .rules.comparisons import TermGrid
+from .study.protocol import random_split
 
 # %% ../../nbs/sequences/evaluation.ipynb #be6e8e4b
 def split_cases(

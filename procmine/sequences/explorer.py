@@ -15,9 +15,9 @@ from ..core.examples import example_path
 from ..core.report import Report
 from ..core.widgets import Explorer, FilePicker
 from ..logs.picker import LogPicker
-from ..logs.reading import read_log
+from ..logs.reading.read import read_log
 from .controls import what_if
-from .flow import FlowModel
+from .graph.flow import FlowModel
 from .methods import METHODS, make_method
 from .report import add_new_cases, sequence_report
 

@@ -14,14 +14,14 @@ from .predictor import SequencePredictor
 
 # %% ../../nbs/sequences/methods.ipynb #d22cc8f1
 METHODS = {
-    "flowminer": ("flowminer", "FlowMiner"),
-    "consequence": ("consequence", "ConSequence"),
-    "median": ("baselines", "MedianPath"),
-    "knn": ("baselines", "KNN"),
-    "poscl": ("baselines", "POSCL"),
-    "dats": ("dats", "DATS"),
-    "lstm": ("lstm", "LSTM"),
-    "boomer": ("boomer", "BOOMER"),
+    "flowminer": ("flowminer.flowminer", "FlowMiner"),
+    "consequence": ("consequence.consequence", "ConSequence"),
+    "median": ("baselines.simple", "MedianPath"),
+    "knn": ("baselines.simple", "KNN"),
+    "poscl": ("baselines.simple", "POSCL"),
+    "dats": ("baselines.dats", "DATS"),
+    "lstm": ("baselines.lstm", "LSTM"),
+    "boomer": ("baselines.boomer", "BOOMER"),
 }
 
 

@@ -15,9 +15,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.errors import InputError
-from .attributes import CaseTable
-from .scoring import nls
-from .variants import Alphabet, Variants
+from ..logs.case_table import CaseTable
+from ..logs.similarity import nls
+from ..logs.variants import Alphabet, Variants
 
 # %% ../../nbs/sequences/predictor.ipynb #6bed845a
 def _holds_ids(index: pd.Index) -> bool:

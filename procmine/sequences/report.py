@@ -16,16 +16,16 @@ from ..core.display import aside, heading, notice, table
 from ..core.errors import InputError
 from ..core.files import FilePath
 from ..core.report import Report
+from ..logs.case_table import CaseTable
 from ..logs.columns import plain_name
 from ..logs.log import EventLog
-from ..logs.reading import read_cases
-from .attributes import CaseTable
-from .baselines import MedianPath
+from ..logs.reading.read import read_cases
+from ..logs.similarity import nls_by_case
+from .baselines.simple import MedianPath
 from .evaluation import score_table, split_cases, suspicious_attributes
-from .export import bpmn, pnml
-from .flow import FlowModel
+from .graph.export import bpmn, pnml
+from .graph.flow import FlowModel
 from .predictor import SequencePredictor
-from .scoring import nls_by_case
 
 # %% ../../nbs/sequences/report.ipynb #1c5b2acc
 def _written(frame: pd.DataFrame) -> pd.DataFrame:

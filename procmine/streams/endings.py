@@ -9,7 +9,7 @@ __all__ = ['Endings']
 import numpy as np
 
 from ..core.state import saveable
-from .events import Events, Recent
+from ..logs.stream import Events, Recent
 
 # %% ../../nbs/streams/endings.ipynb #00c22ff6
 _LONGEST_RUN = 3
@@ -17,7 +17,7 @@ _MEMORY = 200  # Visits over which a share is averaged
 _MAX_RUNS = 100_000
 
 
-@saveable
+@saveable("Endings")
 class Endings:
     "Learns after which activities cases end. It is idle until the first ending, so report each when it happens."
 

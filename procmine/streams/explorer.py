@@ -16,7 +16,7 @@ from ..core.report import Report
 from ..core.widgets import Controls, Explorer, FilePicker
 from ..logs.log import CASE, EventLog
 from ..logs.picker import LogPicker
-from ..logs.reading import read_log
+from ..logs.reading.read import read_log
 from .methods import DEFAULT_METHODS, METHODS, make_predictor
 from .report import stream_report
 from .resuming import OVERLAPS

@@ -22,14 +22,14 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "ContextMixer": Method("mixer", "Mixes counts from many contexts, and recalls concepts", neural=False),
-    "BackoffNGram": Method("ngram", "Counts what followed the last four activities", neural=False),
-    "CNAPwP": Method("cnapwp", "An attention network with prompts for each task"),
-    "TFCLPM": Method("tfclpm", "A dense network that rehearses hard samples"),
-    "DynaTrainCDD": Method("dynatrain", "A dense network that is retrained after a drift"),
-    "LastDrift": Method("last_drift", "A network that learns from the events since the last drift"),
-    "Landmark": Method("landmark", "A network that learns from all events so far"),
-    "GAN": Method("gan", "A generator that is trained against a discriminator"),
+    "ContextMixer": Method("mixer.mixer", "Mixes counts from many contexts, and recalls concepts", neural=False),
+    "BackoffNGram": Method("baselines.ngram", "Counts what followed the last four activities", neural=False),
+    "CNAPwP": Method("cnapwp.cnapwp", "An attention network with prompts for each task"),
+    "TFCLPM": Method("baselines.tfclpm", "A dense network that rehearses hard samples"),
+    "DynaTrainCDD": Method("baselines.dynatrain", "A dense network that is retrained after a drift"),
+    "LastDrift": Method("baselines.last_drift", "A network that learns from the events since the last drift"),
+    "Landmark": Method("baselines.landmark", "A network that learns from all events so far"),
+    "GAN": Method("baselines.gan", "A generator that is trained against a discriminator"),
 }
 DEFAULT_METHODS = ("ContextMixer", "BackoffNGram")
 

@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
+from ..logs.stream import MAX_CASES, Events, Recent, as_name, as_resource, as_seconds
 from .endings import Endings
-from .events import MAX_CASES, Events, Recent, as_name, as_resource, as_seconds
 
 # %% ../../nbs/streams/predictor.ipynb #b2557558
 class Outcomes(NamedTuple):

@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from ..core.errors import InputError
 from ..logs.log import ACTIVITY, CASE
-from .events import Events, as_names, inputs_of
+from ..logs.stream import Events, as_names, inputs_of
 from .predictor import Outcomes, Predictor, step_through
 
 # %% ../../nbs/streams/replay.ipynb #e7381b5c
@@ -70,7 +70,7 @@ def replay(
     progress: bool | Callable[[float], object] = True,  # A bar once it takes a while, or a function of the share done
 ) -> Replay:
     "Predict each event of a log and then learn it."
-    from procmine.logs.reading import read_log  # Loading a method must not load the file readers.
+    from procmine.logs.reading.read import read_log  # Loading a method must not load the file readers.
 
     if isinstance(predictor, type) or not (hasattr(predictor, "predict_one") and hasattr(predictor, "learn_one")):
         raise InputError(f"replay needs a predictor such as ContextMixer() and then a log, but got {predictor!r:.80}.")

@@ -15,10 +15,10 @@ from ..core.display import Html, aside, notice, table
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
 from ..core.report import Report
+from ..drifts.online import drift_table, find_drifts
 from ..logs.log import ACTIVITY, CASE, RESOURCE, TIMESTAMP, EventLog
-from ..logs.reading import read_log
-from .drift import drift_table, find_drifts
-from .events import as_names, inputs_of
+from ..logs.reading.read import read_log
+from ..logs.stream import as_names, inputs_of
 from .methods import DEFAULT_METHODS, METHODS, make_predictor, method_name
 from .metrics import forgetting, recovery, summary, task_changes
 from .plots import accuracy_plot, forgetting_plot

@@ -16,7 +16,7 @@ from ..core.errors import InputError, require_known
 from ..core.files import FilePath
 from ..core.saving import load
 from ..logs.log import EventLog
-from .events import Events, inputs_of
+from ..logs.stream import Events, inputs_of
 from .predictor import MAX_TIES, Predictor
 
 # %% ../../nbs/streams/resuming.ipynb #7bf50f57

@@ -14,7 +14,7 @@ import pandas as pd
 from ..core.display import Html, aside, heading, show
 from ..core.errors import require_known
 from ..logs.log import ACTIVITY, CASE, EventLog
-from .events import Events, inputs_of
+from ..logs.stream import Events, inputs_of
 from .predictor import Predictor
 
 # %% ../../nbs/streams/stepping.ipynb #6c25732d

@@ -61,7 +61,7 @@ def test_an_upload_becomes_a_file():
 
 
 def test_importing_procmine_loads_no_heavy_library():
-    code = "import sys, procmine.pipelines.cli; print({'numpy', 'pandas', 'papermill', 'torch'} & set(sys.modules))"
+    code = "import sys, procmine.pipelines.running.cli; print({'numpy', 'pandas', 'papermill', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -71,6 +71,6 @@ def test_every_public_name_exists():
 
 def test_loading_a_method_loads_no_widgets_plots_or_file_readers():
     methods = "FlowMiner, ConSequence, ContextMixer, CNAPwP, replay, find_drifts, MarkovMatcher, LearnedMatcher"
-    unwanted = {"ipywidgets", "matplotlib", "pygraphviz", "procmine.logs.reading", "procmine.matching.reading"}
+    unwanted = {"ipywidgets", "matplotlib", "pygraphviz", "procmine.logs.reading.read", "procmine.models.formats.read"}
     code = f"import sys; from procmine import {methods}; print({unwanted} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

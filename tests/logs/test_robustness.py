@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from procmine import InputError, read_log
 from procmine.core.files import write_table
-from procmine.logs.reading import read_cases
+from procmine.logs.reading.read import read_cases
 
 CASES = Path(__file__).parent / "cases"
 LABELS = st.sampled_from(["007", "7", "NA", "null", "2024-01", "1e5", "true", "=1+1", "800450000001200010"]) | st.text(

@@ -13,7 +13,7 @@ import pytest
 
 from procmine import InputError, read_log
 from procmine.core.files import write_table
-from procmine.logs.reading import read_cases
+from procmine.logs.reading.read import read_cases
 
 CLEAN = """case_id,activity,timestamp,amount
 007,Antrag prüfen,2024-01-30 08:15,1250.5

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from procmine import InputError
-from procmine.logs.timestamps import parse_times
+from procmine.logs.reading.timestamps import parse_times
 
 
 def parsed(*cells, **options):

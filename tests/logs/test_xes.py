@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from procmine import InputError, read_log
-from procmine.logs import tags
+from procmine.logs.reading import tags
 
 
 def xes(*traces):

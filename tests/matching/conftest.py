@@ -1,6 +1,6 @@
 import pytest
 
-from procmine.matching.embedding import MULTILINGUAL_MODEL
+from procmine.matching.learned.embedding import MULTILINGUAL_MODEL
 
 
 @pytest.fixture(scope="session")

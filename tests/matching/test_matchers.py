@@ -14,11 +14,11 @@ from benchmarks.matchers_training import train
 from procmine import InputError, LearnedMatcher, MarkovMatcher, ProcessModel, example_path
 from procmine.matching.constraints import Constraints
 from procmine.matching.evaluation import score_matchings, summarise_scores
-from procmine.matching.experiments import experiment_report, read_labelled_models
+from procmine.matching.learned.classifier import shipped_weights
+from procmine.matching.markov.wordnet import VERB, lin
 from procmine.matching.methods import MATCHERS, make_matcher
 from procmine.matching.result import id_pairs
-from procmine.matching.scoring import shipped_weights
-from procmine.matching.wordnet import VERB, lin
+from procmine.matching.study.experiments import experiment_report, read_labelled_models
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 every_matcher = pytest.mark.parametrize("name", MATCHERS)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from procmine import InputError, example_path
-from procmine.matching.embedding import DEFAULT_MODEL, embed
-from procmine.matching.labels import annotate
-from procmine.matching.opposites import opposites, polarities
-from procmine.matching.wordnet import NOUN, VERB, concept_counts, lin, open_wordnet, wordnet
+from procmine.matching.learned.embedding import DEFAULT_MODEL, embed
+from procmine.matching.learned.opposites import opposites, polarities
+from procmine.matching.markov.labels import annotate
+from procmine.matching.markov.wordnet import NOUN, VERB, concept_counts, lin, open_wordnet, wordnet
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,13 @@ from lxml import etree
 
 from procmine import InputError, ProcessModel, example_path, read_model
 from procmine.matching.alignments import read_alignment, write_alignment
-from procmine.matching.baselines import EqualLabelMatcher, SyntacticMatcher
-from procmine.matching.drawing import draw_matching
+from procmine.matching.baselines.simple import EqualLabelMatcher, SyntacticMatcher
 from procmine.matching.explorer import MatchingExplorer
 from procmine.matching.report import matching_report
 from procmine.matching.result import id_pairs
 from procmine.matching.review import Review
-from procmine.pipelines.runner import run_pipeline
+from procmine.models.drawing import draw_matching
+from procmine.pipelines.running.runner import run_pipeline
 
 HOSTILE = [
     "<script>alert(1)</script>",

@@ -12,8 +12,8 @@ import pytest
 
 from procmine import InputError
 from procmine.core.folders import result_folder
-from procmine.pipelines.cli import main
-from procmine.pipelines.runner import notebook_folder, run_pipeline
+from procmine.pipelines.running.cli import main
+from procmine.pipelines.running.runner import notebook_folder, run_pipeline
 
 HOSTILE = '"; open("hacked", "w") #\'\'\' \\ {pm} $HOME %s <b>\n!touch hacked\n=1+1 é 🙂'
 
@@ -32,7 +32,7 @@ def earlier(toy):
 
 
 def test_help_imports_nothing_slow():
-    script = "import sys\nfrom procmine.pipelines.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    script = "import sys\nfrom procmine.pipelines.running.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
     words = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "sweep" in words
     assert not words & {"numpy", "pandas", "nbformat", "papermill", "joblib", "pooch", "IPython"}

@@ -11,9 +11,9 @@ from joblib import Parallel, delayed
 from pandas.testing import assert_frame_equal
 
 from procmine import InputError, example_path, read_model
-from procmine.matching.baselines import SyntacticMatcher
-from procmine.pipelines.cluster import use_cluster
-from procmine.pipelines.sweep import run_sweep
+from procmine.matching.baselines.simple import SyntacticMatcher
+from procmine.pipelines.running.cluster import use_cluster
+from procmine.pipelines.running.sweep import run_sweep
 
 distributed = pytest.importorskip("distributed")
 

@@ -11,7 +11,7 @@ import pytest
 from procmine import InputError, read_log
 from procmine.core import datasets
 from procmine.core.datasets import DATASETS, Source, fetch_dataset
-from procmine.pipelines import cli
+from procmine.pipelines.running import cli
 
 LOG = b"case,activity\n1,Open\n1,Close\n"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from procmine.pipelines.runner import notebook_folder
+from procmine.pipelines.running.runner import notebook_folder
 
 ROOT = Path(__file__).parents[2]
 

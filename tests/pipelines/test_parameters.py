@@ -6,7 +6,7 @@ import pytest
 
 from procmine import InputError
 from procmine.pipelines.parameters import convert, read_parameters, settle_parameters
-from procmine.pipelines.runner import find_pipelines
+from procmine.pipelines.running.runner import find_pipelines
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from procmine import InputError
-from procmine.pipelines.cli import main
-from procmine.pipelines.comparison import Run, sweep_report
-from procmine.pipelines.grid import expand_grid, name_runs
-from procmine.pipelines.runner import find_pipeline
-from procmine.pipelines.sweep import run_sweep
+from procmine.pipelines.running.cli import main
+from procmine.pipelines.running.comparison import Run, sweep_report
+from procmine.pipelines.running.grid import expand_grid, name_runs
+from procmine.pipelines.running.runner import find_pipeline
+from procmine.pipelines.running.sweep import run_sweep
 
 
 def test_options_cross_unless_they_go_together(toy):

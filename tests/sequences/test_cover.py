@@ -8,12 +8,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from procmine.sequences.attributes import CaseTable
-from procmine.sequences.cover import EMIT, FREE, MISS, SKIP, cover, wire
-from procmine.sequences.encoding import cover_bits, description_length, integer_bits, rule_bits, structure_bits
-from procmine.sequences.graph import EventFlowGraph, Routing
-from procmine.sequences.rules import DecisionList, Rule, Term, joined
-from procmine.sequences.variants import Alphabet, Variants, pack
+from procmine.logs.case_table import CaseTable
+from procmine.logs.variants import Alphabet, Variants, pack
+from procmine.sequences.consequence.cover import EMIT, FREE, MISS, SKIP, cover, wire
+from procmine.sequences.consequence.encoding import (
+    cover_bits,
+    description_length,
+    integer_bits,
+    rule_bits,
+    structure_bits,
+)
+from procmine.sequences.graph.graph import EventFlowGraph, Routing
+from procmine.sequences.rules.conditions import DecisionList, Rule, Term, joined
 
 
 def random_problem(seed):

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 import procmine
 from procmine import ConSequence, FlowMiner, InputError
 from procmine.sequences.methods import METHODS, make_method
-from procmine.sequences.simulation import add_noise, simulate_workshop
+from procmine.sequences.study.simulation import add_noise, simulate_workshop
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 CASES, TRACES, _ = simulate_workshop(300)
@@ -161,9 +161,9 @@ def test_one_very_long_case_and_thousands_of_activities(kind):
 
 def test_boomers_rules_vote_as_its_own_package_does():
     boosting = pytest.importorskip("mlrl.boosting")
-    from procmine.sequences.attributes import CaseTable
-    from procmine.sequences.boomer import _labels
-    from procmine.sequences.variants import Variants
+    from procmine.logs.case_table import CaseTable
+    from procmine.logs.variants import Variants
+    from procmine.sequences.baselines.boomer import _labels
 
     noisy = add_noise(TRACES, delete=0.3)
     model = procmine.BOOMER(max_rules=60).fit(CASES, noisy)

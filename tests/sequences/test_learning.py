@@ -6,18 +6,18 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from procmine import ConSequence, FlowMiner, MedianPath, example_path, nls, read_log
-from procmine.sequences.attributes import CaseTable
-from procmine.sequences.experiments import log_trials
-from procmine.sequences.grid import TermGrid
-from procmine.sequences.growth import Growth
-from procmine.sequences.program import If, program_graph
-from procmine.sequences.protocol import load_public, random_split
-from procmine.sequences.pruning import pruned
-from procmine.sequences.rules import Term, joined
-from procmine.sequences.simulation import add_noise, simulate, simulate_graph, simulate_line, simulate_workshop
-from procmine.sequences.sweep import Sample, Template, improved
-from procmine.sequences.unfolding import slot_program
-from procmine.sequences.variants import Variants, pack
+from procmine.logs.case_table import CaseTable
+from procmine.logs.variants import Variants, pack
+from procmine.sequences.flowminer.consensus import Sample, Template, improved
+from procmine.sequences.flowminer.growth import Growth
+from procmine.sequences.flowminer.pruning import pruned
+from procmine.sequences.flowminer.unfolding import slot_program
+from procmine.sequences.graph.program import If, program_graph
+from procmine.sequences.rules.comparisons import TermGrid
+from procmine.sequences.rules.conditions import Term, joined
+from procmine.sequences.study.experiments import log_trials
+from procmine.sequences.study.protocol import load_public, random_split
+from procmine.sequences.study.simulation import add_noise, simulate, simulate_graph, simulate_line, simulate_workshop
 
 
 def test_nls_by_hand():

@@ -6,10 +6,10 @@ import pytest
 from sklearn.model_selection import cross_val_score
 
 from procmine import GERD, InputError
-from procmine.sequences.attributes import CaseTable
-from procmine.sequences.gerd import effect
-from procmine.sequences.grid import TermGrid, cut_between, recut
-from procmine.sequences.rules import Term
+from procmine.logs.case_table import CaseTable
+from procmine.sequences.rules.comparisons import TermGrid, cut_between, recut
+from procmine.sequences.rules.conditions import Term
+from procmine.sequences.rules.gerd import effect
 
 
 def mixed_table(seed, size=200):

@@ -14,7 +14,7 @@ from procmine import ConSequence, FlowMiner, InputError
 from procmine.sequences.controls import refit_controls
 from procmine.sequences.evaluation import split_cases, suspicious_attributes
 from procmine.sequences.report import add_new_cases
-from procmine.sequences.simulation import simulate_mill, simulate_workshop
+from procmine.sequences.study.simulation import simulate_mill, simulate_workshop
 
 # Of 100 red cases 80 go a-b-c and 20 a-x-y-z; all 50 blue ones go a-d.
 CASES = pd.DataFrame({"color": ["red"] * 100 + ["blue"] * 50})

@@ -4,13 +4,13 @@ import pytest
 
 import procmine
 from procmine import CNAPwP
-from procmine.streams import cnapwp
-from procmine.streams.ablation import CONDITIONS
-from procmine.streams.attention import HEAD
-from procmine.streams.experiments import experiments_report, run_experiments
-from procmine.streams.grid_search import grid_search
+from procmine.streams.cnapwp import cnapwp
+from procmine.streams.cnapwp.ablation import CONDITIONS
+from procmine.streams.cnapwp.tuning import grid_search
 from procmine.streams.metrics import task_changes
-from procmine.streams.simulation import simulate_stream
+from procmine.streams.networks.attention import HEAD
+from procmine.streams.study.experiments import experiments_report, run_experiments
+from procmine.streams.study.simulation import simulate_stream
 
 STREAM = simulate_stream("ABA", 600)
 

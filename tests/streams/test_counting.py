@@ -15,11 +15,11 @@ import pytest
 
 import procmine
 from procmine import ContextMixer, InputError, read_log, replay
-from procmine.streams.events import Events, inputs_of
+from procmine.logs.stream import Events, inputs_of
+from procmine.streams.baselines.ngram import BackoffNGram
 from procmine.streams.metrics import recovery, task_changes
-from procmine.streams.ngram import BackoffNGram
 from procmine.streams.predictor import step_through
-from procmine.streams.simulation import simulate_stream
+from procmine.streams.study.simulation import simulate_stream
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 CRAMPED = partial(ContextMixer, max_contexts=64, max_concepts=2, max_cases=3, max_activities=5)
@@ -267,7 +267,7 @@ def test_a_young_mixer_saves_small(stream, tmp_path):
 
 def test_another_process_predicts_the_same(stream):
     script = (
-        "import procmine; from procmine.streams.simulation import simulate_stream; "
+        "import procmine; from procmine.streams.study.simulation import simulate_stream; "
         "result = procmine.replay(procmine.ContextMixer(), simulate_stream('ABAB', 300, seed=7)); "
         "print(result.scores['likelihood'].tolist())"
     )

@@ -6,10 +6,10 @@ import pytest
 from sklearn.metrics import log_loss, top_k_accuracy_score
 
 from procmine import ContextMixer, InputError, read_log, replay
-from procmine.streams.composer import compose_stream
 from procmine.streams.metrics import accuracy_curve, forgetting, recovery, summary, task_changes
-from procmine.streams.simulation import simulate_stream
 from procmine.streams.stepping import follow_case
+from procmine.streams.study.composer import compose_stream
+from procmine.streams.study.simulation import simulate_stream
 
 
 class Constant:

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 import torch
 
-from procmine.streams import gan
-from procmine.streams.attention import AttentionNetwork, attend
-from procmine.streams.dense import DenseNetwork
-from procmine.streams.dynatrain import DynaTrainCDD
-from procmine.streams.landmark import Landmark
-from procmine.streams.last_drift import LastDrift
-from procmine.streams.neural import sample_losses
-from procmine.streams.tfclpm import TFCLPM
-from procmine.streams.weights import NAdam, as_tensors, new_weight
-from procmine.streams.window import as_batch, batches, bucket_of, fit_buckets
+from procmine.streams.baselines import gan
+from procmine.streams.baselines.dynatrain import DynaTrainCDD
+from procmine.streams.baselines.landmark import Landmark
+from procmine.streams.baselines.last_drift import LastDrift
+from procmine.streams.baselines.tfclpm import TFCLPM
+from procmine.streams.networks.attention import AttentionNetwork, attend
+from procmine.streams.networks.dense import DenseNetwork
+from procmine.streams.networks.neural import sample_losses
+from procmine.streams.networks.weights import NAdam, as_tensors, new_weight
+from procmine.streams.networks.window import as_batch, batches, bucket_of, fit_buckets
 
 
 @pytest.fixture

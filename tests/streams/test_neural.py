@@ -9,16 +9,16 @@ import pytest
 import torch
 
 import procmine
-from procmine.streams import neural
-from procmine.streams.cnapwp import CNAPwP
-from procmine.streams.dynatrain import DynaTrainCDD
-from procmine.streams.events import Events
-from procmine.streams.gan import GAN
-from procmine.streams.landmark import Landmark
-from procmine.streams.last_drift import LastDrift
+from procmine.logs.stream import Events
+from procmine.streams.baselines.dynatrain import DynaTrainCDD
+from procmine.streams.baselines.gan import GAN
+from procmine.streams.baselines.landmark import Landmark
+from procmine.streams.baselines.last_drift import LastDrift
+from procmine.streams.baselines.tfclpm import TFCLPM
+from procmine.streams.cnapwp.cnapwp import CNAPwP
+from procmine.streams.networks import neural
 from procmine.streams.predictor import step_through
-from procmine.streams.simulation import simulate_stream
-from procmine.streams.tfclpm import TFCLPM
+from procmine.streams.study.simulation import simulate_stream
 
 KINDS = [CNAPwP, DynaTrainCDD, GAN, Landmark, LastDrift, TFCLPM]
 QUICK = {"window": 100, "epochs": 2, "prefix_length": 3}

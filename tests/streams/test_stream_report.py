@@ -7,11 +7,11 @@ import pytest
 
 import procmine
 from procmine import ContextMixer, InputError, read_log, replay
-from procmine.pipelines.runner import run_pipeline
+from procmine.pipelines.running.runner import run_pipeline
 from procmine.streams.explorer import StreamExplorer
 from procmine.streams.methods import METHODS
 from procmine.streams.report import stream_report
-from procmine.streams.simulation import simulate_stream
+from procmine.streams.study.simulation import simulate_stream
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import chi2_contingency
+
+import procmine
+from procmine.drifts.online import DriftDetector, DriftSignal, _disagreement, drift_table, find_drifts
+from procmine.streams.metrics import task_changes
+from procmine.streams.study.simulation import simulate_stream
+
+
+def play(detector, events):
+    return [drift for case, activity in events if (drift := detector.update(case, activity))]
+
+
+def cases_of(traces):
+    return [(str(case), activity) for case, trace in enumerate(traces) for activity in trace]
+
+
+def test_disagreement_is_half_the_g_statistic():
+    counts = np.array([[30.0, 10, 5], [4, 12, 9]])
+    statistic = chi2_contingency(counts, correction=False, lambda_="log-likelihood").statistic
+    assert _disagreement(counts, np.zeros(3, int)).sum() == pytest.approx(statistic / 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_finds_each_drift_among_interleaved_cases(seed):
+    stream = simulate_stream("ABCA", 1000, seed=seed)
+    drifts = find_drifts(procmine.read_log(stream))
+    assert [drift.position for drift in drifts] == pytest.approx(task_changes(stream["task"]), abs=50)
+    assert all(0 < drift.detected - drift.position < 200 for drift in drifts)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steady_process_has_no_drift(seed):
+    assert find_drifts(procmine.read_log(simulate_stream("A", 10_000, seed=seed))) == []
+    noise = np.random.default_rng(seed).integers(0, [50, 30], (10_000, 2)).astype(str)
+    assert play(DriftDetector(), noise.tolist()) == []
+
+
+def test_says_which_transitions_changed():
+    (drift,) = play(DriftDetector(), cases_of(["abcd"] * 200 + ["abce"] * 200))
+    assert {(change.source, change.target) for change in drift.changes} == {("c", "d"), ("c", "e")}
+    assert "c → e: 0% to 100%" in drift_table([drift])["changes"][0]
+
+
+def test_sees_a_change_of_frequency_alone():
+    random = np.random.default_rng(0)
+    traces = ["ab" if random.random() < share else "ac" for share in [0.8] * 500 + [0.3] * 500]
+    assert [drift.position for drift in play(DriftDetector(), cases_of(traces))] == pytest.approx([1000], abs=60)
+
+
+def test_one_looping_case_is_no_drift():
+    assert play(DriftDetector(), cases_of(["abc"] * 300 + ["a" + "b" * 100 + "c"] + ["abc"] * 300)) == []
+
+
+def test_memory_is_bounded_and_drifts_are_found_afterwards():
+    detector = DriftDetector(max_cases=100)
+    play(detector, ((str(event // 3), f"unique {event}") for event in range(30_000)))
+    assert len(detector.last_activity) == 100
+    assert max(len(detector.numbers), len(detector.source_numbers), len(detector.history)) < 9000
+    events = [(f"late {case}", activity) for case, activity in cases_of(["abc"] * 500 + ["acb"] * 100)]
+    assert play(detector, events)[-1].position == pytest.approx(31_500, abs=5)
+
+
+def test_resumes_exactly(tmp_path):
+    events = list(simulate_stream("ABA", 700)[["case", "activity"]].itertuples(index=False))
+    detector = DriftDetector()
+    early = play(detector, events[:1013])
+    procmine.save(detector, tmp_path / "detector")
+    assert early + play(procmine.load(tmp_path / "detector"), events[1013:]) == play(DriftDetector(), events)
+
+
+@pytest.mark.parametrize("drifts", [[3], (3.0,), np.array([0, 3]), pd.Series([3]), iter([3])])
+def test_told_drifts_come_in_any_container(drifts):
+    signal = DriftSignal(drifts)
+    assert [signal.update("case", "a") for _ in range(5)] == [None, None, None, 3, None]
+
+
+@pytest.mark.parametrize("drifts", [3, "300", [-1], [2.5], [np.nan], [np.inf], [False, True], [None]])
+def test_bad_drifts_are_refused(drifts):
+    with pytest.raises(procmine.InputError, match="drifts must list"):
+        DriftSignal(drifts)
+
+
+def test_finds_the_known_drifts_of_the_loan_stream(public_data):
+    log = procmine.read_log(public_data / "streams" / "loan_recurrent.csv.gz")
+    assert [drift.position for drift in find_drifts(log)] == pytest.approx(task_changes(log.events["task"]), abs=50)
