@@ -99,6 +99,8 @@ class Encoder:
                 return {
                     "table": self._each([[self._column(part) for _, part in value.items()], value.columns, value.index])
                 }
+            case _ if (torch := sys.modules.get("torch")) and kind is torch.Tensor:
+                return {"tensor": self.encode(value.numpy(force=True))}
             case _ if kind.__module__.startswith("sklearn."):
                 return {"sklearn": self._scikit_learn(value)}
         raise InputError(f"A {_class_path(kind)} cannot be saved: procmine saves its own models and plain data.")
@@ -206,6 +208,10 @@ class Decoder:
                 import skops.io
 
                 return skops.io.loads(data.tobytes(), trusted=_TREE_TABLES)
+            case "tensor", array:
+                import torch
+
+                return torch.tensor(array)
             case "again", number:
                 return self._shared[number]
             case "array", [number, position]:
