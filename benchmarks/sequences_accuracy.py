@@ -1,6 +1,7 @@
 """The accuracy of whole-sequence prediction: `python -m benchmarks.sequences_accuracy [logs] [synthetic]`.
 
-The public logs follow `procmine.sequences.study.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0 and 1.
+The public logs follow `procmine.sequences.study.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0
+and 1.
 The details that the CONSEQUENCE paper leaves open, and its edge pruning, were settled while watching other splits of
 Sepsis, Production, Billing and Receipt, and these splits several times, so its figures are not from a sealed test.
 The same holds for FlowMiner: these splits were looked at during development, and its choice of tests was settled on

@@ -61,7 +61,7 @@ def test_an_upload_becomes_a_file():
 
 
 def test_importing_procmine_loads_no_heavy_library():
-    code = "import sys, procmine.pipelines.running.cli; print({'numpy', 'pandas', 'papermill', 'torch'} & set(sys.modules))"
+    code = "import sys, procmine.pipelines.running.cli; print({'numpy', 'pandas', 'papermill', 'torch'} & set(sys.modules))"  # noqa: E501
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

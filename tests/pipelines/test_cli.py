@@ -32,7 +32,8 @@ def earlier(toy):
 
 
 def test_help_imports_nothing_slow():
-    script = "import sys\nfrom procmine.pipelines.running.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    script = "import sys\nfrom procmine.pipelines.running.cli import main\n"
+    script += "try: main(['--help'])\nfinally: print(*sys.modules)"
     words = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "sweep" in words
     assert not words & {"numpy", "pandas", "nbformat", "papermill", "joblib", "pooch", "IPython"}
