@@ -37,8 +37,8 @@ COLUMNS = ["method", "stream", "µs an event", "paper, on its laptop", "authors'
 
 
 def event_by_event(log):
-    predictor = CNAPwP(drifts=task_changes(log.events["task"]))
-    events = list(zip(log.events[CASE], log.events[ACTIVITY], strict=True))
+    predictor = CNAPwP(drifts=task_changes(log.stream["task"]))
+    events = list(zip(log.stream[CASE], log.stream[ACTIVITY], strict=True))
 
     def work():
         for case, activity in events:
@@ -51,7 +51,7 @@ def event_by_event(log):
 def main(streams=("Imbalanced", "BPIC15")):
     logs = {"Bundled": read_log(example_path("permits_stream.csv"))}
     logs |= {title: public_stream(PAPER_STREAMS[title]) for title in streams}
-    replay(CNAPwP(), logs["Bundled"].events.head(300))  # torch loads some of its kernels on first use.
+    replay(CNAPwP(), logs["Bundled"].stream.head(300))  # torch loads some of its kernels on first use.
     rows = []
     for run in run_experiments(logs, PAPER).itertuples():
         paper = {stream: round(1000 * time) for stream, time in zip(PAPER_STREAMS, PAPER[run.method], strict=False)}

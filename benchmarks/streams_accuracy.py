@@ -40,7 +40,7 @@ def recall(methods: dict[str, type]) -> pd.DataFrame:
     rows = []
     for seed in range(100, 105):
         log = read_log(simulate_stream("ABCD" * 8, 200, seed=seed), timestamp=False, resource=False)
-        returns = task_changes(log.events["task"])[7:]
+        returns = task_changes(log.stream["task"])[7:]
         for method, kind in {"ContextMixer without recall": partial(ContextMixer, max_concepts=1), **methods}.items():
             result = replay(kind(), log)
             rows.append((method, result.accuracy(returns[0]), *recovery(result, returns).mean()))

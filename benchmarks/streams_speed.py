@@ -43,7 +43,7 @@ def side_by_side() -> pd.DataFrame:
         one_by_one(kind, [("case", "activity")] * 2)  # Imports and compiles
         is_ours = kind.__module__.startswith("procmine")
         for title, log in logs.items():
-            events = list(zip(log.events[CASE].tolist(), log.events[ACTIVITY].tolist(), strict=True))
+            events = list(zip(log.stream[CASE].tolist(), log.stream[ACTIVITY].tolist(), strict=True))
             looped = cpu_seconds(partial(one_by_one, kind, events), repeats=3 if is_ours else 1)
             # For a peer, `replay` is that same loop.
             replayed = cpu_seconds(partial(in_replay, kind, log)) if is_ours else float("nan")
@@ -52,7 +52,7 @@ def side_by_side() -> pd.DataFrame:
 
 
 def endless(millions: int = 10) -> pd.DataFrame:
-    piece = read_log(simulate_stream([str(concept) for concept in range(40)], PIECE // 40)).events
+    piece = read_log(simulate_stream([str(concept) for concept in range(40)], PIECE // 40)).stream
     mixer, rows = ContextMixer(), []
     for million in range(1, millions + 1):
         seconds = correct = 0

@@ -161,7 +161,7 @@ def find_drifts(
     "The drifts that a detector finds when the log is played to it."
     from procmine.logs.reading.read import read_log  # Loading a method must not load the file readers.
 
-    detector, events = DriftDetector(threshold=threshold), read_log(log).events
+    detector, events = DriftDetector(threshold=threshold), read_log(log).stream
     cases, activities = (events[column].tolist() for column in (CASE, ACTIVITY))
     return [drift for drift in map(detector.update, cases, activities) if drift]
 

@@ -56,7 +56,7 @@ def as_seconds(timestamp: Any) -> float:
 # %% ../../nbs/logs/stream.ipynb #aeef6fe5
 def inputs_of(log: EventLog) -> pd.DataFrame:
     "The columns that a predictor may see. The placeholder times of a log that has none are left out."
-    return log.events.filter([CASE, ACTIVITY, RESOURCE] + [TIMESTAMP] * log.timed)
+    return log.stream.filter([CASE, ACTIVITY, RESOURCE] + [TIMESTAMP] * log.timed)
 
 
 @dataclass(frozen=True)

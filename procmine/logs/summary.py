@@ -7,7 +7,7 @@ __all__ = ['summary']
 
 # %% ../../nbs/logs/summary.ipynb #683be76c
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,13 @@ from ..core.display import Html, aside, heading, show, table
 from .columns import ACTIVITY, CASE, OPTIONS, TIMESTAMP
 from .values import quoted
 
-if TYPE_CHECKING:
-    from procmine.logs.log import EventLog
-
 # %% ../../nbs/logs/summary.ipynb #2fba7054
-def _overview(log: "EventLog", variant_count: int) -> str:
-    lengths, times = log.traces.map(len), log.events[TIMESTAMP].to_numpy("datetime64[us]")
+def _overview(log: Any, variant_count: int) -> str:
+    lengths, times = log.traces.map(len), log.stream[TIMESTAMP].to_numpy("datetime64[us]")
     first, last = np.datetime_as_string([times.min(), times.max()], "D")
     period = f" It runs from {first} to {last}." if log.timed else ""
     return (
-        f"{len(log.events):,} events in {len(lengths):,} cases, with {log.events[ACTIVITY].nunique():,} activities and "
+        f"{len(log.stream):,} events in {len(lengths):,} cases, with {log.stream[ACTIVITY].nunique():,} activities and "
         f"{variant_count:,} variants. A case has {lengths.min():,} to {lengths.max():,} events, typically "
         f"{lengths.median():,.0f}.{period}"
     )
@@ -61,8 +58,8 @@ def _attributes(cases: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Attribute", "Filled", "Values"])
 
 
-def summary(log: "EventLog") -> Html:
-    "A log's size, notes, most frequent traces and activities, and attributes."
+def summary(log: Any) -> Html:
+    "An `EventLog`'s size, notes, most frequent traces and activities, and attributes."
     variants = Counter(log.traces)
     read_from = [f"{option} {log.columns[role]!r}" for role, option in OPTIONS.items() if role in log.columns]
     left_out = log.left_out.index.to_series().groupby(log.left_out, sort=False).agg(", ".join)
@@ -74,7 +71,7 @@ def summary(log: "EventLog") -> Html:
         heading("Most frequent traces", 4),
         _variants(variants),
         heading("Activities", 4),
-        table(_activities(log.events), max_rows=10),
+        table(_activities(log.stream), max_rows=10),
         heading("Known when a case starts", 4),
         _attributes(log.cases) if log.cases.shape[1] else "No attributes.",
         [heading("Left out of the cases", 4), pd.DataFrame({"Columns": left_out.array, "Reason": left_out.index})]

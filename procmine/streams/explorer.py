@@ -29,7 +29,7 @@ _UPDATE_WINDOWS = [("The method's own", 0), *((str(events), events) for events i
 
 def case_stepper(log: EventLog, **neural_options: Any) -> Controls:
     "Controls that step through any case of a log, with any method. The method learns that log from its start."
-    cases = log.events[CASE].unique()[:_SUGGESTED_CASES].tolist()
+    cases = log.stream[CASE].unique()[:_SUGGESTED_CASES].tolist()
     slider = widgets.IntSlider(0, min=0, description="Events so far")
 
     @lru_cache(maxsize=16)

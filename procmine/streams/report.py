@@ -51,7 +51,7 @@ def error_table(result: Replay, start: int = 0) -> pd.DataFrame:
 
 def _share_followed(log: EventLog) -> pd.Series:
     "For each activity, the share of its events after which the case went on."
-    return log.events[CASE].duplicated(keep="last").groupby(log.events[ACTIVITY]).mean()
+    return log.stream[CASE].duplicated(keep="last").groupby(log.stream[ACTIVITY]).mean()
 
 
 def open_case_table(predictor: Predictor, log: EventLog) -> pd.DataFrame:
@@ -59,7 +59,7 @@ def open_case_table(predictor: Predictor, log: EventLog) -> pd.DataFrame:
     cases = pd.Index(predictor.open_cases(), name="case", dtype="str")
     columns = ["predicted", "probability", "second", "second_probability", "third", "third_probability"]
     rows = [dict(zip(columns, sum(predictor.predict_top(case).items(), ()), strict=False)) for case in cases]
-    last = log.events.drop_duplicates(CASE, keep="last").set_index(CASE)[ACTIVITY].reindex(cases)
+    last = log.stream.drop_duplicates(CASE, keep="last").set_index(CASE)[ACTIVITY].reindex(cases)
     frame = pd.DataFrame(rows, cases, columns)
     frame.insert(0, "last_activity", last)
     if predictor.endings.reported:
@@ -115,7 +115,7 @@ def _add_drifts(report: Report, log: EventLog, results: Mapping[str, Replay], wi
     drifts, name = drift_table(find_drifts(log)), next(iter(results))
     positions = drifts["position"].tolist()
     if log.timed:
-        drifts.insert(1, "time", log.events[TIMESTAMP].iloc[positions].dt.strftime("%Y-%m-%d %H:%M").to_numpy())
+        drifts.insert(1, "time", log.stream[TIMESTAMP].iloc[positions].dt.strftime("%Y-%m-%d %H:%M").to_numpy())
     drifts["events_to_recover"] = drifts["position"].map(recovery(results[name], positions)["events_to_recover"])
     report.metrics["drifts"], report.tables["drifts"] = positions, drifts
     clearest = drifts.sort_values("evidence", ascending=False).drop(columns="evidence")
@@ -162,7 +162,7 @@ def _add_open_cases(report: Report, log: EventLog, predictor: Predictor, resumed
     shown, hint = cases, None
     if not predictor.endings.reported:
         # A day's events, or a handful, say nothing about where cases end.
-        telling = (log.events[ACTIVITY].value_counts().sort_index() >= 10) & (not resumed)
+        telling = (log.stream[ACTIVITY].value_counts().sort_index() >= 10) & (not resumed)
         final = telling.index[telling & (_share_followed(log) < 0.05)]
         shown = cases[~cases["last_activity"].isin(final)]
         hint = "The run was not told when a case is over, so every case counts as open."
@@ -208,15 +208,15 @@ def stream_report(
         end_activities = end_activities or saved.endings.activities
     else:  # A day's events may well lack an end activity, but a whole log that does points to a slip.
         for activity in end_activities:
-            require_known("activity", activity, log.events[ACTIVITY].unique())
+            require_known("activity", activity, log.stream[ACTIVITY].unique())
     for name in map(method_name, as_names(methods)):
         predictors[name] = predictors.get(name) or make_predictor(name, **(neural_options or {}))
     if task not in ("task", ""):
-        require_known("column", task, log.events.columns)
+        require_known("column", task, log.stream.columns)
     if not predictors:
         raise InputError("Choose at least one method.")
-    if window < 0 or not 0 <= score_from < len(log.events):
-        raise InputError(f"window cannot be negative, and score_from is one of the log's {len(log.events):,} rows.")
+    if window < 0 or not 0 <= score_from < len(log.stream):
+        raise InputError(f"window cannot be negative, and score_from is one of the log's {len(log.stream):,} rows.")
 
     def share_of_all(done: int) -> Callable[[float], object] | bool:
         return (lambda share: progress((done + share) / len(predictors))) if progress else True
@@ -228,11 +228,11 @@ def stream_report(
     first = next(iter(predictors))
     report = Report(f"Next activities in {log.name}", tables={"predictions": prediction_table(results)})
     report.models["predictor"], predictors[first].endings.activities = predictors[first], end_activities
-    true = task_changes(log.events[task]) if task in log.events else []
+    true = task_changes(log.stream[task]) if task in log.stream else []
     _add_accuracy(report, log, results, score_from, bool(predictor))
-    _add_drifts(report, log, results, window or 100 * max(1, len(log.events) // 10_000), true)
+    _add_drifts(report, log, results, window or 100 * max(1, len(log.stream) // 10_000), true)
     if true:
-        _add_forgetting(report, results, log.events[task], true)
+        _add_forgetting(report, results, log.stream[task], true)
     errors = report.tables["errors"] = error_table(results[first], score_from)
     report.section(f"Where {first} errs", table(_worded(errors), 8))
     _add_open_cases(report, log, predictors[first], bool(predictor))

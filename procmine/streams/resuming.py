@@ -52,7 +52,10 @@ def unseen_events(
         cause = f"{'the predictor learned' if log.timed else 'the log has'} no times"
         if overlap == "skip":
             raise InputError(f"{log.name}: nothing can be skipped, because {cause}. Give only the new events.")
-        return replace(log, notes=[*log.notes, f"All events were taken to be new to the predictor, because {cause}."])
+        return replace(
+            log,
+            reading_notes=[*log.reading_notes, f"All events were taken to be new to the predictor, because {cause}."],
+        )
     seen = _already_seen(Events.from_frame(inputs_of(log)), predictor)
     if overlap == "learn" or not seen.any():
         return log
@@ -65,4 +68,6 @@ def unseen_events(
     if seen.all():
         raise InputError(f"{log.name}: no event is new to the predictor, which has learned up to {latest}.")
     note = f"{seen.sum():,} events up to {latest} were skipped, because the predictor had learned up to then."
-    return replace(log, events=log.events[~seen].reset_index(drop=True), recorded=None, notes=[*log.notes, note])
+    return replace(
+        log, stream=log.stream[~seen].reset_index(drop=True), recorded=None, reading_notes=[*log.reading_notes, note]
+    )

@@ -85,4 +85,4 @@ def test_bad_drifts_are_refused(drifts):
 
 def test_finds_the_known_drifts_of_the_loan_stream(public_data):
     log = procmine.read_log(public_data / "streams" / "loan_recurrent.csv.gz")
-    assert [drift.position for drift in find_drifts(log)] == pytest.approx(task_changes(log.events["task"]), abs=50)
+    assert [drift.position for drift in find_drifts(log)] == pytest.approx(task_changes(log.stream["task"]), abs=50)

@@ -151,7 +151,7 @@ def test_events_go_into_pm4py_and_back(name):
     import pm4py
 
     log = read_log(CASES / name)
-    assert pm4py.get_variants(log.events_by_case) == log.traces.value_counts().to_dict()
+    assert pm4py.get_variants(log.events) == log.traces.value_counts().to_dict()
     assert pm4py.discover_dfg(log.events)[0] == Counter(pair for trace in log.traces for pair in pairwise(trace))
     assert pm4py.discover_petri_net_inductive(log.events)[0].transitions
     assert read_log(log.events).timed == log.timed == (name != "no_timestamps.xes")

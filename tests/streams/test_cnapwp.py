@@ -98,5 +98,5 @@ def test_bad_experiments_are_refused_before_any_run(tmp_path):
 @pytest.mark.parametrize("told", [True, False])
 def test_reaches_the_papers_accuracy_on_imbalanced_tasks(public_data, told):
     log = procmine.read_log(public_data / "streams" / "imbalanced_tasks.csv.gz")
-    predictor = CNAPwP(drifts=task_changes(log.events["task"]) if told else None)
+    predictor = CNAPwP(drifts=task_changes(log.stream["task"]) if told else None)
     assert procmine.replay(predictor, log).accuracy(500) >= (0.797 if told else 0.792)

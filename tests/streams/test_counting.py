@@ -121,7 +121,7 @@ def test_ngram_by_its_formula():
 
 def test_mixer_recalls_returning_concepts():
     log = read_log(simulate_stream("ABC" * 5, 300, seed=11), timestamp=False, resource=False)
-    returns = task_changes(log.events["task"])[2:]
+    returns = task_changes(log.stream["task"])[2:]
     recalling, relearning = replay(ContextMixer(), log), replay(ContextMixer(max_concepts=1), log)
     assert recalling.accuracy(returns[0]) > relearning.accuracy(returns[0]) + 0.01
     delays = [recovery(result, returns)["events_to_recover"].mean() for result in (recalling, relearning)]

@@ -105,10 +105,10 @@ def test_interleaved_cases_stay_whole(timed):
     stream = compose_stream({"one": source}, ["one"], len(source.traces), concurrency=5)
     log = read_log(stream)
     assert sorted(log.traces) == sorted(source.traces)
-    assert log.events["concept:name"].tolist() == stream["activity"].tolist()
+    assert log.stream["concept:name"].tolist() == stream["activity"].tolist()
     assert (stream["case"] != stream["case"].shift()).mean() > 0.5
     if timed:
-        lengths = [one.events.groupby("case:concept:name")["time:timestamp"].agg(np.ptp) for one in (log, source)]
+        lengths = [one.stream.groupby("case:concept:name")["time:timestamp"].agg(np.ptp) for one in (log, source)]
         assert sorted(lengths[0]) == sorted(lengths[1])
 
 

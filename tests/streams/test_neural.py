@@ -47,7 +47,7 @@ def teach(predictor, traces):
 
 @each_predictor
 def test_replay_equals_event_by_event(name):
-    events = Events.from_frame(procmine.read_log(STREAM).events, (STREAM["activity"] == "Archive").to_numpy())
+    events = Events.from_frame(procmine.read_log(STREAM).stream, (STREAM["activity"] == "Archive").to_numpy())
     batched, stepped = MAKERS[name](), MAKERS[name]()
     fast, slow = batched.predict_then_learn(events), step_through(stepped, events)
     assert fast.predicted == slow.predicted

@@ -25,7 +25,7 @@ from procmine.logs.columns import (
     plain_name,
     recognise,
 )
-from ..log import EventLog
+from ..log import EventLog, in_stream_order
 from .events import checked_events, ids_as_text, in_time_order, placeholder_times, typed_cells
 from .lifecycle import merge_lifecycle
 from .sources import opened, source_name
@@ -61,6 +61,10 @@ def _arranged(table: Table, rows: pd.DataFrame, order: str, lifecycle: str) -> t
     return events.reset_index(drop=True), rows.reset_index(drop=True)
 
 
+def _told(log: EventLog, end_activities: Sequence[str], finished: bool | str | None) -> EventLog:
+    return log if finished is None and not len(end_activities) else log.with_endings(end_activities, finished)
+
+
 def read_log(
     source: Any,  # The path of an XES, CSV, Excel or Parquet file, a DataFrame, a pm4py log or an `EventLog`
     *,
@@ -69,6 +73,8 @@ def read_log(
     timestamp: str | Literal[False] | None = None,  # False reads the log as if it had none
     resource: str | Literal[False] | None = None,
     attributes: Sequence[str] | None = None,  # The columns of `log.cases`, instead of those known at the start
+    end_activities: Sequence[str] = (),  # A case that holds one of them has ended. By default that is worked out
+    finished: bool | str | None = None,  # True if all cases have ended, False if none has, or the column that says
     dayfirst: bool | None = None,  # Whether 05/02/2024 is in February, if the column does not tell
     order: Literal["time", "file"] = "time",
     lifecycle: Literal["complete", "all"] = "complete",  # "all" keeps starts and completes as separate events
@@ -89,7 +95,8 @@ def read_log(
             raise InputError(
                 f"{source.name}: it is already read. To choose other columns, pass its file or its .events."
             )
-        return source if attributes is None else replace(source, attributes=attributes)
+        return _told(source if attributes is None else replace(source, attributes=attributes), end_activities, finished)
+    source = in_stream_order(source) if isinstance(source, pd.DataFrame) else source
     with opened(source, [str(name) for name in named.values() if name], sheet, encoding) as table:
         roles = _roles(table, named)
         events, rows = _arranged(
@@ -101,7 +108,8 @@ def read_log(
             )
             rows = pd.concat([rows, table.empty_cases], ignore_index=True)
         text = [] if table.typed else [name.removeprefix("case:") for name in text_columns(rows)]
-        return EventLog(events, source_name(source), table.notes, TIMESTAMP in roles, roles, attributes, rows, text)
+        log = EventLog(events, source_name(source), table.notes, TIMESTAMP in roles, roles, attributes, rows, text)
+        return _told(log, end_activities, finished)
 
 # %% ../../../nbs/logs/reading/read.ipynb #be8d4002
 def _row_labels(source: Any, count: int) -> pd.Series:

@@ -41,7 +41,7 @@ def grid_search(
     combinations = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     if not combinations:
         raise InputError("The grid needs at least one value for each setting.")
-    events = read_log(log).events
+    events = read_log(log).stream
     if not 0 < share <= 1 or share * len(events) < 1:
         raise InputError(f"share must be at most 1 and hold some of the {len(events):,} events, not {share!r}.")
     start = read_log(events.head(int(share * len(events))))

@@ -62,7 +62,7 @@ _FIGURES = ["accuracy", "log_loss", "microseconds_per_event", "seconds"]
 
 
 def _digest(log: EventLog, drifts: list[int] | None, device: str) -> str:
-    question = [log.events[CASE].tolist(), log.events[ACTIVITY].tolist(), drifts, device, version("procmine")]
+    question = [log.stream[CASE].tolist(), log.stream[ACTIVITY].tolist(), drifts, device, version("procmine")]
     return hashlib.sha256(json.dumps(question).encode()).hexdigest()[:16]
 
 
@@ -100,11 +100,11 @@ def run_experiments(
     for method, _ in wanted:
         require_known("method", method, VARIANTS)
     for name, log in logs.items():
-        if len(log.events) <= FIRST_SCORED:
-            raise InputError(f"{name} has {len(log.events):,} events, and scoring starts after {FIRST_SCORED}.")
+        if len(log.stream) <= FIRST_SCORED:
+            raise InputError(f"{name} has {len(log.stream):,} events, and scoring starts after {FIRST_SCORED}.")
     folder, rows = Path(store).expanduser() if store else None, []
     for name, log in logs.items():
-        drifts = task_changes(log.events[task]) if task in log.events else None
+        drifts = task_changes(log.stream[task]) if task in log.stream else None
         digest = _digest(log, drifts, device)
         runs = _stored_runs(folder, digest) if folder else {}
         for method, seed in tqdm([run for run in wanted if run not in runs], name, unit=" runs", delay=2, leave=False):
