@@ -19,9 +19,10 @@ import pandas as pd
 from benchmarks.common import publish
 from benchmarks.matchers_data import contest_collection, own_collections
 from benchmarks.matchers_training import train
+from procmine.core.methods import make_method
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.learned.learned import LearnedMatcher
-from procmine.matching.methods import make_matcher
+from procmine.matching.matcher import Matcher
 from procmine.matching.study.experiments import LabelledModels, compare_matchers, constraint_variants
 
 CONTEST_WINNERS = {"admission": "AML", "birth": "OPBOT"}
@@ -33,7 +34,7 @@ def one_by_one(matcher, collection: LabelledModels) -> dict:
 
 def without_training(collection: LabelledModels, learned: LearnedMatcher) -> Iterator[tuple[str, dict]]:
     for name in ["equal", "syntactic", "markov"]:
-        matcher = make_matcher(name)
+        matcher = make_method(Matcher, name)
         yield type(matcher).__name__, matcher.match_all(collection.models, pairs=collection.gold)
     yield "LearnedMatcher, new domain, match", one_by_one(learned, collection)
     yield "LearnedMatcher, new domain, match_all", learned.match_all(collection.models, pairs=collection.gold)
@@ -73,7 +74,7 @@ def main() -> None:
     by_domain = pd.DataFrame(held_out).pivot_table("micro_f1", "method", "collection", sort=False)
     publish("matchers_own_collections", by_domain.assign(mean=by_domain.mean(axis=1)).reset_index())
 
-    study, _ = compare_matchers(constraint_variants(make_matcher("markov")), contest_collection("admission"))
+    study, _ = compare_matchers(constraint_variants(make_method(Matcher, "markov")), contest_collection("admission"))
     publish("matchers_constraints", study.drop(columns="seconds").reset_index())
 
 

@@ -13,9 +13,10 @@ import pandas as pd
 
 from benchmarks.common import cpu_seconds, publish
 from benchmarks.matchers_data import contest_collection
+from procmine.core.methods import known_methods, make_method
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.learned.learned import LearnedMatcher
-from procmine.matching.methods import MATCHERS
+from procmine.matching.matcher import Matcher
 from procmine.matching.study.experiments import LabelledModels
 from procmine.models.model import ProcessModel
 
@@ -54,10 +55,12 @@ def measure(matcher, collection: LabelledModels) -> dict:
 def main() -> None:
     inputs = {name: contest_collection(name) for name in ["admission", "birth"]} | {"300 activities": large_pair(300)}
     warm_up, rows = ProcessModel("warm-up", {"1": "Boil water", "2": "Pour tea"}), []
-    for kind in MATCHERS.values():
-        matcher = kind()
+    for method in known_methods(Matcher):
+        matcher = make_method(Matcher, method)
         matcher.match(warm_up, warm_up)
-        rows += [{"matcher": kind.__name__, "input": name, **measure(matcher, one)} for name, one in inputs.items()]
+        rows += [
+            {"matcher": type(matcher).__name__, "input": name, **measure(matcher, one)} for name, one in inputs.items()
+        ]
     fitted = LearnedMatcher().fit(*inputs["birth"])
     rows.append(
         {"matcher": "LearnedMatcher, fitted on birth", "input": "admission", **measure(fitted, inputs["admission"])}

@@ -6,48 +6,38 @@
 __all__ = ['pairs_table', 'matching_report']
 
 # %% ../../nbs/matching/report.ipynb #f833ccb4
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from ..core.display import Html, aside, notice, show, table
+from ..core.methods import method_name
 from ..core.report import Report
 from .alignments import alignment_rdf
 from .evaluation import score_matching
-from .result import Matching, Pairs, id_pairs
-from ..models.drawing import draw_matching, match_numbers
+from .result import MAX_ROWS, Matching, Pairs, id_pairs, labelled_pairs
+from ..models.drawing import draw_matching
 
 # %% ../../nbs/matching/report.ipynb #06899fea
-_MAX_ROWS = 400
 _VERBS = {"exclusive": "excludes", "any order": "before or after", "same": "is"}
 
 
 def _listed(frame: pd.DataFrame, if_none: str) -> Html:
-    return table(frame, _MAX_ROWS) if len(frame) else show(if_none)
+    return table(frame, MAX_ROWS) if len(frame) else show(if_none)
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
 
 
-def _headings(matching: Matching) -> dict[str, str]:
-    "A name for each side that differs from the other's."
-    source, target = matching.source.name, matching.target.name
-    if source == target:
-        source, target = f"{source} (source)", f"{target} (target)"
-    return {"source": source, "target": target}
-
-
 def pairs_table(matching: Matching) -> Html:
-    "The pairs, under the numbers that they bear in the drawing."
-    pairs = matching.pairs.assign(number=match_numbers(matching.pairs)).sort_values("number", kind="stable")
-    shown = pairs[["number", "source_label", "target_label", "score", "reasons"]]
-    headings = ["No.", *_headings(matching).values(), "Score", "Reasons"]
-    return _listed(shown.set_axis(headings, axis=1), "No activities correspond.")
+    "See `Matching.table`."
+    return matching.table()
 
 
 def _unmatched_table(matching: Matching, unmatched: pd.DataFrame) -> Html:
-    shown = unmatched.assign(model=unmatched["side"].map(_headings(matching)))[["model", "label", "kind", "lane"]]
+    shown = unmatched.assign(model=unmatched["side"].map(matching.headings))[["model", "label", "kind", "lane"]]
     shown = shown if shown["lane"].ne("").any() else shown.drop(columns="lane")
     return _listed(shown.rename(columns=str.capitalize), "Every activity has a partner.")
 
@@ -58,7 +48,7 @@ def _conflicts_table(matching: Matching, conflicts: pd.DataFrame) -> Html:
             f"“{first}” {_VERBS.get(order, order)} “{second}”"
             for first, order, second in conflicts[[f"{side}_first", f"{side}_order", f"{side}_second"]].to_numpy()
         ]
-        for side, name in _headings(matching).items()
+        for side, name in matching.headings.items()
     }
     return _listed(pd.DataFrame(sentences), "The models agree on the order of the matched activities.")
 
@@ -74,20 +64,21 @@ def _against_gold(matching: Matching, gold: Pairs, scores: dict[str, float]) -> 
     return [
         "Precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}: {correct} of the {found} pairs are among the "
         "{gold} known ones.".format(**scores),
-        _listed(pd.DataFrame(errors, columns=["Error", *_headings(matching).values()]), "There is no error."),
+        _listed(pd.DataFrame(errors, columns=["Error", *matching.headings.values()]), "There is no error."),
     ]
 
 # %% ../../nbs/matching/report.ipynb #cab8e999
 def matching_report(
     matching: Matching,
-    matcher: object = None,  # What found the pairs, to be named
+    method: object = None,  # What found the pairs, to be named
     gold: Pairs | None = None,  # The true pairs, if they are known
+    decisions: Mapping[tuple[str, str], bool] | None = None,  # A person's, to be saved as accepted.csv and rejected.csv
 ) -> Report:
     "The pairs, both models, what has no partner, and where the order differs."
     pairs, unmatched, conflicts = matching.pairs, matching.unmatched, matching.conflicts
-    models, names = {"source": matching.source, "target": matching.target}, _headings(matching)
+    models, names = {"source": matching.source, "target": matching.target}, matching.headings
     metrics: dict[str, Any] = {side: model.name for side, model in models.items()}
-    metrics |= {"matcher": type(matcher).__name__} if matcher else {}
+    metrics |= {"method": method_name(method)} if method else {}
     metrics |= {"pairs": len(pairs), "conflicts": len(conflicts), "optimal": matching.optimal}
     for side, model in models.items():
         metrics |= {f"{side}_activities": len(model.activities), f"{side}_matched": pairs[side].nunique()}
@@ -97,6 +88,9 @@ def matching_report(
         tables={"pairs": pairs, "unmatched": unmatched, "conflicts": conflicts},
         files={"alignment.rdf": alignment_rdf(matching)},
     )
+    for name, verdict in [("accepted", True), ("rejected", False)]:
+        if decided := [pair for pair, same in (decisions or {}).items() if same == verdict]:
+            report.tables[name] = labelled_pairs(decided, matching.source, matching.target)
     shares = [f"{metrics[f'{s}_matched']} of the {metrics[f'{s}_activities']} activities of {names[s]}" for s in names]
     report.section(
         "Summary",
@@ -104,14 +98,14 @@ def matching_report(
         f"with {_counted(len(conflicts), 'conflict')} of order.",
         None if matching.optimal else notice("The solver stopped early, so a better set of pairs may exist."),
         [notice(f"{names[side]}: {' '.join(model.notes[:10])}") for side, model in models.items() if model.notes],
-        aside(f"Matched by {metrics['matcher']}.") if matcher else None,
+        aside(f"Matched by {metrics['method']}.") if method else None,
     )
     report.section(
         "Side by side",
         draw_matching(matching.source, matching.target, pairs),
         aside("Activities that correspond share a number and a colour. White ones have no partner."),
     )
-    report.section("Pairs", pairs_table(matching))
+    report.section("Pairs", matching.table())
     report.section("Without a partner", _unmatched_table(matching, unmatched))
     report.section("Conflicts of order", _conflicts_table(matching, conflicts))
     if gold is not None:

@@ -12,16 +12,17 @@ from benchmarks.matchers_data import contest_collection, own_collections
 from benchmarks.matchers_speed import large_pair
 from benchmarks.matchers_training import train
 from procmine import InputError, LearnedMatcher, MarkovMatcher, ProcessModel, example_path
+from procmine.core.methods import known_methods, make_method
 from procmine.matching.constraints import Constraints
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.learned.classifier import shipped_weights
 from procmine.matching.markov.wordnet import VERB, lin
-from procmine.matching.methods import MATCHERS, make_matcher
+from procmine.matching.matcher import Matcher
 from procmine.matching.result import id_pairs
 from procmine.matching.study.experiments import experiment_report, read_labelled_models
 
 SAMPLES = Path(__file__).parents[1] / "samples"
-every_matcher = pytest.mark.parametrize("name", MATCHERS)
+every_matcher = pytest.mark.parametrize("name", known_methods(Matcher))
 
 
 def chain(labels, name="model", lane=""):
@@ -47,7 +48,7 @@ def hiring():
 @every_matcher
 def test_a_model_matches_itself(name, hiring):
     model = hiring.models["north"]
-    matching = make_matcher(name).match(model, model)
+    matching = make_method(Matcher, name).match(model, model)
     assert id_pairs(matching) == {(activity, activity) for activity in model.activities.index}
     assert matching.optimal and matching.unmatched.empty and matching.conflicts.empty
     assert matching.pairs["score"].between(0, 1).all() and matching.pairs["reasons"].str.len().all()
@@ -56,7 +57,7 @@ def test_a_model_matches_itself(name, hiring):
 @every_matcher
 @pytest.mark.parametrize(("source", "target"), [("", ""), ("Pay", ""), ("", "Pay"), ("Check invoice", "Feed cat")])
 def test_nothing_to_match(name, source, target):
-    matching = make_matcher(name).match(chain(source), chain(target))
+    matching = make_method(Matcher, name).match(chain(source), chain(target))
     assert list(matching.pairs) == ["source", "target", "source_label", "target_label", "score", "reasons"]
     assert matching.pairs.empty and matching.conflicts.empty
     assert len(matching.unmatched) == bool(source) + bool(target)
@@ -66,12 +67,12 @@ def test_nothing_to_match(name, source, target):
 def test_odd_labels_match_only_themselves(name):
     source = f"<b>{{x}}</b> $1, 受注, Отправить товар, 📦, {'long ' * 2000}, "
     target = f"<b>{{x}}</b> $1, 請求, Купить молоко, 🎉, {'long ' * 2000}, "
-    assert found(make_matcher(name), source, target) == "00 44"
+    assert found(make_method(Matcher, name), source, target) == "00 44"
 
 
 @every_matcher
 def test_the_users_decisions_hold(name):
-    labels, matcher = "Receive order, Ship goods, Pay", make_matcher(name)
+    labels, matcher = "Receive order, Ship goods, Pay", make_method(Matcher, name)
     pairs = found(matcher, labels, labels, accepted=[("2", "1")], rejected=[("0", "0")]).split()
     assert "21" in pairs and "00" not in pairs
 
@@ -86,14 +87,14 @@ def test_the_users_decisions_hold(name):
 )
 def test_bad_decisions_are_refused(verdicts, message):
     with pytest.raises(InputError, match=message):
-        found(make_matcher("equal"), "Pay", "Pay", **verdicts)
+        found(make_method(Matcher, "equal"), "Pay", "Pay", **verdicts)
 
 
 def test_bad_options_and_models_are_refused():
     for attempt, message in [
         (lambda: MarkovMatcher(threshold=70), "threshold"),
         (lambda: LearnedMatcher(cutoff=-1), "cutoff"),
-        (lambda: make_matcher("marcov"), "Did you mean 'markov'"),
+        (lambda: make_method(Matcher, "marcov"), "Did you mean 'markov'"),
         (lambda: MarkovMatcher().match("a.bpmn", "b.bpmn"), "read_model"),
         (lambda: MarkovMatcher().match_all([chain("A"), chain("B")]), "Several models are called"),
         (lambda: MarkovMatcher().match_all([chain("A")], pairs=[("model", "other")]), "no model 'other'"),
@@ -108,7 +109,7 @@ def test_bad_options_and_models_are_refused():
 
 @pytest.mark.parametrize("name", ["learned", "markov"])
 def test_a_swap_is_matched_and_reported(name):
-    matching = make_matcher(name).match(chain("Pay bill, Ship goods"), chain("Ship goods, Pay bill"))
+    matching = make_method(Matcher, name).match(chain("Pay bill, Ship goods"), chain("Ship goods, Pay bill"))
     assert matching.conflicts.iloc[:, :6].values.tolist() == [
         ["Pay bill", "before", "Ship goods", "Pay bill", "after", "Ship goods"]
     ]
@@ -116,13 +117,15 @@ def test_a_swap_is_matched_and_reported(name):
 
 @pytest.mark.parametrize("name", ["learned", "markov"])
 def test_order_tells_repeated_labels_apart(name):
-    assert found(make_matcher(name), "Check, Repair, Check, Ship", "Check, Repair, Check, Ship") == "00 11 22 33"
+    assert (
+        found(make_method(Matcher, name), "Check, Repair, Check, Ship", "Check, Repair, Check, Ship") == "00 11 22 33"
+    )
 
 
 @pytest.mark.parametrize("name", ["learned", "markov"])
 def test_models_of_300_activities(name):
     collection = large_pair(300)
-    assert scores(one_by_one(make_matcher(name), collection), collection.gold)["micro_f1"] > 0.85
+    assert scores(one_by_one(make_method(Matcher, name), collection), collection.gold)["micro_f1"] > 0.85
 
 
 def test_markov_similarity_is_the_papers_formula():
@@ -243,7 +246,7 @@ def test_fit_remembers_that_equal_labels_were_not_confirmed():
 
 @every_matcher
 def test_saved_matchers_answer_alike(name, hiring, tmp_path):
-    matcher = make_matcher(name)
+    matcher = make_method(Matcher, name)
     if name == "learned":
         matcher.fit(hiring.models, {("east", "west"): hiring.gold["east", "west"]})
     procmine.save(matcher, tmp_path / "matcher.procmine")

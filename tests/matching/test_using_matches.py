@@ -1,4 +1,4 @@
-"""Alignments, drawings, the review widget, the report, the explorer and the pipeline."""
+"""Alignments, drawings, the report and the pipeline."""
 
 import json
 from itertools import pairwise
@@ -10,11 +10,9 @@ from lxml import etree
 
 from procmine import InputError, ProcessModel, example_path, read_model
 from procmine.matching.alignments import read_alignment, write_alignment
-from procmine.matching.baselines.simple import EqualLabelMatcher, SyntacticMatcher
-from procmine.matching.explorer import MatchingExplorer
+from procmine.matching.baselines.simple import EqualLabelMatcher
 from procmine.matching.report import matching_report
 from procmine.matching.result import id_pairs
-from procmine.matching.review import Review
 from procmine.models.drawing import draw_matching
 from procmine.pipelines.running.runner import run_pipeline
 
@@ -122,51 +120,10 @@ def test_the_report_lists_what_is_left_over_and_reversed():
     assert (report.metrics["precision"], report.metrics["recall"]) == (0.5, 1)
 
 
-def test_a_review_solves_again():
-    review = Review(
-        SyntacticMatcher(), chain("a", ["Check claim", "Pay"]), chain("b", ["Check claim", "Check claims", "Wire"])
-    )
-    assert id_pairs(review.matching) == {("t0", "t0")}
-    review.reject_button.click()
-    assert id_pairs(review.matching) == {("t0", "t1")}
-    review.forget_button.click()
-    assert id_pairs(review.matching) == {("t0", "t0")}
-    review.source.value, review.target.value = "t1", "t2"
-    review.accept_button.click()
-    assert id_pairs(review.matching) == {("t0", "t0"), ("t1", "t2")} and "1 accepted" in review.panel.value
-
-
-def test_the_explorer_saves_the_reviewed_result(tmp_path):
-    explorer = MatchingExplorer()
-    explorer.inputs["matcher"].value = "syntactic"
-    explorer.run_button.click()
-    explorer.review.reject_button.click()
-    explorer.run_button.click()
-    explorer.folder.value = str(tmp_path / "out")
-    explorer.save_button.click()
-    saved = id_pairs(read_alignment(tmp_path / "out" / "alignment.rdf"))
-    assert saved == id_pairs(explorer.review.matching) and explorer.review.rejected[0] not in saved
-    assert id_pairs(read_alignment(tmp_path / "out" / "rejected.csv")) == set(explorer.review.rejected)
-    explorer.inputs["source"].file.path.value = "missing.bpmn"
-    explorer.run_button.click()
-    assert "no such file" in explorer.panel.value and explorer.save_button.disabled
-
-
-def test_the_explorer_matches_a_log_by_chosen_columns(tmp_path):
-    (log := tmp_path / "hiring.csv").write_text("who,what\n1,Receive application\n1,Make an offer\n")
-    explorer = MatchingExplorer()
-    explorer.inputs["matcher"].value = "equal"
-    picker = explorer.inputs["source"]
-    picker.file.path.value = str(log)
-    picker.columns.case.value, picker.columns.activity.value = "who", "what"
-    explorer.run_button.click()
-    assert set(explorer.review.matching.pairs["source"]) == {"Receive application", "Make an offer"}
-
-
 def test_the_pipeline_follows_the_users_decisions(tmp_path):
     gold = example_path("alignments/south-west.csv")
     files = {"source": example_path("models/south.bpmn"), "target": example_path("models/west.epml")}
-    run_pipeline("match", **files, matcher="equal", accepted=gold, gold=gold, out=tmp_path / "out")
+    run_pipeline("match", **files, method="equal", accepted=gold, gold=gold, out=tmp_path / "out")
     assert json.loads((tmp_path / "out" / "metrics.json").read_text())["f1"] == 1
     assert id_pairs(read_alignment(tmp_path / "out" / "pairs.csv")) == id_pairs(read_alignment(gold))
     with pytest.raises(InputError, match="both source and target"):

@@ -17,21 +17,11 @@ from rapidfuzz.process import cdist
 from ...core.methods import register
 from ...core.state import saveable
 from ..constraints import Constraints, relations
-from ..matcher import Matcher, require_share
+from ..matcher import Matcher, PlainScores, require_share
 from ..words import FILLERS, equal_labels, words
 from ...models.model import ProcessModel
 
 # %% ../../../nbs/matching/baselines/simple.ipynb #0ca118eb
-class _Similarities(NamedTuple):
-    values: np.ndarray
-    weights: np.ndarray
-    penalties: np.ndarray
-    reason: str
-
-    def reasons(self, source: int, target: int) -> str:
-        return self.reason.format(self.values[source, target])
-
-
 @register("equal")
 @saveable("EqualLabelMatcher")
 @dataclass
@@ -41,9 +31,9 @@ class EqualLabelMatcher(Matcher):
     def _read(self, models: Sequence[ProcessModel]) -> list[list[str]]:
         return [list(model.activities["label"]) for model in models]
 
-    def _score(self, source: list[str], target: list[str], verdicts: Any) -> _Similarities:
+    def _score(self, source: list[str], target: list[str], verdicts: Any) -> PlainScores:
         same = equal_labels(source, target).astype(float)
-        return _Similarities(same, same, Constraints(cardinality="n:m").penalties(), "same label")
+        return PlainScores(same, same, Constraints(cardinality="n:m").penalties(), "same label")
 
 # %% ../../../nbs/matching/baselines/simple.ipynb #20db6dd2
 def _word_cosine(sources: list[list[str]], targets: list[list[str]]) -> np.ndarray:
@@ -73,7 +63,7 @@ class SyntacticMatcher(Matcher):
     def _read(self, models: Sequence[ProcessModel]) -> list[_Syntax]:
         return [_Syntax(list(map(words, model.activities["label"])), relations(model.weak_order)) for model in models]
 
-    def _score(self, source: _Syntax, target: _Syntax, verdicts: Any) -> _Similarities:
+    def _score(self, source: _Syntax, target: _Syntax, verdicts: Any) -> PlainScores:
         texts = ([" ".join(label) for label in model.words] for model in (source, target))
         spelling = cdist(*texts, scorer=Levenshtein.normalized_similarity, dtype=np.float64)
         named = np.outer(list(map(bool, source.words)), list(map(bool, target.words)))
@@ -88,4 +78,4 @@ class SyntacticMatcher(Matcher):
             weights[row, column] = values[row, column]
             open_pairs[row] = open_pairs[:, column] = -np.inf
             disagreements += np.not_equal.outer(source.relations[row], target.relations[column])
-        return _Similarities(values, weights, Constraints().penalties(), "spelling and shared words {:.2f}")
+        return PlainScores(values, weights, Constraints().penalties(), "spelling and shared words {:.2f}")
