@@ -84,6 +84,10 @@ class SequencePredictor(BaseEstimator):
         "The fitted model's `nodes` and condition `terms`, as far as it has such things."
         return {}
 
+    @classmethod
+    def from_version_1(cls, state: dict[str, Any]) -> dict[str, Any]:
+        return {"seed" if name == "random_state" else name: value for name, value in state.items()}
+
     def _table(self, X: Any) -> CaseTable:
         check_is_fitted(self, "kinds_")
         return CaseTable(X, self.kinds_)

@@ -19,9 +19,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import procmine
 from procmine import ConSequence, FlowMiner, InputError
-from procmine.sequences.methods import METHODS, make_method
+from procmine.core.methods import known_methods, make_method
+from procmine.sequences.predictor import SequencePredictor
 from procmine.sequences.study.simulation import add_noise, simulate_workshop
 
+METHODS = list(known_methods(SequencePredictor))
 SAMPLES = Path(__file__).parent.parent / "samples"
 CASES, TRACES, _ = simulate_workshop(300)
 COLORS = pd.DataFrame({"color": ["red", "blue"] * 30, "size": np.arange(60.0)})
@@ -32,7 +34,7 @@ BY_COLOR = [("a", "b", "c"), ("a", "d")] * 30
 def method(request):
     if request.param == "boomer":
         pytest.importorskip("mlrl.boosting")
-    return make_method(request.param, updates=40, max_rules=30, width=16)
+    return make_method(SequencePredictor, request.param, {"updates": 40, "max_rules": 30, "width": 16})
 
 
 def test_each_method_learns_clones_and_saves(method, tmp_path):

@@ -56,9 +56,9 @@ def _plain_rule(rule: Any, n_labels: int) -> tuple[list[tuple[int, bool, float]]
 class BOOMER(SequencePredictor):
     "Predicts a multiset of activities with BOOMER, and orders it by position."
 
-    def __init__(self, *, max_rules: int = 1000, random_state: int = 1) -> None:
+    def __init__(self, *, max_rules: int = 1000, seed: int = 1) -> None:
         self.max_rules = max_rules
-        self.random_state = random_state
+        self.seed = seed
 
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
         try:
@@ -67,7 +67,7 @@ class BOOMER(SequencePredictor):
             raise InputError('BOOMER needs its makers\' package. In a checkout, run: pip install ".[boomer]"') from None
         self.design_ = Design.of(cases)
         self.letters_, labels = _labels(variants)
-        learner = BoomerClassifier(max_rules=self.max_rules, random_state=self.random_state)
+        learner = BoomerClassifier(max_rules=self.max_rules, random_state=self.seed)
         # The package's model can only be pickled, so its rules are kept as plain data.
         fitted = learner.fit(self.design_.matrix(cases), labels).model_ if labels.size else []
         self.rules_ = [_plain_rule(rule, len(self.letters_)) for rule in fitted]

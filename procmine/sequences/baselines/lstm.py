@@ -44,24 +44,24 @@ class LSTM(SequencePredictor):
     "A data-to-sequence LSTM."
 
     def __init__(
-        self, *, width: int = 64, updates: int = 600, rate: float = 0.01, device: str = "cpu", random_state: int = 0
+        self, *, width: int = 64, updates: int = 600, rate: float = 0.01, device: str = "cpu", seed: int = 0
     ) -> None:
         self.width = width
         self.updates = updates
         self.rate = rate
         self.device = device
-        self.random_state = random_state
+        self.seed = seed
 
     def _network(self, n_features: int, n_symbols: int) -> _Network:
         with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self.random_state)
+            torch.default_generator.manual_seed(self.seed)
             return _Network(n_features, n_symbols, self.width).to(self.device)
 
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
         self.design_, self.longest_ = Design.of(cases), min(int(variants.lengths.max()), _MAX_STEPS)
         features, codes = self.design_.matrix(cases), variants.padded()
         network = self._network(features.shape[1], len(variants.alphabet) + 1)
-        random = np.random.default_rng(self.random_state)
+        random = np.random.default_rng(self.seed)
         optimiser = torch.optim.Adam(network.parameters(), self.rate)
         for update in range(self.updates):
             rows = random.integers(len(cases), size=_BATCH)

@@ -42,12 +42,12 @@ class ConSequence(FlowModel):
         beta: float = 2.0,  # The evidence that a rule needs: higher gives fewer rules
         classifier: Any = None,  # Any scikit-learn classifier, to choose at each node in place of GERD
         patience: int = 10,  # Paths that may fail in a row before the search ends
-        random_state: int = 0,  # For a classifier that has no seed of its own. The method itself draws nothing
+        seed: int = 0,  # For a classifier that has no seed of its own. The method itself draws nothing
     ) -> None:
         self.beta = beta
         self.classifier = classifier
         self.patience = patience
-        self.random_state = random_state
+        self.seed = seed
 
     def _discover(self, cases: CaseTable, variants: Variants) -> EventFlowGraph:
         lean, full = (self._with_rules(draft, cases, variants) for draft in search_graph(variants, self.patience))
@@ -87,7 +87,7 @@ class ConSequence(FlowModel):
         seeds = [
             name for name, value in classifier.get_params().items() if name.endswith("random_state") and value is None
         ]
-        classifier.set_params(**dict.fromkeys(seeds, self.random_state))
+        classifier.set_params(**dict.fromkeys(seeds, self.seed))
         features = design.matrix(cases)[rows]
         try:
             classifier.fit(features, labels).predict(features[:1])

@@ -63,17 +63,17 @@ class FlowMiner(FlowModel):
         min_gain: float = 0.0002,  # The mean NLS that a test must add: higher gives a smaller graph
         min_cases: int = 3,  # The fewest training cases on either side of a test
         max_steps: int = 300,  # The most splits. 0 gives the median path
-        random_state: int = 0,
+        seed: int = 0,
     ) -> None:
         self.min_gain = min_gain
         self.min_cases = min_cases
         self.max_steps = max_steps
-        self.random_state = random_state
+        self.seed = seed
 
     def _discover(self, cases: CaseTable, variants: Variants) -> EventFlowGraph:
         if not (self.min_gain >= 0 and self.min_cases >= 1 and self.max_steps >= 0):
             raise InputError("min_gain and max_steps must be zero or more, and min_cases at least 1.")
-        chosen = variants.shuffled_rows(self.random_state)[:_MAX_CASES]
+        chosen = variants.shuffled_rows(self.seed)[:_MAX_CASES]
         cases, variants = cases.take(chosen), variants.take(chosen)
         rows = np.arange(len(chosen))
         grid = TermGrid(cases, rows, n_ranges=32, both_sides=False)

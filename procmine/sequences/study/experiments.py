@@ -16,11 +16,11 @@ import pandas as pd
 
 from ...core.charts import chart
 from ...core.display import Picture, aside, table
+from ...core.methods import make_method
 from ...core.report import Report
 from ...logs.similarity import nls
 from ...logs.variants import trace_array
 from ..consequence.consequence import ConSequence
-from ..methods import make_method
 from ..predictor import SequencePredictor
 from ..rules.design import ClassifierRouter
 from .protocol import random_split
@@ -64,7 +64,10 @@ def noise_trials(methods: Sequence[str], levels: Sequence[float], n_cases: int, 
             }
             for noise, sequences in noisy.items():
                 setting = {"seed": seed, "noise": noise, "probability": level}
-                rows += [setting | trial(make_method(name), (attributes, sequences), test) for name in methods]
+                rows += [
+                    setting | trial(make_method(SequencePredictor, name), (attributes, sequences), test)
+                    for name in methods
+                ]
     return pd.DataFrame(rows)
 
 
@@ -95,7 +98,7 @@ def rule_learner_trials(attribute_counts: Sequence[int], n_cases: int, seeds: Se
 def log_trials(logs: Logs, methods: Sequence[str], seeds: Sequence[int]) -> pd.DataFrame:
     "Table 2: every method on every log, for each seed's split."
     return pd.DataFrame(
-        {"log": log, "seed": seed} | trial(make_method(name), *_split(*data, seed))
+        {"log": log, "seed": seed} | trial(make_method(SequencePredictor, name), *_split(*data, seed))
         for log, data in logs.items()
         for name in methods
         for seed in seeds
@@ -109,7 +112,10 @@ def sample_size_trials(methods: Sequence[str], sizes: Sequence[int], seeds: Sequ
         cases, traces, _ = simulate_mill(max(sizes) + 500, seed)
         for size in sizes:
             training, test = (cases[:size], traces[:size]), (cases[-500:], traces[-500:])
-            rows += [{"seed": seed, "cases": size} | trial(make_method(name), training, test) for name in methods]
+            rows += [
+                {"seed": seed, "cases": size} | trial(make_method(SequencePredictor, name), training, test)
+                for name in methods
+            ]
     return pd.DataFrame(rows)
 
 
