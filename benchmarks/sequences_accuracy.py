@@ -47,7 +47,12 @@ def synthetic() -> None:
     training, test = (cases[:2000], add_noise(traces[:2000], delete=0.1)), (cases[2000:], traces[2000:])
     publish(
         "sequences_line",
-        means(pd.DataFrame(experiments.trial(make_method(SequencePredictor, name), training, test) | {"seed": 0} for name in METHODS)),
+        means(
+            pd.DataFrame(
+                experiments.trial(make_method(SequencePredictor, name), training, test) | {"seed": 0}
+                for name in METHODS
+            )
+        ),
     )
     noise = experiments.noise_trials([*QUICK, "lstm"], [0.1, 0.3], n_cases=2_000, seeds=range(2))
     publish("sequences_noise", means(noise, "noise", "probability"))
