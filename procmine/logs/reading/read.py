@@ -6,7 +6,7 @@
 __all__ = ['read_log', 'read_cases']
 
 # %% ../../../nbs/logs/reading/read.ipynb #9230cbc3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -22,6 +22,7 @@ from procmine.logs.columns import (
     TIMESTAMP,
     case_column,
     find_column,
+    is_name,
     plain_name,
     recognise,
 )
@@ -33,10 +34,29 @@ from .table import Table
 from ..values import as_text, cell_error, quoted, text_columns
 
 # %% ../../../nbs/logs/reading/read.ipynb #3c803e9e
+def _names(option: Any, columns: Collection[str] = ()) -> list[Any]:
+    "The columns that an option names. Commas part them, unless a column has that very name."
+    if isinstance(option, str) and plain_name(option) not in map(plain_name, columns):
+        option = [name.strip() for name in option.split(",")]
+    return list(filter(is_name, option if pd.api.types.is_list_like(option) else [option]))
+
+
+def _activity_column(frame: pd.DataFrame, option: Any) -> str | None:
+    "The column that `activity=` names. Several are joined into one, as by a classifier of XES."
+    names = list(dict.fromkeys(find_column(name, frame.columns) for name in _names(option, frame.columns)))
+    if len(names) < 2:
+        return next(iter(names), None)
+    joined, *others = [as_text(frame[name] if name == RESOURCE else frame.pop(name)) for name in names]
+    for part in others:
+        joined = (joined + "+" + part).fillna(joined).fillna(part)
+    frame[",".join(names)] = joined
+    return ",".join(names)
+
+
 def _roles(table: Table, named: dict[str, Any]) -> dict[str, str]:
     if not len(table.frame):
         raise InputError("it holds no events: there are no rows or only empty traces. Export it again.")
-    roles = recognise(table.frame, named, table.notes)
+    roles = recognise(table.frame, named | {ACTIVITY: _activity_column(table.frame, named[ACTIVITY])}, table.notes)
     if missing := [OPTIONS[role] for role in (CASE, ACTIVITY) if role not in roles]:
         raise InputError(
             f"no {' or '.join(missing)} column was recognised among {quoted(table.frame.columns, 30)}. A log has one "
@@ -69,9 +89,10 @@ def read_log(
     source: Any,  # The path of an XES, CSV, Excel or Parquet file, a DataFrame, a pm4py log or an `EventLog`
     *,
     case: str | None = None,  # The column with the case ids, if it is not recognised
-    activity: str | None = None,
+    activity: str | Sequence[str] | None = None,  # Several columns, as a list or as "a,b", are joined with a plus
     timestamp: str | Literal[False] | None = None,  # False reads the log as if it had none
     resource: str | Literal[False] | None = None,
+    lifecycle_column: str | Literal[False] | None = None,  # The column that says start or complete
     attributes: Sequence[str] | None = None,  # The columns of `log.cases`, instead of those known at the start
     end_activities: Sequence[str] = (),  # A case that holds one of them has ended. By default that is worked out
     finished: bool | str | None = None,  # True if all cases have ended, False if none has, or the column that says
@@ -88,7 +109,7 @@ def read_log(
     require_known("lifecycle", lifecycle, ["complete", "all"])
     require_known("dayfirst", dayfirst, [None, True, False])
     require_known("decimal mark", decimal, [None, ".", ","])
-    named = {CASE: case, ACTIVITY: activity, TIMESTAMP: timestamp, RESOURCE: resource}
+    named = {CASE: case, ACTIVITY: activity, TIMESTAMP: timestamp, RESOURCE: resource, LIFECYCLE: lifecycle_column}
     attributes = [attributes] if isinstance(attributes, str) else attributes
     if isinstance(source, EventLog):
         if any(name not in (None, "", role, source.columns.get(role)) for role, name in named.items()):
@@ -97,7 +118,7 @@ def read_log(
             )
         return _told(source if attributes is None else replace(source, attributes=attributes), end_activities, finished)
     source = in_stream_order(source) if isinstance(source, pd.DataFrame) else source
-    with opened(source, [str(name) for name in named.values() if name], sheet, encoding) as table:
+    with opened(source, [str(name) for option in named.values() for name in _names(option)], sheet, encoding) as table:
         roles = _roles(table, named)
         events, rows = _arranged(
             table, checked_events(table, roles, dayfirst, decimal, drop_incomplete), order, lifecycle
