@@ -48,6 +48,7 @@ class EventLog:
     attributes: Sequence[str] | None = None  # The columns of `cases`, if the user chose them
     recorded: pd.DataFrame | None = None  # The rows before any was merged, and one for each case without events
     text: Sequence[str] = ()  # Columns that are known to be no numbers
+    lifecycle: str = "complete"  # As for `read_log`
     end_activities: Sequence[str] = ()  # A case that holds one of them has ended
     told: pd.Series | None = None  # Case id -> whether the user says that it has ended
     exported: pd.Timestamp | None = None  # The moment at which `until` cut the log
