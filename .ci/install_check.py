@@ -66,7 +66,7 @@ def check_install(source: object, scratch: Path, out: str) -> None:
     home = scratch / "environment"
     venv.create(home, clear=True, symlinks=True)
     site = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
-    (site / "dependencies.pth").write_text(str(scratch / "dependencies"))
+    (site / "dependencies.pth").write_text(str(scratch / "dependencies"), encoding="utf-8")
     python, procmine = home / "bin" / "python", home / "bin" / "procmine"
     pip = [sys.executable, "-m", "pip", "--python", python, "--disable-pip-version-check", "--no-cache-dir"]
     run(*pip, "install", "--no-index", "--no-deps", "--no-build-isolation", source, cwd=scratch)

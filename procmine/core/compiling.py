@@ -26,6 +26,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     "Compile a function, as `@kernel` or with options for `njit`."
     if function is None:
         return partial(kernel, **options)
+    options.setdefault("nogil", True)  # An explorer answers while a kernel runs in its thread.
     if function.__module__ != "__main__":
         function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
         with suppress(RuntimeError):  # numba found no folder that it can write to.

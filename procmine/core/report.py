@@ -10,6 +10,7 @@ import json
 import math
 from dataclasses import dataclass, field
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ import pandas as pd
 
 from .display import Html, heading, show
 from .files import FilePath, write_table, write_text
-from .folders import COMPLETE, result_folder
+from .folders import COMPLETE, Results, result_folder
+from .origin import Origin
 from .saving import save
 
 # %% ../../nbs/core/report.ipynb #b487e649
@@ -54,23 +56,31 @@ class Report:
     models: dict[str, Any] = field(default_factory=dict)  # Each saved as NAME.procmine
     files: dict[str, str] = field(default_factory=dict)  # Other text, by file name
     sections: list[Html] = field(default_factory=list)
+    inputs: list[Path] = field(default_factory=list)  # The files that it was made from, if they are known
 
     def section(self, title: str, *parts: Any) -> Html:
         "Add a section of anything that `show` takes, and return it."
         self.sections.append(show(heading(title, 2), parts))
         return self.sections[-1]
 
-    def save(self, folder: FilePath) -> None:
-        "Write `report.html`, `metrics.json` and the rest. An earlier run in the folder is replaced only on success."
-        with result_folder(folder) as staging:
-            for name, frame in self.tables.items():
-                write_table(staging / f"{name}.csv", frame)
-            for name, model in self.models.items():
-                save(model, staging / f"{name}.procmine")
-            page = _PAGE.format(title=escape(self.title), body=self._repr_html_())
-            metrics = json.dumps(_json_ready(self.metrics), indent=2, ensure_ascii=False) + "\n"
-            for name, text in {**self.files, "report.html": page, COMPLETE: metrics}.items():
-                write_text(staging / name, text)
+    def write(self, folder: Path) -> None:
+        "Write `report.html`, `metrics.json` and the rest into a scratch folder."
+        for name, frame in self.tables.items():
+            write_table(folder / f"{name}.csv", frame)
+        for name, model in self.models.items():
+            save(model, folder / f"{name}.procmine")
+        page = _PAGE.format(title=escape(self.title), body=self._repr_html_())
+        metrics = json.dumps(_json_ready(self.metrics), indent=2, ensure_ascii=False) + "\n"
+        for name, text in {**self.files, "report.html": page, COMPLETE: metrics}.items():
+            write_text(folder / name, text)
+
+    def save(self, folder: FilePath) -> Results:
+        "Save the report as a [result folder](folders.ipynb), which keeps what is there, and say what went where."
+        names = [f"{name}.csv" for name in self.tables] + [f"{name}.procmine" for name in self.models]
+        origin = Origin("a notebook", frozenset(path.resolve() for path in self.inputs))
+        with result_folder(folder, origin, [*names, *self.files, "report.html"]) as results:
+            self.write(results.staging)
+        return results
 
     def _repr_html_(self) -> str:
         return show(heading(self.title, 1), self.sections)._repr_html_()

@@ -41,7 +41,7 @@ def reading_options(
     }
     if "dayfirst" in options:
         options["dayfirst"] = convert("dayfirst", bool, options["dayfirst"])
-    if options.get("finished", "").lower() in ("true", "false"):
+    if str(options.get("finished")).lower() in ("true", "false"):
         options["finished"] = convert("finished", bool, options["finished"])
     return options
 

@@ -50,22 +50,23 @@ def test_a_full_disk_or_a_kill_leaves_the_earlier_file(tmp_path, trouble, messag
 
 
 def visible(folder):
-    return {file.name: file.read_text("utf-8-sig") for file in folder.glob("[!.]*")}
+    return {file.name: file.read_text("utf-8-sig") for file in folder.glob("[!.]*.*")}
 
 
-def test_a_run_replaces_the_earlier_run_and_nothing_else(tmp_path):
+def test_a_save_takes_the_earlier_one_s_place_and_keeps_it(tmp_path):
     Report("first", files={"old.txt": "1"}).save(tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
     Report("second", metrics={"score": np.float32("nan")}, files={"new.txt": "2"}).save(tmp_path)
     before = visible(tmp_path)
     assert set(before) == {"report.html", "metrics.json", "new.txt", "notes.txt"}
+    assert [file.read_text() for file in tmp_path.glob("earlier/*/old.txt")] == ["1"]
     assert "null" in before["metrics.json"]
     with pytest.raises(InputError, match=r"notes\.txt is not from an earlier run"):
         Report("third", files={"notes.txt": "theirs"}).save(tmp_path)
     assert visible(tmp_path) == before
 
 
-@pytest.mark.parametrize("failing_move", range(6))
+@pytest.mark.parametrize("failing_move", range(8))
 def test_an_interruption_while_moving_restores_the_earlier_run(tmp_path, monkeypatch, failing_move):
     Report("first", files={"a.txt": "1"}).save(tmp_path)
     before, rename, moves = visible(tmp_path), Path.rename, iter(range(99))

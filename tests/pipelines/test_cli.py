@@ -12,6 +12,7 @@ import pytest
 
 from procmine import InputError
 from procmine.core.folders import result_folder
+from procmine.core.origin import Origin
 from procmine.pipelines.running.cli import main
 from procmine.pipelines.running.runner import notebook_folder, run_pipeline
 
@@ -25,9 +26,9 @@ def contents(folder):
 @pytest.fixture
 def earlier(toy):
     """What an earlier run left in `results`."""
-    with result_folder("results") as staging:
+    with result_folder("results", Origin(Path(toy.path).stem)) as results:
         for name in ["metrics.json", "report.html", "report.ipynb", "old.csv"]:
-            (staging / name).write_text("earlier")
+            (results.staging / name).write_text("earlier")
     return contents("results")
 
 
@@ -67,7 +68,7 @@ def test_a_file_that_is_no_pipeline_is_refused(toy, capsys, text):
     assert capsys.readouterr().err.startswith("procmine: other.ipynb: ")
 
 
-def test_values_arrive_as_typed_and_replace_the_earlier_run(toy, earlier):
+def test_values_arrive_as_typed_and_follow_the_earlier_run(toy, earlier):
     Path("results/notes.txt").write_text("mine")
     options = ["--text", HOSTILE, "--words", "007,false", "--size", "08", "--loud", "--out", "results"]
     assert main(["run", toy.path, *options]) == 0
@@ -78,6 +79,7 @@ def test_values_arrive_as_typed_and_replace_the_earlier_run(toy, earlier):
         "report.html",
         "report.ipynb",
         "notes.txt",
+        "earlier",
     }
 
     saved, injected = nbformat.read("results/report.ipynb", 4), {}
@@ -87,7 +89,20 @@ def test_values_arrive_as_typed_and_replace_the_earlier_run(toy, earlier):
 
 def test_plain_papermill_runs_a_bundled_pipeline(tmp_path, spawn):
     notebook = notebook_folder() / "pipelines" / "stream.ipynb"
-    options = ["-p", "methods", "BackoffNGram", "-p", "complete", "false", "-p", "out", "results"]
+    options = [
+        "-p",
+        "method",
+        "BackoffNGram",
+        "-p",
+        "drop_incomplete",
+        "false",
+        "-r",
+        "finished",
+        "false",
+        "-p",
+        "out",
+        "results",
+    ]
     assert spawn("-m", "papermill", notebook, "executed.ipynb", *options, cwd=tmp_path).wait() == 0
     metrics = json.loads((tmp_path / "results" / "metrics.json").read_bytes())
     # Left as text, "false" would be true, and close every case.
@@ -143,3 +158,20 @@ def test_copied_notebooks_keep_edits(tmp_path, capsys):
     assert edited.read_text() == "my work"
     assert deleted.read_bytes() == (notebook_folder() / "guides" / "logs.ipynb").read_bytes()
     assert not list(tmp_path.rglob("__*"))
+
+
+@pytest.mark.parametrize("words", [["--text", ""], ["--words", " "], ["--out", ""]])
+@pytest.mark.parametrize("word", ["run", "sweep"])
+def test_empty_text_is_refused(toy, word, words):
+    assert main([word, toy.path, *words]) == 2
+    assert not toy.starts()
+
+
+def test_a_run_on_another_file_is_refused_before_it_starts(toy, tmp_path, monkeypatch, capsys):
+    (long := tmp_path / ("long" * 40)).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(long))
+    for name in "ab":
+        Path(name).write_text(name)
+    assert [main(["run", toy.path, "--text", name]) for name in "aab"] == [0, 0, 2]
+    assert "report.html is from a run on other input files" in capsys.readouterr().err
+    assert len(toy.starts()) == 2 and not Path("out/toy/earlier").exists()

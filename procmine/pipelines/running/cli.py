@@ -7,18 +7,19 @@ __all__ = ['build_parser', 'main']
 
 # %% ../../../nbs/pipelines/running/cli.ipynb #952428dd
 import argparse
-import shlex
 import signal
 import sys
 from importlib.metadata import version
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, get_origin
 
 from ...core.datasets import DATASETS, fetch_dataset
 from ...core.errors import InputError
-from ..parameters import Parameter
+from ...core.files import shell_command
+from ..parameters import Parameter, require_value
 from .copying import copy_notebooks
-from .runner import Pipeline, PipelineError, find_pipeline, find_pipelines, run_pipeline
+from .runner import Pipeline, PipelineError, execute_pipeline, find_pipeline, find_pipelines
 
 # %% ../../../nbs/pipelines/running/cli.ipynb #cb618078
 def _run(_pipeline: str, **options: Any) -> None:
@@ -26,9 +27,11 @@ def _run(_pipeline: str, **options: Any) -> None:
     options = {
         name: value[0] if isinstance(value, list) and len(value) == 1 else value for name, value in options.items()
     }
-    run_pipeline(_pipeline, **options)
-    out = options.get("out", find_pipeline(_pipeline).parameters["out"].default)
-    print(f"Report: {Path(out) / 'report.html'}")
+    pipeline = find_pipeline(_pipeline)
+    results = execute_pipeline(pipeline, values := pipeline.check_all(options))
+    if results.earlier:
+        print(f"Earlier results: {Path(values['out'], 'earlier', results.earlier.name)}")
+    print(f"Report: {Path(values['out'], 'report.html')}")
 
 
 def _sweep(
@@ -52,16 +55,20 @@ def _sweep(
 
 
 def _demo(out: str) -> None:
+    require_value("out", out)
     for name in find_pipelines():
         _run(name, out=Path(out) / name)
 
 
 def _notebooks(folder: str) -> None:
+    require_value("folder", folder)
     copied, kept = copy_notebooks(folder)
     for path in kept:
         print(f"Kept your {path}")
     settings, start = (str(Path(folder).expanduser() / name) for name in ["lab.json", "start.ipynb"])
-    print(f"Copied {len(copied)} files. Open them with: {shlex.join(['jupyter', 'lab', '--config', settings, start])}")
+    print(
+        f"Copied {len(copied)} files. Open them with: {shell_command(['jupyter', 'lab', '--config', settings, start])}"
+    )
 
 
 def _dataset(name: str, folder: str | None) -> None:
@@ -74,7 +81,7 @@ def _add_option(parser: argparse.ArgumentParser, parameter: Parameter, swept: bo
     name, kind, default, text = parameter
     shape: dict[str, Any] = {}
     if get_origin(kind) is list:
-        shape, default = {"nargs": "*", "action": "extend"}, ",".join(map(str, default))
+        shape, default = {"nargs": "+", "action": "extend"}, ",".join(map(str, default))
     elif kind is bool:
         shape, default = {"nargs": "?", "const": "true", "metavar": "true|false"}, str(default).lower()
     if swept:
@@ -142,6 +149,9 @@ def build_parser(
 # %% ../../../nbs/pipelines/running/cli.ipynb #43a0acc5
 def main(arguments: list[str] | None = None) -> int:
     "Run a command and return its exit status."
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # A console's encoding may lack a letter of a path or a label.
+            stream.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else arguments
     # A batch system stops a job with SIGTERM. As an interruption, that also stops the kernels and tidies up.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)

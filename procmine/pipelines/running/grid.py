@@ -6,19 +6,15 @@
 __all__ = ['MAX_RUNS', 'expand_grid', 'name_runs']
 
 # %% ../../../nbs/pipelines/running/grid.ipynb #49daa12f
-import hashlib
-import json
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from importlib.metadata import version
 from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError, require_known
-from ...core.files import existing_file
+from ...core.origin import content_digest
 from .runner import Pipeline
 
 # %% ../../../nbs/pipelines/running/grid.ipynb #1deb6d02
@@ -49,33 +45,11 @@ def expand_grid(
     return [dict(chain(*point)) for point in product(*axes)]
 
 # %% ../../../nbs/pipelines/running/grid.ipynb #cb395f27
-def _digest(file: Path) -> str:
-    with existing_file(file).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def name_runs(
     pipeline: Pipeline,
     runs: Iterable[dict[str, Any]],
     out: Path,  # The sweep's own folder, which is no input even if it lies inside one
 ) -> dict[str, dict[str, Any]]:
     "The distinct runs, by name."
-
-    @cache
-    def content(text: str) -> Any:
-        # Most options are no paths, and Path's methods raise on some text.
-        path = os.path.expanduser(text)  # noqa: PTH111
-        if not os.path.exists(path):  # noqa: PTH110
-            return None
-        root = Path(path).resolve()
-        files = [root] if root.is_file() else sorted(f for f in root.rglob("*") if out not in f.parents and f.is_file())
-        return [(str(file.relative_to(root)), _digest(file)) for file in files]
-
-    defaults = {name: parameter.default for name, parameter in pipeline.parameters.items() if name != "out"}
-    code, named = [version("procmine"), _digest(pipeline.path)], {}
-    for options in runs:
-        values = defaults | options
-        items = chain(*(value if isinstance(value, list) else [value] for value in values.values()))
-        inputs = [content(item) for item in items if isinstance(item, str)]
-        named[hashlib.sha256(json.dumps([code, values, inputs]).encode()).hexdigest()[:12]] = options
-    return named
+    digest = cache(content_digest)
+    return {pipeline.origin(options, out, digest=digest).digest[:12]: options for options in runs}

@@ -9,17 +9,25 @@ __all__ = ['Pipeline', 'notebook_folder', 'find_pipelines', 'find_pipeline', 'Pi
 # %% ../../../nbs/pipelines/running/runner.ipynb #4064454c
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any, NamedTuple
 
+from ...core.declared import code_digest
 from ...core.errors import InputError, require_known
 from ...core.examples import bundled_folder
 from ...core.files import FilePath, existing_file, write_text
-from ...core.folders import COMPLETE, require_free, result_folder
-from ..parameters import Parameter, convert, read_parameters
+from ...core.folders import COMPLETE, Results, result_folder
+from ...core.methods import own_source
+from ...core.origin import Origin, content_digest, file_digest, named_paths, text_digest
+from ..parameters import Parameter, convert, read_parameters, require_value
+from ..reading import READING
 
 # %% ../../../nbs/pipelines/running/runner.ipynb #79118c3c
+_NO_PATHS = {"method", "attributes", *read_parameters(READING)}  # A decimal mark would name the working folder.
+
+
 class Pipeline(NamedTuple):
     "A notebook that runs headless."
 
@@ -30,7 +38,27 @@ class Pipeline(NamedTuple):
     def check(self, option: str, value: Any) -> Any:
         "The value in the option's type. Papermill itself would only warn about an unknown option."
         require_known("option", option, self.parameters)
+        require_value(option, value)
         return convert(option, self.parameters[option].kind, value)
+
+    def check_all(self, options: dict[str, Any]) -> dict[str, Any]:
+        "The options in their types, with `out`."
+        return {"out": self.parameters["out"].default} | {name: self.check(name, options[name]) for name in options}
+
+    def origin(
+        self,
+        options: dict[str, Any],  # From `check`
+        out: Path,
+        working_folder: str = "",
+        digest: Callable[[Path, Path], str] = content_digest,
+    ) -> Origin:
+        "What a run with these options is made from."
+        values = {name: options.get(name, each.default) for name, each in self.parameters.items() if name != "out"}
+        given = {name: value for name, value in values.items() if name not in _NO_PATHS}
+        inputs = named_paths(given, working_folder)
+        code = [code_digest(), *map(file_digest, [self.path, *own_source(values.get("method"), working_folder)])]
+        content = [digest(path, out) for path in inputs]
+        return Origin(self.path.stem, frozenset(inputs), text_digest([code, values, content]))
 
 
 def notebook_folder() -> Path:
@@ -90,7 +118,10 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
                 self.transport, self.ip = "ipc", f"{sockets}/kernel"
 
     try:
-        with TemporaryDirectory() as sockets:
+        # A socket's path holds about 100 bytes, which TMPDIR alone may pass.
+        with TemporaryDirectory(
+            dir="/tmp" if os.name == "posix" and len(os.fsencode(gettempdir())) > 60 else None
+        ) as sockets:
             return papermill.execute_notebook(
                 str(path).replace("{", "{{").replace("}", "}}"),  # Papermill takes the path for a template.
                 None,
@@ -114,13 +145,14 @@ def execute_pipeline(
     pipeline: Pipeline,
     values: dict[str, Any],  # From `Pipeline.check`, with `out`
     working_folder: str = "",  # Where relative paths to inputs start, if not here
-) -> dict[str, Any]:
-    "Run a pipeline whose options have been checked, and return its metrics."
+) -> Results:
+    "Run a pipeline whose options have been checked."
     import nbformat
     from papermill.parameterize import parameterize_notebook
 
-    require_free(values["out"], ["report.html", "report.ipynb"])
-    with result_folder(values["out"]) as staging:
+    origin = pipeline.origin(values, Path(values["out"]).expanduser().resolve(), working_folder)
+    with result_folder(values["out"], origin, ["report.html", "report.ipynb"]) as results:
+        staging = results.staging
         executed = _execute(pipeline.path, {**values, "out": str(staging)}, working_folder)
         if not (staging / COMPLETE).is_file():
             raise PipelineError(f"{pipeline.path.stem} saved no results. Its last cell must call report.save(out).")
@@ -128,7 +160,7 @@ def execute_pipeline(
         executed = parameterize_notebook(executed, values)
         executed.metadata.papermill.pop("input_path", None)
         write_text(staging / "report.ipynb", nbformat.writes(executed))
-        return read_metrics(staging)
+    return results
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:
@@ -141,7 +173,6 @@ def run_pipeline(
     /,
     **options: Any,  # Values for the notebook's parameters
 ) -> dict[str, Any]:  # The run's metrics
-    "Run a pipeline. An earlier run in its `out` folder is replaced only if this one succeeds."
+    "Run a pipeline. Work that is in its `out` folder is kept, or the run is refused."
     pipeline = find_pipeline(name)
-    values = {option: pipeline.check(option, value) for option, value in options.items()}
-    return execute_pipeline(pipeline, {"out": pipeline.parameters["out"].default} | values)
+    return read_metrics(execute_pipeline(pipeline, pipeline.check_all(options)).written[-1].parent)

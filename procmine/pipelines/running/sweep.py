@@ -8,7 +8,6 @@ __all__ = ['run_sweep']
 # %% ../../../nbs/pipelines/running/sweep.ipynb #b11ba92c
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,26 +15,29 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
+from ...core.declared import code_digest
 from ...core.errors import InputError
 from ...core.files import FilePath
-from ...core.folders import COMPLETE, require_free
+from ...core.folders import COMPLETE, require_free, result_folder
+from ...core.origin import Origin
 from .cluster import use_cluster
 from .comparison import Run, sweep_report
 from .grid import expand_grid, name_runs
 from .runner import PipelineError, execute_pipeline, find_pipeline, read_metrics
 
 # %% ../../../nbs/pipelines/running/sweep.ipynb #08f75bfb
-def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_folder: Path, release: str) -> Run:
+def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_folder: Path, code: str) -> Run:
     "One run, on whichever machine takes it."
     try:
         if not (folder.parent.is_dir() and working_folder.is_dir()):
             raise InputError(f"The worker must see {folder.parent} and {working_folder}. Share them at these paths.")
-        if version("procmine") != release:
-            raise InputError(f"The worker has procmine {version('procmine')}. Install {release} there, as here.")
+        if code_digest() != code:
+            raise InputError("The worker's procmine differs from this one. Install the same code there.")
         # The worker's own copy of a bundled pipeline, since procmine may be installed elsewhere there.
         pipeline = find_pipeline(working_folder / Path(name).expanduser() if Path(name).suffix else name)
         values = options | {"out": str(folder)}
-        return Run(folder.name, options, execute_pipeline(pipeline, values, str(working_folder)))
+        execute_pipeline(pipeline, values, str(working_folder))
+        return Run(folder.name, options, read_metrics(folder))
     except InputError as error:
         return Run(folder.name, options, {}, str(error), bad_input=True)
     except Exception as error:  # Whatever stops this run must not stop the others.
@@ -68,7 +70,9 @@ def run_sweep(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     planned = name_runs(pipeline, expand_grid(pipeline, grid, together), folder)
-    require_free(folder, ["report.html", "runs.csv", "comparison.csv", COMPLETE])
+    # The summary is made from the runs, which stay, so a later sweep of the pipeline may replace it.
+    origin = Origin(f"a sweep of {pipeline.path.stem}", digest=pipeline.path.stem)
+    require_free(out, origin, ["report.html", "runs.csv", "comparison.csv", COMPLETE])
     store = folder / "runs"
     runs = _finished(planned, store)
     if missing := [run for run in planned if run not in runs]:
@@ -84,7 +88,7 @@ def run_sweep(
                 return_as="generator_unordered",
                 idle_worker_timeout=10,
             )
-            here = Path.cwd(), version("procmine")
+            here = Path.cwd(), code_digest()
             attempts = spread(delayed(_attempt)(name, planned[run], store / run, *here) for run in missing)
             for run in tqdm(attempts, total=len(planned), initial=len(runs), unit="run", disable=not progress):
                 runs[run.name] = run
@@ -93,5 +97,6 @@ def run_sweep(
         kind = InputError if ordered[0].bad_input else PipelineError
         raise kind(f"No run succeeded. The first: {ordered[0].error}")
     report = sweep_report(pipeline.path.stem, ordered, compare)
-    report.save(folder)
+    with result_folder(out, origin) as results:
+        report.write(results.staging)
     return report.tables["runs"]

@@ -1,0 +1,80 @@
+import os
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+
+import procmine
+from procmine import InputError
+from procmine.core.declared import declarations
+from procmine.core.methods import make_method, own_source, parse_options
+from procmine.streams.predictor import Predictor
+
+OWN = """
+from procmine.streams.predictor import Predictor
+
+class Own(Predictor):
+    def __init__(self, depth=1, **settings):
+        super().__init__(**settings)
+        self.depth = depth
+
+    def _probabilities(self, case):
+        return {}
+
+    def _learn(self, case, activity, seconds, resource):
+        pass
+"""
+
+
+@pytest.fixture
+def own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("my_methods.py").write_text(OWN)
+    yield "my_methods:Own"
+    sys.modules.pop("my_methods", None)
+
+
+def test_every_declaration_is_found():
+    sources = "".join(file.read_text(encoding="utf-8") for file in Path(procmine.__file__).parent.rglob("*.py"))
+    for decorator in ("register", "saveable"):
+        assert len(declarations(decorator)) == sources.count(f"\n@{decorator}(")
+    assert all(method.summary for method in declarations("register").values())
+
+
+def test_ones_own_method_takes_options_and_can_be_saved(own):
+    assert own_source(["knn", own]) == [Path("my_methods.py").absolute()] and "my_methods" not in sys.modules
+    method = make_method(Predictor, own, {"seed": 1, "max_cases": 7}, **parse_options(["depth=3"]))
+    method.counts = defaultdict(Counter, a=Counter("bb"))
+    procmine.save(method, "saved")
+    loaded = procmine.load("saved")
+    assert (loaded.depth, loaded.counts["a"]["b"], loaded.counts["new"]) == (3, 2, Counter())
+    del sys.modules["my_methods"]
+    with pytest.raises(InputError, match="import my_methods first"):
+        procmine.load("saved")
+    assert "my_methods" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "message"),
+    [
+        ("BackofNGram", {}, "Did you mean 'BackoffNGram'"),
+        ("backoffngram", {"ordre": 2}, "Did you mean 'order'"),
+        ("knn", {}, "no method 'knn'"),
+        ("my_methods:Other", {}, "cannot be imported"),
+        ("collections:Counter", {}, "must derive from"),
+    ],
+)
+def test_a_mistake_is_named(own, method, options, message):
+    with pytest.raises(InputError, match=message):
+        make_method(Predictor, method, **options)
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "module.py").write_text("from procmine.core.compiling import kernel\n@kernel\ndef two():\n    return 2")
+    (blocked := tmp_path / "__pycache__").touch()  # A file in a folder's place stops root too.
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    code = "import module; assert module.two() == 2"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | homes, check=True)
