@@ -6,8 +6,11 @@
 __all__ = ['INK', 'MUTED', 'FILL', 'ACCENT', 'ACCENT_FILL', 'new_graph', 'plain', 'draw']
 
 # %% ../../nbs/core/drawing.ipynb #5d4bdfd4
+import os
 import textwrap
+from functools import cache
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .display import Picture
@@ -19,10 +22,24 @@ if TYPE_CHECKING:
 INK, MUTED, FILL, ACCENT, ACCENT_FILL = "#24313f", "#7d8894", "#eaf1f8", "#c8551b", "#fde6d6"
 
 
+@cache
+def _load_fonts() -> None:
+    "Graphviz's own Fontconfig reads the system's settings once, and complains about any that are newer than itself."
+    from pygraphviz import AGraph
+
+    with Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(2), "wb") as errors:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            AGraph(string='graph { node [fontname=Helvetica]; "é" }').layout("dot")
+        finally:
+            os.dup2(errors.fileno(), 2)
+
+
 def new_graph(**attributes: object) -> "AGraph":
     "An empty directed graph. Name its nodes by number, and pass every label through `plain`."
     from pygraphviz import AGraph
 
+    _load_fonts()
     graph = AGraph(directed=True, strict=False)
     font = {"fontname": "Helvetica", "fontcolor": INK}
     graph.graph_attr.update({**font, "nodesep": 0.3, "ranksep": 0.3, "pad": 0.15, **attributes})

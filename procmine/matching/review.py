@@ -7,15 +7,20 @@ __all__ = ['Pair', 'Review']
 
 # %% ../../nbs/matching/review.ipynb #683be76c
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as widgets
+import pandas as pd
 
-from ..core.display import aside
-from ..core.widgets import Panel
+from ..core.display import aside, counted, notice
+from ..core.errors import InputError
+from ..core.exploring.jobs import Job
+from ..core.files import FilePath
+from ..core.widgets import Panel, row
+from .answers import Answers
 from .matcher import Matcher
-from .report import pairs_table
+from .result import Matching
 from ..models.drawing import draw_matching, match_numbers
 from ..models.model import ProcessModel
 
@@ -23,29 +28,40 @@ from ..models.model import ProcessModel
 Pair = tuple[str, str]
 
 
-def _captions(model: ProcessModel) -> dict[str, str]:
-    "Each activity's label, with its id where labels repeat."
-    labels = model.activities["label"]
-    uses = Counter(labels)
-    return {key: label if uses[label] == 1 else f"{label} [{key}]" for key, label in labels.items()}
+def _surroundings(model: ProcessModel) -> pd.DataFrame:
+    "Each activity with its lane and its neighbours."
+    labels, follows = model.activities["label"].to_numpy(), model.succession.to_numpy()
+    before, after = (["; ".join(dict.fromkeys(labels[near])) for near in side] for side in (follows.T, follows))
+    return model.activities[["label", "lane"]].assign(before=before, after=after)
 
 
+def _captions(surroundings: pd.DataFrame) -> dict[str, str]:
+    "Each activity's label. Where labels repeat, with its lane and neighbours, and if even those do, with its id."
+    uses, captions = Counter(surroundings["label"]), {}
+    for key, label, lane, before, after in surroundings.itertuples():
+        details = [lane, before and f"after {before[:40]}", after and f"before {after[:40]}"]
+        captions[key] = label if uses[label] == 1 else f"{label} ({', '.join(filter(None, details))})"
+    uses = Counter(captions.values())
+    return {key: caption if uses[caption] == 1 else f"{caption} [{key}]" for key, caption in captions.items()}
+
+# %% ../../nbs/matching/review.ipynb #4377f50c
 class Review(widgets.VBox):
     "Choose a pair from the list, or any two activities, and decide on it. `matching` is the present result."
 
     def __init__(
         self,
-        matcher: Matcher,
+        method: Matcher,
         source: ProcessModel,
         target: ProcessModel,
         *,
-        decisions: Mapping[Pair, bool] | None = None,  # Those of an earlier review; True for an accepted pair
-        view: Callable[["Review"], Any] | None = None,  # What to show after each decision; by default pairs and drawing
+        answers: FilePath | Answers | None = None,  # A CSV file that keeps the decisions, and may hold earlier ones
+        on_change: Callable[["Review"], Any] = lambda review: None,  # Called when `matching` is new
     ) -> None:
-        self.matcher, self.decisions, self._view = matcher, dict(decisions or {}), view or _pairs_and_drawing
-        self._solve(source, target)
-        self._captions = _captions(source), _captions(target)
-        self.listing = widgets.Select(rows=8, layout={"width": "auto"})
+        self.method, self.models, self._on_change = method, (source, target), on_change
+        self.answers = answers if isinstance(answers, Answers) else Answers(answers)
+        self._surroundings = [_surroundings(model) for model in self.models]
+        self._captions = [_captions(surroundings) for surroundings in self._surroundings]
+        self.listing = widgets.Select(rows=10, layout={"width": "auto"})
         self.source, self.target = (
             widgets.Dropdown(description=side, options=[(caption, key) for key, caption in captions.items()])
             for side, captions in zip(("Source", "Target"), self._captions, strict=True)
@@ -53,16 +69,24 @@ class Review(widgets.VBox):
         self.accept_button = widgets.Button(description="Accept", button_style="success")
         self.reject_button = widgets.Button(description="Reject", button_style="danger")
         self.forget_button = widgets.Button(description="Leave open", tooltip="Take back the decision on this pair")
-        buttons = {self.accept_button: True, self.reject_button: False, self.forget_button: None}
-        self.panel = Panel()
-        actions = widgets.Box([self.source, self.target, widgets.HBox(list(buttons))], layout={"flex_flow": "row wrap"})
-        caption = Panel()
-        caption.show(aside("Number · score · pair. Choose a pair, or any two activities, then accept or reject it."))
-        super().__init__([caption, self.listing, actions, self.panel])
-        for button, verdict in buttons.items():
-            button.on_click(lambda _, verdict=verdict: self.panel.attempt(lambda: self._decide(verdict)))
-        self.listing.observe(lambda _: self._follow_listing(), "value")
-        self.panel.show(self._refreshed(None))
+        self.next_button = widgets.Button(description="Next open pair")
+        verdicts = {self.accept_button: True, self.reject_button: False, self.forget_button: None}
+        self.job, self.tally, self.context, self.panel = Job(), Panel(), Panel(), Panel()
+        buttons, choice = row(*verdicts, self.next_button), row(self.source, self.target)
+        super().__init__([self.tally, self.listing, buttons, choice, self.context, self.job, self.panel])
+        self._listing_changes = False
+        self._take(self._solved(self.decisions), first=True)
+        for button, verdict in verdicts.items():
+            button.on_click(lambda _, verdict=verdict: self._decide(verdict))
+        self.next_button.on_click(lambda _: self._move_on())
+        self.listing.observe(lambda _: self._choose(self.listing.value), "value")
+        for side in (self.source, self.target):
+            side.observe(lambda _: self._choose((self.source.value, self.target.value)), "value")
+
+    @property
+    def decisions(self) -> dict[Pair, bool]:
+        "True for an accepted pair."
+        return self.answers.between(*self.models)
 
     @property
     def accepted(self) -> list[Pair]:
@@ -72,41 +96,66 @@ class Review(widgets.VBox):
     def rejected(self) -> list[Pair]:
         return [pair for pair, verdict in self.decisions.items() if not verdict]
 
-    def _solve(self, source: ProcessModel, target: ProcessModel) -> None:
-        self.matching = self.matcher.match(source, target, accepted=self.accepted, rejected=self.rejected)
+    def _solved(self, decisions: dict[Pair, bool]) -> tuple[Matching, Any]:
+        accepted, rejected = ([pair for pair in decisions if decisions[pair] is verdict] for verdict in (True, False))
+        matching = self.method.match(*self.models, accepted=accepted, rejected=rejected)
+        return matching, draw_matching(*self.models, matching.pairs)
 
-    def _decide(self, verdict: bool | None) -> Any:
-        self.decisions.pop(pair := (self.source.value, self.target.value), None)
-        if verdict is not None:
-            self.decisions[pair] = verdict
-        self._solve(self.matching.source, self.matching.target)
-        return self._refreshed(pair)
+    def _take(self, solved: tuple[Matching, Any], first: bool = False) -> None:
+        self.matching, picture = solved
+        self.panel.show(picture)
+        self._choose(None if first else self.listing.value)
+        if not first:
+            self._on_change(self)
 
-    def _refreshed(self, chosen: Pair | None) -> Any:
-        pairs, (ours, theirs) = self.matching.pairs, self._captions
-        found = zip(
-            zip(pairs["source"], pairs["target"], strict=True), match_numbers(pairs), pairs["score"], strict=True
-        )
-        states = {
-            pair: f"{number} · {'accepted' if pair in self.decisions else format(score, '.2f')}"
-            for pair, number, score in found
-        } | dict.fromkeys(self.rejected, "rejected")
-        self.listing.options = [
-            (f"{state} · {ours[pair[0]]} ↔ {theirs[pair[1]]}", pair) for pair, state in states.items()
-        ]
-        self.listing.value = chosen if chosen in states else next(iter(states), None)
-        self._follow_listing()
-        return self._view(self)
+    def _decide(self, verdict: bool | None) -> None:
+        pair = self.listing.value
+        try:
+            if self.decisions.get(pair) is verdict:
+                return
+            self.answers.record(*self.models, pair, verdict)
+        except InputError as error:
+            self.job.message.show(notice(f"The decision was not taken. {error}"))
+            return
+        self._choose(pair)
+        decisions = self.decisions
+        self.job.start(lambda _: self._solved(decisions), self._take, "Solving again")
 
-    def _follow_listing(self) -> None:
-        if self.listing.value:
-            self.source.value, self.target.value = self.listing.value
+    def _move_on(self) -> None:
+        pairs, here, decided = [pair for _, pair in self.listing.options], self.listing.index, self.decisions
+        self._choose(next((pair for pair in pairs[here + 1 :] + pairs[:here] if pair not in decided), pairs[here]))
 
+    def _states(self) -> dict[Pair, str]:
+        pairs = self.matching.pairs
+        found = zip(pairs["source"], pairs["target"], match_numbers(pairs), pairs["score"], strict=True)
+        states = {(ours, theirs): f"{score:.2f} · no. {number}" for ours, theirs, number, score in found}
+        return states | {pair: "✓ accepted" if same else "✗ rejected" for pair, same in self.decisions.items()}
 
-def _pairs_and_drawing(review: Review) -> list[Any]:
-    matching = review.matching
-    return [
-        aside(f"{len(matching.pairs)} pairs; {len(review.accepted)} accepted, {len(review.rejected)} rejected."),
-        draw_matching(matching.source, matching.target, matching.pairs),
-        pairs_table(matching),
-    ]
+    def _choose(self, pair: Pair | None) -> None:
+        "Highlight a pair, which is listed even if it is neither matched nor decided."
+        if self._listing_changes:
+            return
+        (ours, theirs), states = self._captions, self._states()
+        places = [{key: place for place, key in enumerate(captions)} for captions in self._captions]
+
+        def place(pair: Pair) -> tuple[int, int]:
+            return places[0][pair[0]], places[1][pair[1]]
+
+        pair = pair or min(states, key=place, default=(self.source.value, self.target.value))
+        states.setdefault(pair, "not matched")
+        self._listing_changes = True
+        with self.listing.hold_sync():
+            options = tuple((f"{states[p]} · {ours[p[0]]} ↔ {theirs[p[1]]}", p) for p in sorted(states, key=place))
+            if options != self.listing.options:
+                self.listing.options = options
+            self.listing.value = self.source.value, self.target.value = pair
+        self._listing_changes = False
+        self._describe(pair)
+
+    def _describe(self, pair: Pair) -> None:
+        context = pd.DataFrame([side.loc[key] for side, key in zip(self._surroundings, pair, strict=True)])
+        context.index = pd.Index([model.name for model in self.models], name="model")
+        self.context.show(context.rename(columns={"before": "comes after", "after": "leads to"}))
+        kept = f" Each decision is written to {self.answers.path}." if self.answers.path else ""
+        tally = f"{len(self.accepted)} accepted, {len(self.rejected)} rejected"
+        self.tally.show(aside(f"{counted(len(self.matching.pairs), 'pair')}; {tally}.{kept}"))

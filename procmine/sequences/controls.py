@@ -15,9 +15,10 @@ import numpy as np
 import pandas as pd
 
 from ..core.charts import chart
-from ..core.display import Picture, aside
+from ..core.display import Picture, aside, beside
+from ..core.errors import InputError
 from ..core.examples import example_path
-from ..core.widgets import Controls
+from ..core.widgets import Controls, reveal, row
 from ..logs.log import EventLog
 from ..logs.reading.read import read_log
 from .baselines.simple import MedianPath
@@ -83,32 +84,66 @@ def refit_controls(method: Callable[..., FlowModel], **settings: widgets.Widget)
     return Controls(view, log=log, attributes=attributes, **settings)
 
 # %% ../../nbs/sequences/controls.ipynb #aa696198
+_MAX_CHOICES = 1_000
+
+
 def _input_for(name: Any, values: pd.Series, kind: str) -> widgets.Widget:
     known = values.dropna()
-    if kind == "number" and known.dtype.kind in "iuf" and len(known):
-        return widgets.FloatText(float(known.quantile(0.5, "lower")), description=str(name))
+    if kind == "number" and known.dtype.kind in "iuf":
+        middle = f"{known.quantile(0.5, 'lower'):.15g}" if len(known) else ""
+        return widgets.Text(middle, description=str(name), placeholder="(missing)")
     if kind in ("date", "number") and len(known):
         choices = known.sort_values().iloc[np.linspace(0, len(known) - 1, 21).astype(int)].unique().tolist()
-        return widgets.Dropdown(options=[(str(value), value) for value in choices], description=str(name))
-    options = {str(value): value for value in known.value_counts().index[:255].tolist()}
-    return widgets.Dropdown(options=[*options.items(), ("(missing)", None)], description=str(name))
+    else:
+        choices = known.value_counts().index[:_MAX_CHOICES].tolist()
+    options = [*((str(value), value) for value in choices), ("(missing)", None)]
+    return widgets.Dropdown(options=options, description=str(name))
+
+
+def _number(name: Any, text: str) -> float:
+    try:
+        return float(text.strip() or "nan")
+    except ValueError:
+        raise InputError(f"“{name}” takes a number such as 1250.5, or nothing for a missing value.") from None
+
+
+def _prediction(model: SequencePredictor, case: pd.DataFrame) -> list[Any]:
+    path = " → ".join(map(str, model.predict(case)[0]))
+    if not isinstance(model, FlowModel):
+        return [path]
+    return [path, model.most_probable(case, 3), model.draw(case), model.explain(case).drop(columns="node")]
 
 
 def what_if(
-    model: FlowModel,  # Fitted
+    model: SequencePredictor,  # Fitted
     cases: pd.DataFrame,  # Where the choices for each attribute come from
 ) -> Controls:
-    "Change a case's attributes and see its path light up in the graph."
-    used = {term.attribute for term in model.graph_.terms}
-    # A stand-in classifier has no terms to tell which attributes it reads.
-    names = [name for name in model.kinds_ if name in used or (model.graph_.routers and not used)]
+    "Change a case's attributes and see its path light up in the graph, alone or beside a second case."
+    names = list(getattr(model, "attributes_", model.kinds_))
+    first, second = ([_input_for(name, cases[name], model.kinds_[name]) for name in names] for _ in range(2))
 
-    def view(**values: Any) -> Any:
-        case = pd.DataFrame([list(values.values())], columns=names)
-        path = " → ".join(map(str, model.predict(case)[0]))
-        return path, model.draw(case), model.explain(case).drop(columns="node"), model.most_probable(case, 3)
+    def case_of(controls: list[widgets.Widget]) -> pd.DataFrame:
+        values = [
+            _number(name, control.value) if isinstance(control, widgets.Text) else control.value
+            for name, control in zip(names, controls, strict=True)
+        ]
+        return pd.DataFrame([values], columns=names).reindex(columns=list(model.kinds_))
 
-    inputs = {
-        f"attribute_{number}": _input_for(name, cases[name], model.kinds_[name]) for number, name in enumerate(names)
-    }
-    return Controls(view, **inputs)
+    def view(two: bool, **_: Any) -> Any:
+        shown = [case_of(first), case_of(second)][: 1 + two]
+        return beside(*(_prediction(model, case) for case in shown))
+
+    def copy_first(_: object) -> None:
+        reveal(columns[1], two.value)
+        for ours, theirs in zip(first, second, strict=True):
+            setattr(theirs, *(("index", ours.index) if ours.has_trait("index") else ("value", ours.value)))
+
+    two = widgets.Checkbox(description="Beside a second case")
+    inputs = {f"attribute_{number}": control for number, control in enumerate(first + second)}
+    controls, columns = Controls(view, **inputs, two=two), [row(*first), row(*second)]
+    for column in columns:
+        column.layout.flex = "1 1 0"
+    controls.children = [row(two), widgets.HBox(columns), controls.panel]
+    two.observe(copy_first, "value")
+    reveal(columns[1], False)
+    return controls

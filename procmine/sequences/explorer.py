@@ -6,57 +6,136 @@
 __all__ = ['SequenceExplorer']
 
 # %% ../../nbs/sequences/explorer.ipynb #d5acf2ac
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
+import pandas as pd
 
+from ..core.display import aside
+from ..core.errors import InputError
 from ..core.examples import example_path
+from ..core.exploring.base import Explorer, Tabs
+from ..core.exploring.inputs import FilePicker, Group, MethodChoice, MethodPicker, offer
+from ..core.exploring.jobs import Progress
 from ..core.report import Report
-from ..core.widgets import Explorer, FilePicker
-from ..logs.picker import LogPicker
+from ..core.saving import load
+from ..core.widgets import Panel, reveal
+from ..logs.log import EventLog
+from ..logs.picker import CasesPicker, LogPicker
 from ..logs.reading.read import read_log
 from .controls import what_if
-from .graph.flow import FlowModel
-from .methods import METHODS, make_method
+from .predictor import SequencePredictor
 from .report import add_new_cases, sequence_report
 
 # %% ../../nbs/sequences/explorer.ipynb #4fbacf1f
+_MIN_GAINS = [0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001]
+_DETAIL = {gain: str(level) for level, gain in enumerate(_MIN_GAINS, 1)}
+
+
+def _saved_model(path: Path) -> SequencePredictor:
+    model = load(path)
+    if not isinstance(model, SequencePredictor):
+        raise InputError(f"{path}: holds a {type(model).__name__}. Name the model.procmine of a run on whole paths.")
+    return model
+
+
 class SequenceExplorer(Explorer):
     "The explorer for whole-sequence prediction."
 
-    def __init__(self) -> None:
-        picker, self.what_if = LogPicker(example_path("claims.csv")), widgets.VBox([widgets.Label("Press Run first.")])
+    def __init__(
+        self,
+        method: Any = "flowminer",  # One of ours by name, or your own class or object
+    ) -> None:
+        self.picker, self.method = LogPicker(example_path("claims.csv")), MethodPicker(SequencePredictor, method)
+        self.attributes = widgets.SelectMultiple(rows=6, layout={"width": "688px"}, tooltip="None chosen: all unmarked")
+        levels = [(level, gain) for gain, level in _DETAIL.items()]
+        self.size = Group(
+            min_gain=widgets.SelectionSlider(options=levels, value=0.0002, description="Detail of the graph"),
+            beta=widgets.FloatSlider(2, min=0, max=8, step=0.5, description="β"),
+        )
+        self.scores, self._tried = Panel(), dict[str, dict[float, dict[str, Any]]]()
+        self.size.children[0].children += (self.scores,)
         super().__init__(
             self._report,
             "out/sequences",
-            log=picker,
-            attributes=widgets.SelectMultiple(rows=6),
-            method=widgets.Dropdown(options=list(METHODS)),
-            beta=widgets.FloatSlider(2, min=0, max=8, step=0.5, description="β (consequence, poscl)"),
+            log=self.picker,
+            attributes=self.attributes,
             split=widgets.Dropdown(options=["latest", "random"], description="Test cases"),
-            new_cases=FilePicker("New cases"),
+            method=self.method,
+            size=self.size,
+            new_cases=CasesPicker("New cases"),
+            model=FilePicker("Saved model"),
         )
-        picker.file.path.observe(lambda _: setattr(self.inputs["attributes"], "options", ()), "value")
-        self.add_tab("What if", self.what_if)
+        self.picker.on_log(self._list_attributes)
+        self.size.parts["min_gain"].observe(lambda _: self._resize(), "value")
+        self.job.observe(lambda _: self._show_what_applies(), "running")
+        for _, control in self.form.controls():
+            control.observe(lambda _: self._show_what_applies(), "value")
+        self._show_what_applies()
+
+    def _list_attributes(self, log: EventLog | None) -> None:
+        if log is None:
+            self.attributes.options = []
+            self.inputs["new_cases"].file.path.value = ""
+            return
+        marked = [(f"⚠ {name}: {reason}", name) for name, reason in log.left_out.items()]
+        offer(self.attributes, [*((name, name) for name in log.cases), *marked])
+
+    def _resize(self) -> None:
+        if self.report and self.changes() == {"size.min_gain"}:
+            self.run_button.click()
+
+    def _show_what_applies(self) -> None:
+        fitting = not self.inputs["model"].value
+        self.picker.file.required = fitting
+        for name in ("log", "attributes", "split", "method", "size"):
+            reveal(self.inputs[name], fitting)
+        reveal(self.size.parts["min_gain"], self.method.names == ["flowminer"])
+        reveal(self.size.parts["beta"], self.method.names[0] in ("consequence", "poscl"))
+        tried = self._tried.setdefault(self.fingerprint("size.min_gain"), {})
+        if self.report and not self.changes() and fitting and self.method.names == ["flowminer"]:
+            tried[self.size.value["min_gain"]] = self.report.metrics
+        rows = [(_DETAIL[gain], of["nodes"], of["terms"], of["nls"]) for gain, of in sorted(tried.items())[::-1]]
+        caution = aside("The best of several test scores is a little too good.") if len(rows) > 1 else None
+        self.scores.show(
+            pd.DataFrame(rows, columns=["detail", "nodes", "terms", "test NLS"]) if rows else None, caution
+        )
 
     def _report(
         self,
+        progress: Progress,
         log: dict[str, Any],
         attributes: tuple[str, ...],
-        method: str,
-        beta: float,
         split: str,
-        new_cases: str,
-        progress: Callable[[float], object],
-    ) -> Report:
-        self.what_if.children = []
-        events, model = read_log(**log, attributes=attributes or None), make_method(method, beta=beta)
-        if not attributes:
-            self.inputs["attributes"].options = [*events.cases, *events.left_out.index]
-        report = sequence_report(events, model, split=split, progress=progress)
-        if new_cases:
-            add_new_cases(report, model, new_cases, log.get("case"), dayfirst=log.get("dayfirst"))
-        no_graph = widgets.Label("This method has no graph.")
-        self.what_if.children = [what_if(model, events.cases) if isinstance(model, FlowModel) else no_graph]
-        return report
+        method: MethodChoice,
+        size: dict[str, float],
+        new_cases: dict[str, Any],
+        model: Path | None,
+    ) -> tuple[Report, Tabs]:
+        if model:
+            if not new_cases["source"]:
+                raise InputError("A saved model predicts “New cases”: give a file there, or clear “Saved model”.")
+            fitted, tabs = _saved_model(model), {}
+            report = Report(f"Predicted paths for {new_cases['source'].name}")
+        else:
+            progress("Reading")
+            events, (fitted,) = read_log(self.picker.read(log), attributes=attributes or None), method.make(**size)
+            progress("Learning")
+            report = sequence_report(events, fitted, split=split, progress=progress)
+            tabs = {"What if": what_if(fitted, events.cases)}
+        if new_cases["source"]:
+            add_new_cases(report, fitted, case=log.get("case"), **{"dayfirst": log.get("dayfirst"), **new_cases})
+        return report, tabs
+
+    def reopen(self, folder: Path) -> Tabs:
+        if not (folder / "model.procmine").exists():
+            return {}
+        model, hint = _saved_model(folder / "model.procmine"), Panel()
+        hint.show(f"To predict new cases with this model, put {folder / 'model.procmine'} in “Saved model”.")
+        try:
+            cases = read_log(self.picker.read(self.picker.value), attributes=list(model.kinds_)).cases
+        except InputError:
+            hint.show("The choices here come from the model's log. Give it in “Log”, and open the folder again.")
+            return {"What if": hint}
+        return {"What if": widgets.VBox([hint, what_if(model, cases)])}

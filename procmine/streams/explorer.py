@@ -12,8 +12,9 @@ from typing import Any
 import ipywidgets as widgets
 
 from ..core.examples import example_path
-from ..core.report import Report
-from ..core.widgets import Controls, Explorer, FilePicker
+from ..core.exploring.base import Explorer
+from ..core.exploring.inputs import FilePicker
+from ..core.widgets import Controls
 from ..logs.log import CASE, EventLog
 from ..logs.picker import LogPicker
 from ..logs.reading.read import read_log
@@ -57,16 +58,12 @@ class StreamExplorer(Explorer):
             methods=widgets.SelectMultiple(options=list(METHODS), value=DEFAULT_METHODS, rows=len(METHODS)),
             window=widgets.BoundedIntText(200, min=1, max=10**7, description="Events to average over"),
             update_window=widgets.Dropdown(options=_UPDATE_WINDOWS, description="Events between neural updates"),
-            end_activities=widgets.TagsInput(description="End activities", placeholder="End activities"),
-            complete=widgets.Checkbox(description="Every case is finished"),
             predictor=FilePicker("Saved predictor"),
             overlap=widgets.Dropdown(options=OVERLAPS, description="Events it has seen"),
         )
-        self.add_tab("Step through a case", self.stepper)
 
-    def _report(self, log: dict[str, Any], update_window: int, **options: Any) -> Report:
-        self.stepper.children = [widgets.Label("Press Run first.")]
+    def _report(self, log: dict[str, Any], update_window: int, **options: Any) -> Any:
         events, neural_options = read_log(**log), {"window": update_window} if update_window else {}
         report = stream_report(events, neural_options=neural_options, **options)
         self.stepper.children = [case_stepper(events, **neural_options)]
-        return report
+        return report, {"Step through a case": self.stepper}

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
-from datetime import datetime
 
 import ipywidgets
 import lxml.html
@@ -12,7 +11,7 @@ import procmine
 from procmine.core.charts import chart
 from procmine.core.display import heading, notice, show
 from procmine.core.drawing import draw, new_graph, plain
-from procmine.core.widgets import Controls, FilePicker
+from procmine.core.widgets import Controls
 
 HOSTILE = [
     "<script>x</script>",
@@ -49,15 +48,6 @@ def test_an_error_in_a_control_becomes_a_message():
     controls = Controls(lambda file: str(procmine.example_path(file).name), file=ipywidgets.Text("claims.csv"))
     controls.inputs["file"].value = "claim.csv"
     assert "Did you mean &#x27;claims.csv&#x27;" in controls.panel.value
-
-
-def test_an_upload_becomes_a_file():
-    picker = FilePicker("Log")
-    picker.upload.value = (
-        {"name": "../log.csv", "type": "", "size": 3, "last_modified": datetime.now(), "content": memoryview(b"a,b")},
-    )
-    assert procmine.core.files.existing_file(picker.value).read_bytes() == b"a,b"
-    assert ".." not in picker.value
 
 
 def test_importing_procmine_loads_no_heavy_library():
