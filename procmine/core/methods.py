@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 
 from .declared import Declaration, declarations
 from .errors import InputError, require_known
+from .packed import unpack
 
 # %% ../../nbs/core/methods.ipynb #97de9959
 _Class = TypeVar("_Class", bound=type)
@@ -67,6 +68,7 @@ def own_source(methods: Any, working_folder: str = "") -> list[Path]:
 
 def method_class(base: type[_Method], method: Any) -> type[_Method]:
     "The class of a method, however it is given."
+    method = unpack(method)
     if isinstance(method, str) and ":" in method:
         kind = _own_class(method)
     elif isinstance(method, str):
@@ -108,7 +110,7 @@ def make_method(
     **options: Any,
 ) -> _Method:
     "A method, ready to use."
-    kind = method_class(base, method)
+    kind = method_class(base, method := unpack(method))
     if isinstance(method, base):
         if options:
             raise InputError(f"This {kind.__name__} is already made. Give {', '.join(options)} to its class.")

@@ -103,7 +103,13 @@ def _add_sweep_options(parser: argparse.ArgumentParser, pipeline: Pipeline) -> N
     own = [
         add("--out", default=out, help="the sweep's folder; name it again to resume (default: %(default)s)"),
         add("--together", nargs="+", default=[], metavar="OPTION", help="options to advance in step, not to cross"),
-        add("--compare", nargs="+", default=[], metavar="METRIC", help="the columns of runs.csv that the report shows"),
+        add(
+            "--compare",
+            nargs="+",
+            default=[],
+            metavar="METRIC",
+            help="the columns of runs.csv to show. The first is tested; NAME:min says that less is better",
+        ),
         add("--jobs", type=int, help="runs at a time on this machine (default: one for each core)"),
         add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster"),
     ]

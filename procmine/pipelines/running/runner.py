@@ -21,6 +21,7 @@ from ...core.files import FilePath, existing_file, write_text
 from ...core.folders import COMPLETE, Results, result_folder
 from ...core.methods import own_source
 from ...core.origin import Origin, content_digest, file_digest, named_paths, text_digest
+from ...core.packed import hand_over, pack
 from ..parameters import Parameter, convert, read_parameters, require_value
 from ..reading import READING
 
@@ -39,11 +40,22 @@ class Pipeline(NamedTuple):
         "The value in the option's type. Papermill itself would only warn about an unknown option."
         require_known("option", option, self.parameters)
         require_value(option, value)
+        if option == "method" and not isinstance(value, str):
+            given = value if isinstance(value, list | tuple) else [value]
+            methods = [method if isinstance(method, str) else pack(method) for method in given]
+            if self.parameters[option].kind is not str:
+                return methods
+            if len(methods) == 1:
+                return methods[0]
         return convert(option, self.parameters[option].kind, value)
 
     def check_all(self, options: dict[str, Any]) -> dict[str, Any]:
         "The options in their types, with `out`."
         return {"out": self.parameters["out"].default} | {name: self.check(name, options[name]) for name in options}
+
+    def inputs(self, options: dict[str, Any], working_folder: str = "") -> list[Path]:
+        "The files and folders that these options name."
+        return named_paths({name: options[name] for name in options if name not in _NO_PATHS}, working_folder)
 
     def origin(
         self,
@@ -54,8 +66,7 @@ class Pipeline(NamedTuple):
     ) -> Origin:
         "What a run with these options is made from."
         values = {name: options.get(name, each.default) for name, each in self.parameters.items() if name != "out"}
-        given = {name: value for name, value in values.items() if name not in _NO_PATHS}
-        inputs = named_paths(given, working_folder)
+        inputs = self.inputs(values, working_folder)
         code = [code_digest(), *map(file_digest, [self.path, *own_source(values.get("method"), working_folder)])]
         content = [digest(path, out) for path in inputs]
         return Origin(self.path.stem, frozenset(inputs), text_digest([code, values, content]))
@@ -115,13 +126,18 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
             # With no kernel folders, "python3" is this interpreter, whatever kernels the user has registered.
             super().__init__(**settings, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
             if os.name == "posix":  # Private sockets: no open port, and no two runs racing for one.
-                self.transport, self.ip = "ipc", f"{sockets}/kernel"
+                self.transport, self.ip = "ipc", f"{private}/kernel"
+
+        async def start_kernel(self, **settings: Any) -> None:
+            methods = values.get("method")
+            environment = hand_over(methods if isinstance(methods, list) else [methods], private)
+            await super().start_kernel(**settings, env=environment)
 
     try:
         # A socket's path holds about 100 bytes, which TMPDIR alone may pass.
         with TemporaryDirectory(
             dir="/tmp" if os.name == "posix" and len(os.fsencode(gettempdir())) > 60 else None
-        ) as sockets:
+        ) as private:
             return papermill.execute_notebook(
                 str(path).replace("{", "{{").replace("}", "}}"),  # Papermill takes the path for a template.
                 None,

@@ -20,8 +20,8 @@ from ...core.errors import InputError
 from ...core.files import FilePath
 from ...core.folders import COMPLETE, require_free, result_folder
 from ...core.origin import Origin
+from ..comparing.runs import Run, sweep_report
 from .cluster import use_cluster
-from .comparison import Run, sweep_report
 from .grid import expand_grid, name_runs
 from .runner import PipelineError, execute_pipeline, find_pipeline, read_metrics
 
@@ -58,7 +58,7 @@ def run_sweep(
     out: FilePath = "out/sweep",
     *,
     together: Sequence[str] = (),  # Options that advance in step, such as source and target, instead of being crossed
-    compare: Sequence[str] = (),  # The metrics that the report shows; by default the pipeline's first scores
+    compare: Sequence[str] = (),  # The metrics to show. The first is tested; NAME:min says that less is better
     jobs: int | None = None,  # Runs at a time on this machine; by default one for each core
     scheduler: str | None = None,  # The address of a Dask scheduler, to run there instead
     progress: bool = True,
@@ -96,7 +96,8 @@ def run_sweep(
     if all(run.error for run in ordered):
         kind = InputError if ordered[0].bad_input else PipelineError
         raise kind(f"No run succeeded. The first: {ordered[0].error}")
-    report = sweep_report(pipeline.path.stem, ordered, compare)
+    data = [option for option in grid if any(pipeline.inputs({option: run.options[option]}) for run in ordered)]
+    report = sweep_report(pipeline.path.stem, ordered, compare, data)
     with result_folder(out, origin) as results:
         report.write(results.staging)
     return report.tables["runs"]

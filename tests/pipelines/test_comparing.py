@@ -1,0 +1,93 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import procmine
+from procmine import InputError
+from procmine.pipelines.comparing.methods import compare_methods
+from procmine.pipelines.comparing.runs import Run, sweep_report
+from procmine.pipelines.comparing.statistics import holm
+from procmine.sequences.predictor import SequencePredictor
+
+
+def results(scores, methods="abc"):
+    """Scores by data set, seed and method."""
+    keys = product(*map(range, np.shape(scores)[:2]), methods[: np.shape(scores)[2]])
+    return pd.DataFrame(keys, columns=["log", "seed", "method"]).assign(score=np.ravel(scores))
+
+
+def test_holm_by_hand():
+    assert holm(pd.Series([0.01, 0.04, np.nan, 0.03, 0.005])).dropna().tolist() == pytest.approx(
+        [0.03, 0.06, 0.06, 0.02]
+    )
+
+
+def test_the_interval_and_the_paired_test_by_hand():
+    tables = compare_methods(results([[[1, 0], [2, 0], [6, 3]]]), "score", higher_is_better=True).tables
+    margin = 4.30265 * (7 / 3) ** 0.5  # Student's quantile for two degrees of freedom
+    assert tables["scores"].loc[("0", "a")].tolist() == pytest.approx([3, 3, 3 - margin, 3 + margin], abs=1e-4)
+    t = 2 * 3**0.5  # The differences are 1, 2 and 3.
+    assert tables["tests_by_data"]["p"].item() == pytest.approx(1 - t / (2 + t * t) ** 0.5)
+    assert "tests" not in tables and "ranks" not in tables
+
+
+def test_wilcoxon_against_every_assignment_of_signs():
+    scores = np.random.default_rng(1).normal([0.5, 0], 1, (9, 2, 2))
+    gaps = pd.Series(scores.mean(axis=1) @ [1, -1])
+    sums = np.array(list(product([-1, 1], repeat=9))) @ np.arange(1, 10)
+    exact = (abs(sums) >= abs(gaps.abs().rank() @ np.sign(gaps))).mean()
+    assert compare_methods(results(scores), "score", higher_is_better=True).tables["tests"]["p"].item() == exact
+
+
+@pytest.mark.parametrize("higher", [True, False])
+def test_the_critical_difference_is_demsars(higher):
+    report = compare_methods(results([[[4, 3, 2, 1]]] * 14, "abcd"), "score", higher_is_better=higher)
+    assert report.metrics["critical_difference"] == pytest.approx(1.25, abs=0.005)  # Four methods, 14 data sets
+    assert report.tables["ranks"]["mean_rank"].to_dict() == dict(
+        zip("abcd" if higher else "dcba", [1, 2, 3, 4], strict=True)
+    )
+
+
+def test_equal_methods_are_seldom_told_apart():
+    tables = [
+        compare_methods(
+            results(np.random.default_rng(seed).normal(size=(1, 4, 3))), "score", higher_is_better=True
+        ).tables
+        for seed in range(40)
+    ]
+    assert sum(table["tests_by_data"]["significant"].any() for table in tables) <= 4
+
+
+def test_names_stay_text_and_gaps_are_named(tmp_path):
+    scores = results(np.random.default_rng(0).random((3, 2, 3)), ["a_b & 5%", r"\input{x}", "<script>"])
+    compare_methods(scores[1:], "score", higher_is_better=True).save(tmp_path)
+    latex, page = ((tmp_path / name).read_text(encoding="utf-8") for name in ("scores.tex", "report.html"))
+    assert r"a\_b \& 5\%" in latex and r"\input" not in latex and latex.count(r"\textbf{") == 3
+    assert "<script>" not in page and "Some scores are missing" in page
+    with pytest.raises(InputError, match="Several rows"):
+        compare_methods(scores.drop(columns="log"), "score", higher_is_better=True)
+
+
+@pytest.mark.parametrize(("compare", "best"), [([], "b"), (["mae:max"], "a")])
+def test_a_sweep_tells_data_sets_from_settings(compare, best):
+    runs = [
+        Run(log + method, {"log": log, "case": f"id {log}", "method": method}, {"mae": float(method == "a")})
+        for log, method in product("xy", "ab")
+    ]
+    ranks = sweep_report("toy", runs, compare, ["log"]).tables["ranks"]
+    assert ranks["mean_rank"].to_dict() == {best: 1, "ab".replace(best, ""): 2}
+
+
+def test_a_class_from_a_notebook_is_swept_beside_ours(tmp_path):
+    class Commonest(SequencePredictor):
+        def _fit(self, cases, variants):
+            self.word_ = variants.words[np.bincount(variants.of_case).argmax()]
+
+        def _predict_words(self, cases):
+            return [self.word_] * len(cases)
+
+    runs = procmine.run_sweep("sequences", {"method": [Commonest(), "knn"]}, tmp_path, jobs=1, progress=False)
+    assert list(runs["status"]) == ["done", "done"] and runs["nls"].nunique() == 2
+    assert list(pd.read_csv(tmp_path / "scores.csv")["method"]) == ["Commonest", "knn"]
