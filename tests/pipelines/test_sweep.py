@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from procmine import InputError
-from procmine.pipelines.running.cli import main
 from procmine.pipelines.comparing.runs import Run, sweep_report
+from procmine.pipelines.running.cli import main
 from procmine.pipelines.running.grid import expand_grid, name_runs
 from procmine.pipelines.running.runner import find_pipeline
 from procmine.pipelines.running.sweep import run_sweep
