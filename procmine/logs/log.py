@@ -18,10 +18,11 @@ import pandas as pd
 from ..core.errors import InputError, require_known
 from .attributes import CaseAttributes, model_ready
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
-from .endings.estimate import ended_probability
+from .endings.estimate import called_running, running_chances
 from .endings.told import says_finished
-from .hindsight import as_moment, as_recorded_at
+from .hindsight import as_moment, as_recorded_at, seconds_of
 from .values import cell_text, quoted
+from .variants import mark_running
 
 # %% ../../nbs/logs/log.ipynb #5e6c777e
 PLACE = "event_index"  # The name of the index of `events`
@@ -90,7 +91,8 @@ class EventLog:
         codes, names = self.stream[ACTIVITY].factorize()
         steps = names.to_numpy(object)[codes[np.argsort(self._case_codes, kind="stable")]].tolist()
         bounds = [0, *np.cumsum(np.bincount(self._case_codes, minlength=len(self._ids))).tolist()]
-        return pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], self._ids, object, "trace")
+        traces = pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], self._ids, object, "trace")
+        return mark_running(traces, self.finished)
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -132,25 +134,34 @@ class EventLog:
         return pd.Series(self._cases_and_reasons[1], dtype="str", name="reason").rename_axis("column")
 
     @cached_property
+    def _running_chances(self) -> np.ndarray:
+        chances = np.zeros(len(self._ids))
+        if self.endings_told:
+            chances += 1 if self.told is None else ~self.told.reindex(self._ids).to_numpy()
+            chances[self._case_codes[self.stream[ACTIVITY].isin(self.end_activities)]] = 0
+        elif self.timed:
+            exported = None if self.exported is None else self.exported.timestamp()
+            activities, seconds = self.stream[ACTIVITY].factorize()[0], seconds_of(self.stream[TIMESTAMP])
+            found = np.nan_to_num(running_chances(self._case_codes, activities, seconds, exported))
+            chances[: len(found)] = 0 if called_running(found).all() else found  # Some must be left to learn from.
+            if (eventless := np.bincount(self._case_codes, minlength=len(chances)) == 0).any():
+                begun = self._rows[CASE][self._rows[ACTIVITY].notna()].unique()
+                chances[eventless & self._ids.isin(begun)] = 1  # They are in their first activity.
+        return chances
+
+    @cached_property
     def finished_probability(self) -> pd.Series:
         "Case id -> the chance that the case has ended. It is 0 or 1 where the user told."
         if self.whole is not None:
             return self.whole.finished_probability.reindex(self._ids)
-        if self.told is None and not self.end_activities:
-            chances = ended_probability(self.stream, self._case_codes, len(self._ids), self.timed, self.exported)
-        else:
-            chances = (
-                np.zeros(len(self._ids))
-                if self.told is None
-                else self.told.reindex(self._ids).to_numpy(float, copy=True)
-            )
-            chances[self._case_codes[self.stream[ACTIVITY].isin(self.end_activities)]] = 1
-        return pd.Series(chances, self._ids, name="finished_probability")
+        return pd.Series(1 - self._running_chances, self._ids, name="finished_probability")
 
     @cached_property
     def finished(self) -> pd.Series:
         "Case id -> whether the case has ended: as the user told, or else as the log itself suggests."
-        return (self.finished_probability > 0.5).rename("finished")
+        if self.whole is not None:
+            return self.whole.finished.reindex(self._ids)
+        return pd.Series(~called_running(self._running_chances), self._ids, name="finished")
 
     @property
     def endings_told(self) -> bool:
@@ -163,12 +174,15 @@ class EventLog:
         if self.endings_told or self.finished.all():
             return self.reading_notes
         running = ~self.finished
-        usual = self.traces[running].str[-1].value_counts().index
+        last = self.stream[ACTIVITY][
+            running.to_numpy()[self._case_codes] & ~pd.Index(self._case_codes).duplicated("last")
+        ]
+        where = f" Most stand at {quoted(last.value_counts().index[:3])}." if len(last) else ""
         return [
             *self.reading_notes,
-            f"{running.sum():,} of {len(running):,} cases were taken to be still running, because cases like them "
-            f"went on{f', mostly after {quoted(usual, 3)}' if len(usual) else ''}. The others were taken to be "
-            "finished. If you know better, pass end_activities= or finished=.",
+            f"{running.sum():,} of {len(running):,} cases were assumed to be still running, and the others finished, "
+            f"from what each has done and how long it has been idle.{where} If you know which have ended, say so "
+            "with end_activities= or finished=.",
         ]
 
     def with_endings(
@@ -240,7 +254,7 @@ class EventLog:
         return self.select((starts if end is None else starts[starts < as_moment(end)]).index)
 
     def __repr__(self) -> str:
-        return f"<EventLog {self.name}: {len(self.stream):,} events in {len(self.traces):,} cases>"
+        return f"<EventLog {self.name}: {len(self.stream):,} events in {len(self._ids):,} cases>"
 
     def _repr_html_(self) -> str:
         from procmine.logs.summary import summary
