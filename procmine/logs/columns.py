@@ -4,17 +4,19 @@
 
 # %% auto #0
 __all__ = ['CASE', 'ACTIVITY', 'TIMESTAMP', 'RESOURCE', 'START', 'LIFECYCLE', 'OPTIONS', 'plain_name', 'roles_among', 'is_name',
-           'find_column', 'recognise', 'case_column', 'clock_column']
+           'find_column', 'as_clocks', 'clock_column', 'recognise', 'case_column']
 
 # %% ../../nbs/logs/columns.ipynb #f9af527c
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 
 import pandas as pd
 
 from ..core.errors import InputError, require_known
-from .layouts import holds_dates
+from .layouts import may_hold_dates
+from .transitions import steps_of
 from .values import as_text, first_values, quoted
 
 # %% ../../nbs/logs/columns.ipynb #ee270438
@@ -23,6 +25,7 @@ START, LIFECYCLE = "start_timestamp", "lifecycle:transition"
 OPTIONS = {CASE: "case", ACTIVITY: "activity", TIMESTAMP: "timestamp", RESOURCE: "resource"}
 
 
+@lru_cache(4096)
 def plain_name(name: str) -> str:
     "The letters and digits of a name."
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
@@ -41,35 +44,41 @@ _USUAL = {
     ACTIVITY: [
         "(event)?conceptname",
         "activity",
-        "activity(name|label|en|de)",
+        "activity(name|label|en|de)|ocelactivity",
         "aktivita?e?t|tae?tigkeit|activite|activiteit|actividad|atividade|attivita",
     ],
     TIMESTAMP: [
         "(event)?timetimestamp",
-        "timestamp(utc)?",
+        "(ocel)?timestamp(utc)?",
         "(event|activity)(timestamp|datetime|time)|datetime|zeitstempel|horodatage|tijdstempel",
     ],
     RESOURCE: ["orgresource", "res+ource(id|name)?", "user(id|name)?|performer|originator|bearbeiter|benutzer|recurso"],
-    LIFECYCLE: ["lifecycletransition", "lifecycle(id|state|status)?"],
+    LIFECYCLE: ["(event)?lifecycletransition", "(event|activity)?lifecycle(id|state|status|type)?"],
 }
 _LIKELY = {
     CASE: [
         "(order|ticket|claim|incident|application|request|invoice|patient|session|instance|process|loan|po|"
         f"purchaseorder|workorder|document|issue|auftrags?){_ID}?",
-        "id",
+        "vbeln|ebeln|belnr|aufnr|banfn|objectid",
+        "id|number",
     ],
     ACTIVITY: [
-        "(event|task|action|act|step|processstep|operation|ereignis|schritt)(name|label)?",
+        "(event|task|action|act|step|processstep|operation|handling|ereignis|schritt)(name|label)?",
         "activity(id|code|type|description)",
         "eventtype",
         "status|state",
+        "(incident|ticket|order|new)(status|state)",
     ],
 }
-_ENDS = f"(complete|completed|completion|end|ende|finish|finished){_WHEN}|(timestamp|time)(end|complete)"
-_STARTS = f"(start|started|begin|beginn){_WHEN}|(timestamp|time)start"
-_DATES = "(event|activity)?date|datum|fecha|data|time|zeit|ts|t|when|(created|occurred|logged)(at|on)?"
+_END_WORD, _START_WORD = "complete|completed|completion|end|ended|ende|finish|finished|stop", "start|started|beginn?"
+_ENDS, _STARTS = (
+    f"(event|activity|task|step|actual)?({words}){_WHEN}|(timestamp|time|date)({words})"
+    for words in (_END_WORD, _START_WORD)
+)
+_DATES = "(event|activity)?date|datum|fecha|data|time|zeit|ts|t|when|t\\w*sta?mp|(created|occurred|logged)(at|on)?"
 _DEADLINES = "due|deadline|plan|expect|target|expir|fallig"
-_CLOCKS = "(event|activity)?time(stamp)?|uhrzeit|zeit|heure|hora|tijd"
+_CLOCKS = "(event|activity)?time(stamp)?|uhrzeit|uzeit|zeit|heure|hora|tijd"
+_DAY_WORD, _CLOCK_WORD = "datum|date|dat|day|dt", "uhrzeit|time|zeit|tim|zet|uhr|tm"
 
 
 def _matching(columns: Iterable[str], patterns: Iterable[str]) -> list[str]:
@@ -104,7 +113,49 @@ def find_column(name: object, columns: Collection[str]) -> str:
     require_known("column", found, columns)
     return found
 
-# %% ../../nbs/logs/columns.ipynb #a30d6d73
+# %% ../../nbs/logs/columns.ipynb #00b5da3f
+def _stem(name: str, words: str) -> str:
+    "A name without the last of the words in it."
+    return re.sub(f"(.*?)({words})(?!.*({words}))", r"\1", plain_name(name), count=1)
+
+
+def as_clocks(column: pd.Series) -> pd.Series:
+    "Times of day as text, with colons and with the leading zeros that a number loses."
+    text = as_text(column)
+    if not all(map(str.isdigit, first_values(column))):
+        return text
+    digits = text.str.zfill(6 if text.str.len().max() > 4 else 4).str.pad(6, "right", "0")
+    return digits.str[:2] + ":" + digits.str[2:4] + ":" + digits.str[4:]
+
+
+def _holds_clocks(column: pd.Series, as_numbers: bool = False) -> bool:
+    clocks = first_values(column)
+    if as_numbers and clocks and all(map(str.isdigit, clocks)):
+        valid = as_clocks(column).dropna().str.fullmatch(r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d|24:00:00")
+        return bool(valid.all() and as_text(column).str.len().max() >= 4)
+    return bool(clocks) and all(re.fullmatch(r"\d\d?:\d\d\S*( ?\D{1,4})?", clock) for clock in clocks)
+
+
+def clock_column(frame: pd.DataFrame, date: str) -> str | None:
+    "The column with the time of day, if the column `date` lacks it."
+    if any(re.search(r"[1-9]\d?:|:0?[1-9]|\d{12}", text) for text in first_values(frame[date])):
+        return None
+    others, stem = [name for name in frame if name != date], _stem(date, _DAY_WORD)
+    own = [name for name in others if _stem(name, _CLOCK_WORD) == stem != plain_name(name)]
+    for name in own + _matching(others, [_CLOCKS]):
+        if _holds_clocks(frame[name], as_numbers=may_hold_dates(frame[date])):
+            return name
+    spoken_for = {_stem(name, _DAY_WORD) for name in others if may_hold_dates(frame[name])}
+    clocks = [
+        name
+        for name in others
+        if _holds_clocks(frame[name])
+        and _stem(name, _CLOCK_WORD) not in spoken_for
+        and not re.search(f"dur|dauer|span|elaps|spent|wait|effort|length|hours|{_DEADLINES}", plain_name(name))
+    ]
+    return clocks[0] if len(clocks) == 1 and may_hold_dates(frame[date]) else None
+
+# %% ../../nbs/logs/columns.ipynb #0d759fbb
 def _single(frame: pd.DataFrame, role: str, candidates: list[str]) -> str | None:
     if role in candidates:
         return role
@@ -116,43 +167,90 @@ def _single(frame: pd.DataFrame, role: str, candidates: list[str]) -> str | None
     return next(iter(candidates), None)
 
 
+def _changes(frame: pd.DataFrame, name: str, case: str | None) -> bool:
+    "Whether a column has two values in some case."
+    if case is None:
+        return False
+    pairs = pd.DataFrame({"case": as_text(frame[case]), "value": as_text(frame[name])}).dropna()
+    return any(part.drop_duplicates()["case"].duplicated().any() for part in (pairs.head(2000), pairs))
+
+
+def _start_of(end: str, dated: list[str]) -> list[str]:
+    "The columns that begin what a column ends: `Job start` for `Job end`, or else any usual name of a start."
+    stem = _stem(end, _END_WORD)
+    own = [name for name in dated if _stem(name, _START_WORD) == stem != plain_name(name)]
+    if own and stem != plain_name(end):
+        return own
+    return _matching(dated, [_STARTS if _matching([end], [_ENDS]) else "starttimestamp"])
+
+
 def _timestamp_candidates(frame: pd.DataFrame, free: list[str], case: str | None) -> list[str]:
     "Without a usual name, the times that change within a case. Those that do not are attributes of the case."
-    dated = [name for name in free if holds_dates(frame[name])]
-    head = frame.head(20_000)
-    moving = [name for name in dated if case and as_text(head[name]).groupby(head[case]).nunique().max() > 1]
-    large = [name for name in free if (pd.to_numeric(first_values(head[name])[:1], errors="coerce") > 10_000).any()]
+    dated = [name for name in free if may_hold_dates(frame[name])]
+    clocked = [name for name in dated if clock_column(frame, name)]
+    moving = [name for name in dated if _changes(frame, name, case)]
+    actual = [name for name in moving if not re.search(_DEADLINES, plain_name(name))]
+    large = [name for name in free if any(re.fullmatch(r"\d{5,}(\.\d*)?", text) for text in first_values(frame[name]))]
     return (
-        _matching(moving, [_ENDS, _DATES, _STARTS])
-        or (moving if not all(re.search(_DEADLINES, plain_name(name)) for name in moving) else [])
+        _matching(moving, [_ENDS])
+        or [name for name in dated if _stem(name, _END_WORD) != plain_name(name) and {*_start_of(name, actual)}]
+        or _matching(moving, [_DATES, _STARTS])
+        or [name for name in actual if name in clocked]
+        or (moving if actual else [])
         or _matching(dated, [_DATES])
-        or [name for name in dated if clock_column(head, name)]
+        or clocked
         or _matching(large, [_ENDS, _DATES, _STARTS])
         or _matching(free, ["(event)?date|datum", "time|zeit"])
-        or (_matching(dated, [_ENDS, _STARTS]) if case and head[case].is_unique else [])
+        or (_matching(dated, [_ENDS, _STARTS]) if case and frame[case].is_unique else [])
     )
 
 
-def _holds_lifecycle(column: pd.Series) -> bool:
-    return set(as_text(column.head(1000)).dropna().str.lower()) == {"start", "complete"}
+def _activity_candidates(frame: pd.DataFrame, free: list[str], case: str | None) -> list[str]:
+    for pattern in _LIKELY[ACTIVITY]:
+        fitting = [
+            name
+            for name in _matching(free, [pattern])
+            if (case is None or _changes(frame, name, case) or frame[case].is_unique)
+            and set(steps_of(first_values(frame[name])).values()) != {"start", "complete"}
+        ]
+        if fitting:
+            return fitting
+    return []
 
 
-def _holds_clocks(column: pd.Series) -> bool:
-    clocks = first_values(column)
-    return len(clocks) > 0 and bool(clocks.str.fullmatch(r"\d\d?:\d\d\S*( ?\D{1,4})?").all())
+def _holds_lifecycle(frame: pd.DataFrame, name: str, keys: list[str]) -> bool:
+    if not any(steps_of(first_values(frame[name])).values()):
+        return False
+    written = as_text(frame[name])
+    steps = written.map(steps_of(written.dropna().unique()))
+    started, completed = (pd.MultiIndex.from_frame(frame.loc[steps == step, keys]) for step in ("start", "complete"))
+    return bool(len(started) and (steps == "").mean() <= 0.2 and started.isin(completed).mean() >= 0.5)
 
 
-def _time_roles(others: pd.DataFrame, timestamps: pd.Series) -> dict[str, str]:
-    "The date that belongs to a mere time of day, or the start that belongs to an end."
-    name = str(timestamps.name)
-    if _holds_clocks(timestamps):
-        role, patterns = TIMESTAMP, [plain_name(name).replace("time", "date"), _DATES]
-    else:
-        role, patterns = START, [_STARTS if _matching([name], [_ENDS]) else "starttimestamp"]
-    found = [other for other in others if _matching([other], patterns)]
-    if found and (role == TIMESTAMP or holds_dates(timestamps)):
-        found = [other for other in found if holds_dates(others[other])]
-    return dict(zip([role], _matching(found, patterns), strict=False))
+def _time_roles(frame: pd.DataFrame, free: list[str], name: str) -> dict[str, str]:
+    "The date that belongs to a mere time of day, and the start that belongs to an end."
+    is_clock = _holds_clocks(frame[name], as_numbers=True)
+    dated = [other for other in free if (is_clock or re.search(_START_WORD, plain_name(other)))]
+    dates = [
+        other for other in dated if is_clock and may_hold_dates(frame[other]) and clock_column(frame, other) == name
+    ]
+    name = next(iter(_matching(dates, [_DATES]) or dates), name)
+    if may_hold_dates(frame[name]):
+        dated = [other for other in dated if other != name and may_hold_dates(frame[other])]
+    return dict(zip([TIMESTAMP, START], [name, *_start_of(name, dated)], strict=False))
+
+
+def _likely(frame: pd.DataFrame, role: str, free: list[str], roles: dict[str, str]) -> list[str]:
+    case = roles.get(CASE)
+    if role == CASE:
+        return [name for name in _matching(free, _LIKELY[CASE]) if not frame[name].head(100_000).is_unique]
+    if role == ACTIVITY:
+        return _activity_candidates(frame, free, case)
+    if role == TIMESTAMP:
+        return _timestamp_candidates(frame, free, case)
+    if role == LIFECYCLE and case and ACTIVITY in roles:
+        return [name for name in free if _holds_lifecycle(frame, name, [case, roles[ACTIVITY]])][:1]
+    return []
 
 
 def recognise(
@@ -162,31 +260,18 @@ def recognise(
 ) -> dict[str, str]:
     "The column of each role that has one."
     roles = {role: find_column(name, frame.columns) for role, name in named.items() if is_name(name)}
-    for role in (LIFECYCLE, CASE, ACTIVITY, RESOURCE, TIMESTAMP):
+    free = [name for name in frame if name not in roles.values()]
+    for role in (CASE, ACTIVITY, RESOURCE, TIMESTAMP, LIFECYCLE):
         if role in roles or named.get(role) is False:
             continue
-        free = [name for name in frame if name not in roles.values()]
-        usual, likely = _matching(free, _USUAL[role]), []
-        if not usual and role == LIFECYCLE:
-            usual = [
-                name for name in _matching(free, ["transition|(event)?type|status"]) if _holds_lifecycle(frame[name])
-            ]
-        elif not usual and role == TIMESTAMP:
-            likely = _timestamp_candidates(frame, free, roles.get(CASE))
-        elif not usual:
-            likely = _matching(free, _LIKELY.get(role, []))
-            likely = [name for name in likely if role != CASE or not frame[name].head(100_000).is_unique]
-        if column := _single(frame, role, usual or likely):
+        usual = _matching(free, _USUAL[role])
+        if column := _single(frame, role, usual or _likely(frame, role, free, roles)):
             roles[role] = column
-            if likely:
-                notes.append(
-                    f"The column {column!r} was taken as the {OPTIONS[role]}. Name another with {OPTIONS[role]}=."
-                )
-    return (
-        roles | _time_roles(frame.drop(columns=list(roles.values())), frame[roles[TIMESTAMP]])
-        if TIMESTAMP in roles
-        else roles
-    )
+            free.remove(column)
+            if not usual:
+                meaning, option = OPTIONS.get(role, "lifecycle"), OPTIONS.get(role, "lifecycle_column")
+                notes.append(f"The column {column!r} was taken as the {meaning}. Name another with {option}=.")
+    return roles | _time_roles(frame, free, roles[TIMESTAMP]) if TIMESTAMP in roles else roles
 
 # %% ../../nbs/logs/columns.ipynb #e461dc42
 def case_column(frame: pd.DataFrame) -> str | None:
@@ -195,13 +280,3 @@ def case_column(frame: pd.DataFrame) -> str | None:
         name for name in _matching(frame, _LIKELY[CASE][::-1]) if frame[name].is_unique and not frame[name].hasnans
     ]
     return next(iter(_matching(frame, _USUAL[CASE]) or likely), None)
-
-
-def clock_column(frame: pd.DataFrame, date: str) -> str | None:
-    "The column with the time of day, if the column `date` lacks it."
-    own = re.sub("date|datum", "time", plain_name(date))
-    for name in _matching(frame.columns.drop(date), [own, _CLOCKS]):
-        has_time = first_values(frame[date]).str.contains(r"[1-9]\d?:|:0?[1-9]").any()
-        if _holds_clocks(frame[name]) and not has_time:
-            return name
-    return None

@@ -27,10 +27,12 @@ from procmine.logs.columns import (
     recognise,
 )
 from ..log import EventLog, in_stream_order
-from .events import checked_events, ids_as_text, in_time_order, placeholder_times, typed_cells
+from .events import checked_events, ids_as_text, typed_cells
 from .lifecycle import merge_lifecycle
 from .sources import opened, source_name
-from .table import Table
+from .table import FLATTEN, Table
+from .times import in_time_order, placeholder_times
+from ..transitions import steps_of
 from ..values import as_text, cell_error, quoted, text_columns
 
 # %% ../../../nbs/logs/reading/read.ipynb #3c803e9e
@@ -53,15 +55,34 @@ def _activity_column(frame: pd.DataFrame, option: Any) -> str | None:
     return ",".join(names)
 
 
+def _note_classifier(table: Table, activity: str) -> None:
+    "Tell if the file's classifier parts activities that the column does not, other than into starts and completes."
+    keys = list(table.classifier)
+    if LIFECYCLE in keys and all(steps_of(as_text(table.frame[LIFECYCLE]).dropna().unique()).values()):
+        keys.remove(LIFECYCLE)
+    if set(keys) - {activity}:
+        count = len(table.frame[list({activity, *keys})].drop_duplicates())
+        if count > table.frame[activity].nunique(dropna=False):
+            table.notes.append(
+                f"The activity is {activity!r} alone, though the file's classifier names {quoted(table.classifier)}. "
+                f"To follow it, pass activity={','.join(table.classifier)!r}."
+            )
+
+
 def _roles(table: Table, named: dict[str, Any]) -> dict[str, str]:
     if not len(table.frame):
         raise InputError("it holds no events: there are no rows or only empty traces. Export it again.")
-    roles = recognise(table.frame, named | {ACTIVITY: _activity_column(table.frame, named[ACTIVITY])}, table.notes)
+    keys = named[ACTIVITY] if ACTIVITY in table.frame or _names(named[ACTIVITY]) else table.classifier
+    roles = recognise(table.frame, named | {ACTIVITY: _activity_column(table.frame, keys)}, table.notes)
+    if CASE not in roles and (objects := [name for name in table.frame if name.startswith("ocel:type")]):
+        raise InputError(f"it has objects and no cases: {quoted(objects)}. {FLATTEN}")
     if missing := [OPTIONS[role] for role in (CASE, ACTIVITY) if role not in roles]:
         raise InputError(
             f"no {' or '.join(missing)} column was recognised among {quoted(table.frame.columns, 30)}. A log has one "
             f"row for each event. Name the column with {' and '.join(f'{option}=' for option in missing)}."
         )
+    if not _names(keys):
+        _note_classifier(table, roles[ACTIVITY])
     if TIMESTAMP in roles:
         times = table.frame[roles[TIMESTAMP]]
         # The events of a log without timestamps may come back, with their placeholders.
@@ -72,8 +93,8 @@ def _roles(table: Table, named: dict[str, Any]) -> dict[str, str]:
 
 def _arranged(table: Table, rows: pd.DataFrame, order: str, lifecycle: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     "The events of the log, and the rows that they were merged from."
-    if TIMESTAMP in rows and order == "time":
-        rows = in_time_order(rows)
+    if order == "time":
+        rows = in_time_order(rows, table.notes)
     events = merge_lifecycle(rows, table.notes) if LIFECYCLE in rows and lifecycle == "complete" else rows
     if TIMESTAMP not in rows:
         table.notes.append("There are no timestamps, so the events keep their order. For pm4py they have placeholders.")

@@ -22,7 +22,7 @@ from ...core.files import existing_file
 from ..limits import as_utf8, file_content, require_unpackable, require_within
 from .delimited import read_delimited
 from .spreadsheets import read_workbook
-from .table import Table, left_out_note, unique_names
+from .table import FLATTEN, Table, left_out_note, unique_names
 from .tags import read_tags
 from .xes import trace_table, xes_table
 
@@ -70,6 +70,7 @@ def _from_parquet(content: bytes) -> Table:
 
 # %% ../../../nbs/logs/reading/sources.ipynb #fe11b2f7
 _XML_START = rb"<([?!]|[\w:]+(\s+[\w:.-]+\s*=|\s*/?>\s*(<|$)))"
+_OCEL_WORDS = rb'"ocel:events"|"objectTypes"|event_map_type'
 _OTHER_FORMATS = {
     "an HTML page": rb"(<\?xml[^>]*>\s*|<!--[^>]*>\s*)*<(!doctype html|html|head|body|table)\b",
     "JSON": rb"""\{\s*"|\[\s*[{\[]""",
@@ -86,6 +87,10 @@ def _from_file(path: Path, named: Collection[str], sheet: str | None, encoding: 
         return _from_parquet(content)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(content, named, sheet)
+    if re.match(rb"\s*\{|SQLite format", content[:100]) and re.search(_OCEL_WORDS, content):
+        raise InputError(f"it has objects and no cases. {FLATTEN}")
+    if content.startswith(b"SQLite format"):
+        raise InputError("it is an SQLite database. Export its table of events as CSV, or pass it as a DataFrame.")
     content = as_utf8(content, encoding, notes)
     head = content[:2000].lstrip()
     for kind, pattern in _OTHER_FORMATS.items():

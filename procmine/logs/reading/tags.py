@@ -24,7 +24,7 @@ class Form(NamedTuple):
     "What tags that differ only in their value have in common."
 
     name: str  # Without a namespace prefix; empty in a closing tag
-    key: str | None
+    key: str | None  # Or the keys of a classifier
     step: int  # The change in depth: 1 if the tag opens an element, -1 if it closes one, 0 if it does both
 
 
@@ -102,7 +102,8 @@ def _parse(tag: str) -> tuple[Form, str]:
     name, attributes = opened[1] if len(opened) == 3 else ("", {})
     if not name:
         raise expat.ExpatError("a tag is not closed")
-    return Form(name.rpartition(":")[2], attributes.get("key"), 1 - len(closed)), attributes.get("value", "")
+    key = attributes.get("key", attributes.get("keys"))
+    return Form(name.rpartition(":")[2], key, 1 - len(closed)), attributes.get("value", "")
 
 # %% ../../../nbs/logs/reading/tags.ipynb #4f4fb214
 def _scan(content: bytes) -> Tags:

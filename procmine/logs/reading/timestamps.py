@@ -27,7 +27,10 @@ class Times(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-_UNREADABLE = "is not a timestamp. Write it like 2024-01-31 14:05, or name another column with timestamp=."
+_UNREADABLE = (
+    "is not a timestamp. Write it like 2024-01-31 14:05, name another column with timestamp=, or keep the order of "
+    "the rows with timestamp=False."
+)
 _DAY = 86_400_000_000
 
 # %% ../../../nbs/logs/reading/timestamps.ipynb #9e04c89c

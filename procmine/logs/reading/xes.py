@@ -6,6 +6,7 @@
 __all__ = ['trace_table', 'xes_table']
 
 # %% ../../../nbs/logs/reading/xes.ipynb #8038ec43
+import re
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -15,7 +16,7 @@ import pandas as pd
 from ...core.errors import InputError
 from ..columns import ACTIVITY, CASE, RESOURCE
 from ..limits import require_within
-from .table import Table, unique_names
+from .table import FLATTEN, Table, unique_names
 from .tags import Tags
 from .timestamps import parse_times
 from ..values import as_text, quoted, typed
@@ -97,6 +98,18 @@ def trace_table(
     return Table(frame, notes, empty_cases=traces[np.bincount(trace_of, minlength=len(traces)) == 0])
 
 
+def _classifier(tags: Tags, columns: Collection[str]) -> list[str]:
+    "The keys by which the file tells activities apart: its name alone if it offers that, or else its first choice."
+    offered = [form.key for form in tags.forms if form.name == "classifier" and form.key]
+    choices = [
+        [keys] if keys in columns else [key.strip("'") for key in re.findall(r"'[^']*'|\S+", keys)] for keys in offered
+    ]
+    usable = [
+        keys for keys in choices if all(key in columns for key in keys) and any(key[:4] != "org:" for key in keys)
+    ]
+    return [] if [ACTIVITY] in usable else next(iter(usable), [])
+
+
 def xes_table(tags: Tags) -> Table:
     "The table in the tags of an XES document."
     notes = []
@@ -104,6 +117,8 @@ def xes_table(tags: Tags) -> Table:
         raise InputError(f"it is XML with the root {quoted([root])}, not an XES log. Export the log as XES or CSV.")
     traces, all_events = _named(tags, {"trace"}) & (tags.depth == 1), _named(tags, {"event"})
     events = all_events & _children(tags, traces, 1)
+    if not traces.any() and (_named(tags, {"objects"}) & (tags.depth == 1)).any():
+        raise InputError(f"it has objects and no cases. {FLATTEN}")
     if strays := np.count_nonzero(all_events & ~events):
         if not events.any():  # The standard allows a bare stream of events.
             frame = _attributes(tags, all_events & (tags.depth == 1), 1, "")
@@ -114,4 +129,6 @@ def xes_table(tags: Tags) -> Table:
     if keys := [tags.forms[form].key for form in np.unique(tags.form[inner & has_children])]:
         notes.append(f"What is nested in these attributes was left out: {quoted(dict.fromkeys(keys))}.")
     trace_of = np.cumsum(traces, dtype=np.int32)[events] - 1
-    return trace_table(_attributes(tags, traces, 1, "case:"), _attributes(tags, events, 2, ""), trace_of, notes)
+    table = trace_table(_attributes(tags, traces, 1, "case:"), _attributes(tags, events, 2, ""), trace_of, notes)
+    table.classifier = _classifier(tags, table.frame.columns)
+    return table
