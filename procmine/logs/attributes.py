@@ -33,7 +33,8 @@ _ENDING = r"clos(ed?|ing|ure)|resol(ved?|ution)|solved|solution|cancell?(ed|atio
 _CERTAIN = {
     _CLOSURE: rf"\b({_ENDING}|finished|approved|(last )?(updated|modified)) (by|codes?|reason|notes?|comments?)\b"
     rf"|\b({_ENDING}) (category|type|status|group|user|agent)\b|\breason (for |of )?({_ENDING})\b"
-    r"|^(case |ticket |issue )?(resolution|closure|resolver)$|abschluss ?(grund|code)|(geschlossen|erledigt) (von|durch)",
+    r"|^(case |ticket |issue )?(resolution|closure|resolver)$"
+    r"|abschluss ?(grund|code)|(geschlossen|erledigt) (von|durch)",
     _VARIANT: r"^(case |trace |process )?variante? ?(index|id|no|nr|number|name|rank|count|frequency)?$",
     _DATE: r"\b(end|ended|closed?|completed|completion|finished|finish|resolved) ?(date|time|timestamp|at|on)\b",
     _EVENT_ID: r"^(sorting|unnamed 0|(case )?index|concept instance|(event|activity instance) ?(id|no|nr|index))$",

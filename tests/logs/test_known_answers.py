@@ -33,7 +33,9 @@ def test_known_answer(name, columns):
     assert all(word in " ".join(log.notes) for word in expected.get("notes_mention", []))
     assert log.traces.map(list).to_dict() == expected["traces"]
     assert log.cases.index.equals(log.traces.index)
-    assert set(expected.get("leaky_columns", expected.get("not_case_attributes", []))) <= set(log.left_out.index) - set(log.cases)
+    assert set(expected.get("leaky_columns", expected.get("not_case_attributes", []))) <= set(log.left_out.index) - set(
+        log.cases
+    )
     for case, values in expected.get("case_attributes", {}).items():
         assert log.cases.loc[case, list(values)].to_dict() == values
     for case, times in expected.get("utc", {}).items():

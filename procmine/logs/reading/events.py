@@ -39,14 +39,11 @@ def _missing_ids(ids: pd.Series) -> list[str]:
     if not (is_word := ids.isin(_SPELLINGS)).any():
         return []
     others = pd.Series(ids[~is_word].dropna().unique())
-
-    def is_id(word: str) -> bool:
-        if word == "NA":  # Also a code in many lists, so it is missing only among numbered ids.
-            return len(others) < 2 or not others.str.fullmatch(r"[^0].*\d.*|[1-9].*").all()
-        letters = "[A-Z]" if word.isupper() else "[a-z]"
-        return word.isalpha() and others.str.fullmatch(f"{letters}{{{len(word)}}}").mean() > 0.5
-
-    return [word for word in ids[is_word].unique() if not is_id(word)]
+    same_length = others.str.len().nunique() == 1
+    same_form = others.str.replace(r"[1-9]\d{0,14}|\B0\d*", "#", regex=True).nunique() == 1
+    numbered = len(others) > 1 and others.str.contains(r"\d").all() and (same_length or same_form)
+    lettered = others.str.fullmatch("[A-Z]{1,4}").mean() > 0.5 and others.str.fullmatch("N[A-Z]{3}").any()
+    return [word for word in ids[is_word].unique() if numbered or (word in NULLS and not lettered)]
 
 
 def ids_as_text(column: pd.Series) -> pd.Series:

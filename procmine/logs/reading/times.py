@@ -23,7 +23,7 @@ _FIVE_YEARS = np.timedelta64(5 * 365, "D")
 
 
 def _seconds(times: pd.Series) -> np.ndarray:
-    return np.asarray(times.values).astype("M8[s]")
+    return times.dt.tz_localize(None).to_numpy().astype("M8[s]")
 
 
 def stand_ins(
