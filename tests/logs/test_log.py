@@ -1,4 +1,4 @@
-"""Lifecycles, case attributes, pm4py and the picker."""
+"""Lifecycles, case attributes and pm4py."""
 
 from collections import Counter
 from itertools import pairwise
@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from procmine import InputError, read_log
-from procmine.logs.picker import LogPicker
 
 CASES = Path(__file__).parent / "cases"
 
@@ -173,25 +172,3 @@ def test_every_public_file_reads_without_options(public_data):
         log = read_log(path)
         assert log.traces.map(len).sum() == len(log.events) > 4000
         assert not any("variant" in name.lower() or name in ("enddate", "isclosed") for name in log.cases)
-
-
-def test_picker(saved):
-    picker = LogPicker(CASES / "disco_start_complete.csv")
-    assert (picker.case.value, picker.activity.value, picker.timestamp.value) == (
-        "Case ID",
-        "Activity",
-        "Complete Timestamp",
-    )
-    picker.activity.value = "Resource"
-    assert read_log(**picker.value).traces["Case 1"] == ("Saw 1", "Booth")
-
-    picker.file.path.value = str(saved("who,what,timestamp\n1,b,01/03/2024\n1,a,05/02/2024\n"))
-    assert "Choose the column for the case and the activity" in picker.message.value
-    picker.case.value, picker.activity.value, picker.dayfirst.value = "who", "what", True
-    assert read_log(**picker.value).traces["1"] == ("a", "b")
-
-    picker.drop_incomplete.value = True
-    picker.file.path.value = str(CASES / "saved_web_page.xes")
-    assert "HTML page" in picker.message.value
-    unset = dict.fromkeys(["case", "activity", "timestamp", "dayfirst"])
-    assert picker.value == {"source": picker.file.value, "drop_incomplete": False, **unset}

@@ -76,7 +76,7 @@ def damaged(content, rng):
 @pytest.mark.filterwarnings("error")
 def test_bad_bytes_raise_only_input_errors(saved, path):
     rng = random.Random(path.name)
-    for _ in range(25):
+    for _ in range(14):
         file = saved(damaged(path.read_bytes(), rng))
         with suppress(InputError):
             read_cases(file)

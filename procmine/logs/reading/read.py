@@ -151,6 +151,7 @@ def read_log(
             rows = pd.concat([rows, table.empty_cases], ignore_index=True)
         text = [] if table.typed else [name.removeprefix("case:") for name in text_columns(rows)]
         log = EventLog(events, source_name(source), table.notes, TIMESTAMP in roles, roles, attributes, rows, text)
+        log.lifecycle = lifecycle
         return _told(log, end_activities, finished)
 
 # %% ../../../nbs/logs/reading/read.ipynb #be8d4002

@@ -73,7 +73,7 @@ def _real_times(times: pd.Series, cases: pd.Series, written: pd.Series, notes: l
         return times
     real = times.mask(odd)
     late = odd & (times > real.max())
-    never = late & times.dt.dayofyear.isin([1, 365, 366])
+    never = late & times.dt.day_of_year.isin([1, 365, 366])
     for rows, meaning in (
         (odd & ~late, "stand for no date"),
         (never, "stand for no date, so their events were placed at the end of their cases"),
