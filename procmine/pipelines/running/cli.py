@@ -7,6 +7,8 @@ __all__ = ['build_parser', 'main']
 
 # %% ../../../nbs/pipelines/running/cli.ipynb #952428dd
 import argparse
+import atexit
+import gc
 import signal
 import sys
 from importlib.metadata import version
@@ -155,6 +157,11 @@ def build_parser(
 # %% ../../../nbs/pipelines/running/cli.ipynb #43a0acc5
 def main(arguments: list[str] | None = None) -> int:
     "Run a command and return its exit status."
+    if arguments is None:  # The process is the command's own.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+        # jsonschema would spend half a second on this optional grammar of addresses, which notebooks do not use.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # A console's encoding may lack a letter of a path or a label.
             stream.reconfigure(errors="backslashreplace")

@@ -115,6 +115,15 @@ class PipelineError(RuntimeError):
     "A pipeline stopped for a reason other than bad input."
 
 
+# Libraries make millions of lasting objects as they load. Sifting those for garbage would take a third of a short run.
+_COLLECT_SELDOM = "import atexit, gc; gc.set_threshold(200_000); atexit.register(gc.freeze); del atexit, gc"
+
+
+def _socket_folder() -> TemporaryDirectory[str]:
+    "A socket's path holds about 100 bytes, which TMPDIR alone may pass."
+    return TemporaryDirectory(dir="/tmp" if os.name == "posix" and len(os.fsencode(gettempdir())) > 60 else None)
+
+
 def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
     import papermill
     from jupyter_client import AsyncKernelManager
@@ -134,10 +143,7 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
             await super().start_kernel(**settings, env=environment)
 
     try:
-        # A socket's path holds about 100 bytes, which TMPDIR alone may pass.
-        with TemporaryDirectory(
-            dir="/tmp" if os.name == "posix" and len(os.fsencode(gettempdir())) > 60 else None
-        ) as private:
+        with _socket_folder() as private:
             return papermill.execute_notebook(
                 str(path).replace("{", "{{").replace("}", "}}"),  # Papermill takes the path for a template.
                 None,
@@ -147,7 +153,7 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
                 # Papermill's own `cwd` would move this whole process, with its other threads.
                 resources={"metadata": {"path": working_folder}},
                 kernel_manager_class=OwnKernel,
-                extra_arguments=["--log-level=CRITICAL"],
+                extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.exec_lines={_COLLECT_SELDOM}"],
             )
     except papermill.PapermillExecutionError as error:
         if error.ename == "InputError":
