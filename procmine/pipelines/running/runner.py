@@ -134,6 +134,7 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
         def __init__(self, **settings: Any) -> None:
             # With no kernel folders, "python3" is this interpreter, whatever kernels the user has registered.
             super().__init__(**settings, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+            self.shutdown_wait_time = 1  # Now and then a kernel that is done never exits.
             if os.name == "posix":  # Private sockets: no open port, and no two runs racing for one.
                 self.transport, self.ip = "ipc", f"{private}/kernel"
 
