@@ -4,7 +4,7 @@ OUT ?= out
 BIN = $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo lab docs test lint export export-check notebooks unit install-check
+.PHONY: demo lab docs test lint export export-check notebooks unit install-check lowest
 
 # demo and lab do not wait for the development tools, but where those are installed, that install serves.
 USABLE = $(VENV)/$(if $(wildcard $(BIN)/nbdev-export),installed,usable)
@@ -56,6 +56,14 @@ unit: $(VENV)/installed
 
 install-check: $(VENV)/installed
 	$(BIN)/python .ci/install_check.py
+
+# Not part of `test`: the oldest torch comes with several GB of CUDA.
+LOWEST = $(VENV)/lowest
+lowest:  ## Run the tests on the lowest versions that settings.ini states
+	$(PYTHON) -m venv $(LOWEST)
+	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install -q -c $(LOWEST)/constraints.txt -e '.[dev,cluster]'
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 $(VENV)/usable: settings.ini setup.py constraints.txt
 	$(PYTHON) -m venv $(VENV)

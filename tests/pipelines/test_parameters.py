@@ -1,11 +1,14 @@
+import inspect
 import math
 from pathlib import Path
 
 import numpy as np
+import papermill
 import pytest
 
-from procmine import InputError
+from procmine import InputError, read_log
 from procmine.pipelines.parameters import convert, read_parameters, settle_parameters
+from procmine.pipelines.reading import READING
 from procmine.pipelines.running.runner import find_pipelines
 
 
@@ -71,3 +74,16 @@ def test_every_bundled_option_has_help_and_a_default_of_its_type():
         assert pipeline.summary and "out" in pipeline.parameters
         for name, kind, default, text in pipeline.parameters.values():
             assert text and convert(name, kind, default) == default
+
+
+@pytest.mark.parametrize("name", find_pipelines())
+def test_every_pipeline_takes_every_reading_option_and_the_common_words(name, caplog):
+    pipeline = find_pipelines()[name]
+    assert read_parameters(READING).items() <= pipeline.parameters.items()
+    assert not pipeline.parameters.keys() & {"methods", "matcher", "random_state", "complete", "predictor"}
+    assert papermill.inspect_notebook(pipeline.path).keys() == pipeline.parameters.keys()
+    assert not caplog.records  # papermill would print them
+
+
+def test_the_reading_options_are_those_of_read_log():
+    assert inspect.signature(read_log).parameters.keys() - {"source", "attributes"} == read_parameters(READING).keys()
