@@ -138,7 +138,8 @@ if (action == 'screen') document.fullscreenElement ? document.exitFullscreen() :
 if (action == 'download') {
   const copy = svg.cloneNode(true), link = document.createElement('a');
   copy.removeAttribute('style');
-  link.href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(copy)], {type: 'image/svg+xml'}));
+  const text = new XMLSerializer().serializeToString(copy);
+  link.href = window.URL.createObjectURL(new Blob([text], {type: 'image/svg+xml'}));
   link.download = 'picture.svg';
   link.click();
 }""",

@@ -34,7 +34,6 @@ def server(browser, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = {
-        "config": NOTEBOOKS / "lab.json",
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.port": port,
         "ServerApp.root_dir": home / "nbs",
