@@ -3,8 +3,8 @@ from .core.errors import InputError as InputError
 from .core.examples import example_path as example_path
 from .core.saving import load as load
 from .core.saving import save as save
+from .drifts.finder import find_drifts as find_drifts
 from .drifts.online import DriftDetector as DriftDetector
-from .drifts.online import find_drifts as find_drifts
 from .logs.log import EventLog as EventLog
 from .logs.reading.read import read_cases as read_cases
 from .logs.reading.read import read_log as read_log
