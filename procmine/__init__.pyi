@@ -4,6 +4,7 @@ from .core.examples import example_path as example_path
 from .core.saving import load as load
 from .core.saving import save as save
 from .drifts.drift import Drift as Drift
+from .drifts.finder import DriftFinder as DriftFinder
 from .drifts.finder import find_drifts as find_drifts
 from .drifts.online import DriftDetector as DriftDetector
 from .logs.log import EventLog as EventLog
