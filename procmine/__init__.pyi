@@ -6,6 +6,7 @@ from .core.saving import save as save
 from .drifts.drift import Drift as Drift
 from .drifts.finder import DriftFinder as DriftFinder
 from .drifts.finder import find_drifts as find_drifts
+from .drifts.finder import period_log as period_log
 from .drifts.online import DriftDetector as DriftDetector
 from .logs.log import EventLog as EventLog
 from .logs.reading.read import read_cases as read_cases
