@@ -3,8 +3,9 @@
     python -m benchmarks.neural_speed [--all]
 
 Each figure is one run with default settings on one thread, and covers training and prediction but not reading the log.
-By default the streams are the bundled one, Imbalanced and BPIC15, which takes about a minute and a half; --all adds the
-paper's other three. CNAPwP is also timed event by event, through `predict_one` and `learn_one`.
+By default it times the first 10,000 events of each of the paper's five streams, and CNAPwP also on the whole of the two
+on which its authors' code was timed, there also event by event through `predict_one` and `learn_one`. That takes about
+a minute and a half. With --all every stream is whole, which takes eight minutes.
 
 No peer is run. The authors' code (github.com/SvStraten/CNAPwP) is not a package; its figures come from a separate run
 on the same kind of machine, not from a run side by side. The paper's figures are from its authors' laptop.
@@ -16,7 +17,7 @@ import pandas as pd
 
 from benchmarks.common import PAPER_STREAMS, cpu_seconds, publish
 from benchmarks.streams_peers import public_stream
-from procmine import CNAPwP, example_path, read_log, replay
+from procmine import CNAPwP, read_log
 from procmine.logs.log import ACTIVITY, CASE
 from procmine.streams.metrics import task_changes
 from procmine.streams.study.experiments import run_experiments
@@ -33,7 +34,7 @@ PAPER = {
     "LastDrift": [3.03, 2.41, 21.26, 2.62, 13.78],
 }
 AUTHORS_CODE = {"Imbalanced": 3290, "BPIC15": 8990}
-COLUMNS = ["method", "stream", "µs an event", "paper, on its laptop", "authors' code, not side by side"]
+COLUMNS = ["method", "stream", "events", "µs an event", "paper, on its laptop", "authors' code, not side by side"]
 
 
 def event_by_event(log):
@@ -48,19 +49,23 @@ def event_by_event(log):
     return 1e6 * cpu_seconds(work, repeats=1) / len(events)
 
 
-def main(streams=("Imbalanced", "BPIC15")):
-    logs = {"Bundled": read_log(example_path("permits_stream.csv"))}
-    logs |= {title: public_stream(PAPER_STREAMS[title]) for title in streams}
-    replay(CNAPwP(), logs["Bundled"].stream.head(300))  # torch loads some of its kernels on first use.
+def main(events=10_000):
+    whole = {title: public_stream(name) for title, name in PAPER_STREAMS.items()}
+    starts = {title: read_log(log.stream[:events], order="file") for title, log in whole.items()}
+    runs = [run_experiments(starts, list(PAPER))]
+    if events:
+        runs.append(run_experiments({title: whole[title] for title in AUTHORS_CODE}, "CNAPwP"))
     rows = []
-    for run in run_experiments(logs, PAPER).itertuples():
+    for run in pd.concat(runs).itertuples():
         paper = {stream: round(1000 * time) for stream, time in zip(PAPER_STREAMS, PAPER[run.method], strict=False)}
-        authors = AUTHORS_CODE.get(run.stream) if run.method == "CNAPwP" else None
-        rows.append((run.method, run.stream, run.microseconds_per_event, paper.get(run.stream), authors))
-    for name, log in logs.items():
-        rows.append(("CNAPwP, event by event", name, event_by_event(log), None, AUTHORS_CODE.get(name)))
-    publish("neural_speed", pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], "Int64")))
+        comparable = run.method == "CNAPwP" and run.events == len(whole[run.stream].stream)
+        authors = AUTHORS_CODE.get(run.stream) if comparable else None
+        rows.append((run.method, run.stream, run.events, run.microseconds_per_event, paper.get(run.stream), authors))
+    for title, authors in AUTHORS_CODE.items():
+        log = whole[title]
+        rows.append(("CNAPwP, event by event", title, len(log.stream), event_by_event(log), None, authors))
+    publish("neural_speed", pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[4:], "Int64")))
 
 
 if __name__ == "__main__":
-    main(PAPER_STREAMS) if "--all" in sys.argv else main()
+    main(None) if "--all" in sys.argv else main()

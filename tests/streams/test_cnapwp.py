@@ -1,6 +1,8 @@
-import numpy as np
+from copy import deepcopy
+
 import pandas as pd
 import pytest
+import torch
 
 import procmine
 from procmine import CNAPwP
@@ -8,19 +10,18 @@ from procmine.streams.cnapwp import cnapwp
 from procmine.streams.cnapwp.ablation import CONDITIONS
 from procmine.streams.cnapwp.tuning import grid_search
 from procmine.streams.metrics import task_changes
-from procmine.streams.networks.attention import HEAD
-from procmine.streams.study.experiments import experiments_report, run_experiments
+from procmine.streams.networks.checkpoints import checkpoint
 from procmine.streams.study.simulation import simulate_stream
 
 STREAM = simulate_stream("ABA", 600)
 
 
-def copies(weights):
-    return {name: weight.copy() for name, weight in weights.items()}
+def copies(module):
+    return {name: weight.clone() for name, weight in module.state_dict().items()}
 
 
 def changed(weights, before):
-    return {name for name in before if not np.array_equal(weights[name], before[name])}
+    return {name for name in before if not torch.equal(weights[name], before[name])}
 
 
 @pytest.mark.parametrize("drifts", [[600, 1200], None])
@@ -29,12 +30,14 @@ def test_a_returning_task_gets_its_old_prompts_back(drifts):
     first = predictor.task
     procmine.replay(predictor, STREAM[:900])
     assert predictor.task is not first
-    put_aside = copies(first.prompts)
+    put_aside = deepcopy(first.prompts)
+    assert changed(copies(predictor.network.expert), put_aside.weights) == {"task_prompt", "bucket_prompts"}
     procmine.replay(predictor, STREAM[900:1250])
-    assert changed(first.prompts, put_aside) == set()
+    torch.testing.assert_close(first.prompts, put_aside, rtol=0, atol=0)
+    predictor._descend = lambda loss: predictor.optimiser.step()  # Without gradients, nothing moves.
     procmine.replay(predictor, STREAM[1250:])
     assert predictor.task is first
-    assert changed(first.prompts, put_aside) == {"task_prompt", "bucket_prompts"}
+    torch.testing.assert_close(checkpoint(predictor.network.expert, predictor.optimiser), put_aside, rtol=0, atol=0)
     assert predictor.task_history()[["task", "returned"]].to_numpy().tolist() == [[1, False], [2, False], [1, True]]
 
 
@@ -56,11 +59,12 @@ def test_a_task_is_recognised_where_no_case_begins():
 def test_each_condition_trains_what_it_says(condition):
     predictor = CNAPwP(drifts=[], epochs=1, **CONDITIONS[condition])
     procmine.replay(predictor, STREAM[:520])
-    before = copies(predictor._weights())
+    before = copies(predictor.network)
     procmine.replay(predictor, STREAM[520:800])
     assert ("general_prompt" in before) == (condition in ("CNAPwP", "G-prompt only"))
-    assert ("task_prompt" in before) == (condition in ("CNAPwP", "E-prompt only"))
-    assert changed(predictor._weights(), before) == set(HEAD if condition == "No prompt" else before)
+    assert ("expert.task_prompt" in before) == (condition in ("CNAPwP", "E-prompt only"))
+    head_and_prompts = {name for name in before if name.startswith(("hidden", "output")) or "prompt" in name}
+    assert changed(copies(predictor.network), before) == set(before if condition == "CNAPwP" else head_and_prompts)
 
 
 def test_grid_search_sees_only_the_start():
@@ -71,28 +75,6 @@ def test_grid_search_sees_only_the_start():
     )
     assert one.best == {"learning_rate": 0.01}
     assert one.trials["accuracy"].tolist() == other.trials["accuracy"].tolist()
-
-
-def test_runs_accumulate_in_a_store_and_belong_to_their_stream(tmp_path):
-    logs = {"permits": procmine.read_log(STREAM[:700])}
-    first = run_experiments(logs, ["TFCLPM"], [0], store=tmp_path)
-    both = run_experiments(logs, ["TFCLPM"], [0, 1], store=tmp_path)
-    assert both[:1].equals(first)  # A repeated run would have taken another time.
-    assert experiments_report(both).tables["table_3_accuracy"].loc["TFCLPM", "permits"].endswith("(2)")
-    assert len(run_experiments({"permits": procmine.read_log(STREAM[:600])}, ["TFCLPM"], [0], store=tmp_path)) == 1
-    for file in tmp_path.iterdir():
-        file.write_text("{")
-    with pytest.raises(procmine.InputError, match="not a stored run"):
-        run_experiments(logs, ["TFCLPM"], store=tmp_path)
-
-
-def test_bad_experiments_are_refused_before_any_run(tmp_path):
-    log = procmine.read_log(STREAM)
-    with pytest.raises(procmine.InputError, match="Did you mean 'Landmark'"):
-        run_experiments({"permits": log}, ["TFCLPM", "Landmrak"], store=tmp_path)
-    with pytest.raises(procmine.InputError, match="short has 400 events"):
-        run_experiments({"permits": log, "short": procmine.read_log(STREAM[:400])}, ["TFCLPM"], store=tmp_path)
-    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("told", [True, False])

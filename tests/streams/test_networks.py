@@ -4,20 +4,21 @@ import numpy as np
 import pytest
 import torch
 
-from procmine.streams.baselines import gan
 from procmine.streams.baselines.dynatrain import DynaTrainCDD
+from procmine.streams.baselines.gan import GAN, Player
 from procmine.streams.baselines.landmark import Landmark
 from procmine.streams.baselines.last_drift import LastDrift
 from procmine.streams.baselines.tfclpm import TFCLPM
 from procmine.streams.networks.attention import AttentionNetwork, attend
+from procmine.streams.networks.checkpoints import checkpoint, restore
 from procmine.streams.networks.dense import DenseNetwork
 from procmine.streams.networks.neural import sample_losses
-from procmine.streams.networks.weights import NAdam, as_tensors, new_weight
 from procmine.streams.networks.window import as_batch, batches, bucket_of, fit_buckets
 
 
 @pytest.fixture
 def random():
+    torch.manual_seed(0)
     return np.random.default_rng(0)
 
 
@@ -36,34 +37,34 @@ def test_attention_agrees_with_its_formula(random):
 
 
 @pytest.mark.parametrize("prompting", ["prefix", "prompt"])
-def test_a_sample_trains_only_its_own_buckets_prompt(random, prompting):
-    network = AttentionNetwork(3, random, prompting=prompting)
-    network.grow(3, random)
-    tensors = as_tensors(network.weights | network.new_expert_prompts(4, random), "cpu")
-    prompts = tensors["bucket_prompts"].requires_grad_()
-    network.logits(tensors, torch.tensor([[0, 1, 2, 1], [1, 2, 3, 3]])).square().sum().backward()
-    assert prompts.grad.flatten(1).any(1).tolist() == [False, True, False, True]
+def test_a_sample_trains_only_its_own_buckets_prompt(prompting):
+    network = AttentionNetwork(3, 3, prompting=prompting, buckets=4)
+    network(torch.tensor([[0, 1, 2, 1], [1, 2, 3, 3]])).square().sum().backward()
+    assert network.expert.bucket_prompts.grad.flatten(1).any(1).tolist() == [False, True, False, True]
 
 
-def test_the_lstm_agrees_with_torchs(random):
-    network = gan.RecurrentNetwork(random)
-    network.grow(4, random)
-    tensors, inputs = as_tensors(network.weights, "cpu"), torch.tensor(random.integers(0, 5, (6, 4)))
-    peer = torch.nn.LSTM(5, 32, bias=False, batch_first=True)
-    for theirs, ours in [(peer.weight_ih_l0, "embedding"), (peer.weight_hh_l0, "recurrent")]:
-        admit, keep, emit, candidate = tensors[ours].T.chunk(4)
-        theirs.data = torch.cat([admit, keep, candidate, emit])
-    torch.testing.assert_close(gan._read(tensors, inputs)[0], peer(torch.eye(5)[inputs])[0][:, -1])
+def test_one_more_activity_equals_reading_the_longer_prefix(random):
+    player, inputs = Player(4, 1), torch.tensor(random.integers(1, 5, (6, 4)))
+    stepped = player.after(player.read(inputs[:, :-1]), torch.eye(4)[inputs[:, -1] - 1])
+    torch.testing.assert_close(stepped, player.output(player.read(inputs)[0]))
+
+
+def test_the_gans_generator_learns_only_through_the_discriminator(monkeypatch):
+    monkeypatch.setattr(Player, "after", lambda player, state, drawn: 0 * drawn[:, :1] + player.output.bias)
+
+    def chance_of_the_truth(**options):
+        predictor = play(GAN(window=50, prefix_length=2, **options), ["ab"] * 50)
+        return predictor.predict_proba_one("new")["a"]
+
+    assert chance_of_the_truth() < 0.7 and chance_of_the_truth(supervised=1) > 0.95
 
 
 def test_sensitivity_agrees_with_autograd(random):
-    network = DenseNetwork(3, random)
-    network.grow(4, random)
-    tensors, inputs = as_tensors(network.weights, "cpu", torch.float64), torch.tensor(random.integers(0, 5, (9, 3)))
-    gradient = torch.func.grad(lambda weights, row: network.logits(weights, row[None]).softmax(1).square().sum())
-    each = [gradient(tensors, row) for row in inputs]
-    expected = {name: torch.stack([one[name].abs() for one in each]).mean(0) for name in tensors}
-    torch.testing.assert_close(network.sensitivity(tensors, inputs), expected)
+    network, inputs = DenseNetwork(4, 3).double().eval(), torch.tensor(random.integers(0, 5, (9, 3)))
+    weights = dict(network.named_parameters())
+    each = [torch.autograd.grad(network(row[None]).softmax(1).square().sum(), [*weights.values()]) for row in inputs]
+    expected = {name: torch.stack(parts).abs().mean(0) for name, *parts in zip(weights, *each, strict=True)}
+    torch.testing.assert_close(network.sensitivity(inputs), expected)
 
 
 def test_merging_equal_prefixes_keeps_the_loss(random):
@@ -88,17 +89,29 @@ def test_buckets_hold_any_length(random, count):
         assert buckets.max() < count and (count == 1 or buckets[0] != buckets[1])
 
 
-def test_the_optimiser_carries_its_moments_from_update_to_update(random):
-    def descend(updates):
-        weights = {"moving": new_weight(np.random.default_rng(0), 1, 5), "frozen": new_weight(random, 0, 5)}
-        for steps in updates:
-            with NAdam(weights, {"moving": 0.1}, "cpu") as optimiser:
-                for _ in range(steps):
-                    optimiser.step(lambda tensors: (tensors["moving"] + tensors["frozen"] - 3).square().sum())
-        assert not weights["frozen"].any()
-        return weights["moving"]
+@pytest.mark.parametrize("kind", [torch.optim.AdamW, torch.optim.NAdam, torch.optim.Adagrad, torch.optim.SGD])
+def test_a_grown_network_learns_on_as_the_small_one_would(kind):
+    def descend(network, optimiser, steps):
+        for _ in range(steps):
+            (network.weight[:2, :3] - 3).square().sum().backward()
+            optimiser.step()
+            optimiser.zero_grad()
 
-    np.testing.assert_array_equal(descend([10]), descend([3, 7]))
+    small, large = torch.nn.Linear(3, 2), torch.nn.Linear(5, 4)
+    first, second = kind(small.parameters(), lr=0.1), kind(large.parameters(), lr=0.1)
+    descend(small, first, 3)
+    new_rows = large.weight[2:].clone()
+    restore(large, second, checkpoint(small, first))
+    assert torch.equal(large.weight[2:], new_rows)
+    descend(small, first, 7)
+    descend(large, second, 7)
+    torch.testing.assert_close(large.weight[:2, :3], small.weight)
+
+
+def test_unshuffled_batches_end_with_the_last_samples():
+    samples = np.column_stack([np.zeros(6, int), np.arange(1, 7)])
+    steps = batches(samples, size=2, epochs=2, limit=4, random=None)
+    assert [batch.targets.tolist() for batch in steps] == [[4, 5], [0, 1], [2, 3], [4, 5]]
 
 
 def test_landmark_weighs_the_whole_past_and_last_drift_the_present():

@@ -1,5 +1,7 @@
 """What holds for CNAPwP and each of its baselines."""
 
+from contextlib import nullcontext
+from copy import deepcopy
 from functools import cache, partial
 from pathlib import Path
 
@@ -7,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 import procmine
 from procmine.logs.stream import Events
@@ -20,10 +24,30 @@ from procmine.streams.networks import neural
 from procmine.streams.predictor import step_through
 from procmine.streams.study.simulation import simulate_stream
 
+
+class Recurrent(torch.nn.Module):
+    def __init__(self, activities):
+        super().__init__()
+        self.embedding, self.gru = torch.nn.Embedding(activities + 1, 4), torch.nn.GRU(4, 8, batch_first=True)
+        self.head = torch.nn.Sequential(torch.nn.Dropout(0.1), torch.nn.Linear(8, activities))
+
+    def forward(self, inputs):
+        return self.head(self.gru(self.embedding(inputs))[0][:, -1])
+
+
+class Own(neural.NeuralPredictor):
+    def make_network(self, activities):
+        return Recurrent(activities)
+
+    def make_optimiser(self, parameters):
+        return torch.optim.NAdam(parameters, lr=0.02)
+
+
 KINDS = [CNAPwP, DynaTrainCDD, GAN, Landmark, LastDrift, TFCLPM]
 QUICK = {"window": 100, "epochs": 2, "prefix_length": 3}
 MAKERS = {kind.__name__: partial(kind, **QUICK) for kind in KINDS} | {
     "CNAPwP told": partial(CNAPwP, drifts=[400], prompting="prompt", batch_size=40, **QUICK),
+    "A researcher's own": partial(Own, **QUICK),
     "No prompt": partial(CNAPwP, general_prompt=False, expert_prompt=False, **QUICK),
 }
 STREAM = simulate_stream("AB", 400)[["case", "activity"]]
@@ -140,6 +164,54 @@ def test_a_predictor_saved_on_a_missing_device_runs_on_the_cpu(tmp_path):
         assert procmine.load(tmp_path / "predictor").predict_proba_one(0) == expected
 
 
+class OnlyOnTheDevice(TorchDispatchMode):
+    "Makes torch's meta device as strict as a GPU: no operation may mix it with the CPU. It reads back as zeros."
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        kwargs = kwargs or {}
+        if str(kwargs.get("device")) == "cpu" and args and getattr(args[0], "is_meta", False):
+            return torch.zeros(args[0].shape, dtype=args[0].dtype)
+        devices = {each.device for each in tree_leaves((args, kwargs)) if torch.is_tensor(each) and each.dim()}
+        assert len(devices) < 2 or operation is torch.ops.aten.copy_.default, operation
+        return operation(*args, **kwargs)
+
+
+@pytest.mark.filterwarnings("ignore:.*to a meta parameter")
+@each_kind
+def test_all_work_is_done_on_the_device(kind, monkeypatch):
+    monkeypatch.setattr(neural, "training", lambda seed, device: nullcontext())  # Meta has no random numbers.
+    options = {"drifts": [2], "buffer": 1} if kind is CNAPwP else {}
+    with OnlyOnTheDevice():
+        predictor = deepcopy(teach(kind(device="meta", epochs=1, prefix_length=1, **options), ["ab", "cc"]))
+        assert list(predictor.predict_proba_one(0)) == ["a", "b", "c"]
+    states = predictor.optimiser.state.values()
+    assert states and all(each.is_meta for each in [*predictor.network.parameters(), *(s["exp_avg"] for s in states)])
+
+
+@each_kind
+def test_version_1_keeps_the_optimisers_state(kind):
+    path = SAMPLES / "version_1" / f"{kind.__name__}.procmine"
+    with np.load(path) as archive:
+        arrays = [archive[name] for name in archive.files if name.startswith("arrays/")]
+    old = [array.reshape(4, -1) for array in arrays if array.dtype == np.float32 and len(array) == 4 and array.ndim > 1]
+    predictor = procmine.load(path)
+    for parameter in predictor.network.parameters():
+        state, values = predictor.optimiser.state[parameter], np.sort(parameter.detach().flatten())
+        (_, mean, square, correction), *_ = (planes for planes in old if np.array_equal(np.sort(planes[0]), values))
+        corrected = state["exp_avg_sq"] / (1 - 0.99 ** state["step"])
+        np.testing.assert_array_equal(np.sort(state["exp_avg"].flatten()), np.sort(mean))
+        np.testing.assert_allclose(np.sort(corrected.flatten()), np.sort(square / correction), rtol=1e-4)
+
+
+def test_a_network_of_the_wrong_width_is_named():
+    class Wide(Own):
+        def make_network(self, activities):
+            return Recurrent(activities + 1)
+
+    with pytest.raises(procmine.InputError, match="network of Wide must give"):
+        teach(Wide(**QUICK), ["ab"]).predict_one(0)
+
+
 def test_idle_cases_are_forgotten():
     predictor = teach(CNAPwP(max_cases=5, **QUICK), ["ab"] * 20)
     assert predictor.open_cases() == ["19", "18", "17", "16", "15"]
@@ -166,6 +238,7 @@ def test_too_many_activities_are_refused_and_nothing_is_lost(monkeypatch):
         (CNAPwP, "prompting", "prefx"),
         (CNAPwP, "device", "abacus"),
         (GAN, "seed", -1),
+        (GAN, "supervised", -1),
         (GAN, "learning_rate", 0),
         (Landmark, "steps", 0),
         (TFCLPM, "penalty", -1),

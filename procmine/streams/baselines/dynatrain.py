@@ -94,10 +94,12 @@ class DynaTrainCDD(NeuralPredictor):
         **settings: Any,  # Those of `NeuralPredictor`, such as `window`, `seed` and `device`
     ) -> None:
         super().__init__(epochs=epochs, learning_rate=learning_rate, **settings)
-        self.network = DenseNetwork(self.prefix_length, self.random)
         self.detector = PrefixTreeCDD(delta)
 
-    def _watch(self, case: str, activity: str) -> bool:
+    def make_network(self, activities: int) -> DenseNetwork:
+        return DenseNetwork(activities, self.prefix_length)
+
+    def _watch(self, case: str, activity: str, seconds: float) -> bool:
         if since_drift := self.detector.update(self.recent[-1]):
             self.learning_since = self.events_seen - since_drift
             return True

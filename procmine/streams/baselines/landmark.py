@@ -22,24 +22,24 @@ from ..predictor import require_counts
 class Landmark(NeuralPredictor):
     "Retrains from scratch on all events after each window."
 
-    network: AttentionNetwork
-
     def __init__(
         self,
         *,
         steps: int = 80,  # The most batches in a retraining
         epochs: int = 20,
-        learning_rate: float = 0.02,
+        learning_rate: float = 0.01,
+        shuffle: bool = False,
         **settings: Any,  # Those of `NeuralPredictor`, such as `window`, `seed` and `device`
     ) -> None:
-        super().__init__(epochs=epochs, learning_rate=learning_rate, **settings)
+        super().__init__(epochs=epochs, learning_rate=learning_rate, shuffle=shuffle, **settings)
         require_counts(steps=steps)
         self.steps = int(steps)
-        self.network = AttentionNetwork(self.prefix_length, self.random)
         self.past = np.empty((0, self.prefix_length + 2), np.int32)
+
+    def make_network(self, activities: int) -> AttentionNetwork:
+        return AttentionNetwork(activities, self.prefix_length)
 
     def _update(self) -> None:
         self.past = np.concatenate([self.past, self._latest(self.events_seen - self.last_update)], dtype=np.int32)
-        self.network.reset(self.random)
-        self.network.grow(len(self.offered), self.random)
+        self._build()
         self._train(self.past, self.steps)

@@ -39,13 +39,15 @@ class LastDrift(NeuralPredictor):
         require_counts(steps=steps)
         self.steps = int(steps)
         self.signal = DriftSignal(drifts, self.cases.limit)
-        self.network = AttentionNetwork(self.prefix_length, self.random)
         self.last_drift = 0
         self.past = np.empty((0, self.prefix_length + 2), np.int32)
 
-    def _watch(self, case: str, activity: str) -> bool:
+    def make_network(self, activities: int) -> AttentionNetwork:
+        return AttentionNetwork(activities, self.prefix_length)
+
+    def _watch(self, case: str, activity: str, seconds: float) -> bool:
         self.last_drift = self.signal.update(case, activity) or self.last_drift
-        return super()._watch(case, activity)
+        return super()._watch(case, activity, seconds)
 
     def _update(self) -> None:
         past = np.concatenate([self.past, self._latest(self.events_seen - self.last_update)], dtype=np.int32)

@@ -16,7 +16,6 @@ from ...core.methods import register
 from ...core.state import saveable
 from ..networks.dense import DenseNetwork
 from ..networks.neural import NeuralPredictor, sample_losses
-from ..networks.weights import Tensors, as_tensors
 from ..networks.window import Batch, as_batch
 from ..predictor import require_counts
 
@@ -33,42 +32,59 @@ class TFCLPM(NeuralPredictor):
         *,
         hard_samples: int = 100,
         penalty: float = 0.5,  # λ
-        learning_rate: float = 0.02,
+        epochs: int = 4,
+        batch_size: int = 100,
+        learning_rate: float = 0.01,
+        shuffle: bool = False,
         **settings: Any,  # Those of `NeuralPredictor`, such as `window`, `seed` and `device`
     ) -> None:
-        super().__init__(learning_rate=learning_rate, **settings)
+        super().__init__(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, shuffle=shuffle, **settings)
         require_counts(0, hard_samples=hard_samples)
         if not 0 <= penalty < np.inf:
             raise InputError(f"penalty must be a number from 0 on, not {penalty!r}.")
         self.hard_samples, self.penalty = int(hard_samples), float(penalty)
-        self.network = DenseNetwork(self.prefix_length, self.random)
         self.hardest = np.empty((0, self.prefix_length + 2), np.int64)
-        self.importance: dict[str, np.ndarray] = {}
+        self.importance: dict[str, torch.Tensor] = {}  # Ω, by parameter
         self.updates = 0
+
+    def make_network(self, activities: int) -> DenseNetwork:
+        return DenseNetwork(activities, self.prefix_length)
 
     def _update(self) -> None:
         samples = np.concatenate([self.hardest, self._latest(self.events_seen - self.last_update)])
-        before = as_tensors(self.network.weights, self.device)
-        importance = {name: torch.as_tensor(values, device=self.device) for name, values in self.importance.items()}
+        # Rows for activities that are new in this update have no importance yet.
+        anchors = [
+            (weight, weight.detach()[: len(omega)].clone(), omega.to(self.device))
+            for name, weight in self.network.named_parameters()
+            if (omega := self.importance.get(name)) is not None
+        ]
 
-        def loss(batch: Batch, tensors: Tensors) -> torch.Tensor:
-            # Rows for activities that are new in this update have no importance yet.
-            moved = (
-                omega * (tensors[name] - before[name])[: len(omega)].square() for name, omega in importance.items()
-            )
-            return self._loss(batch, tensors) + self.penalty * sum(part.sum() for part in moved)
+        def penalised(batch: Batch) -> None:
+            moved = sum((omega * (weight[: len(omega)] - before).square()).sum() for weight, before, omega in anchors)
+            self._descend(self._loss(batch) + self.penalty * moved)
 
-        self._train(samples, loss=loss)
+        self._train(samples, step=penalised)
         self._consolidate(samples)
 
+    @torch.no_grad()
     def _consolidate(self, samples: np.ndarray) -> None:
-        tensors, batch = as_tensors(self.network.weights, self.device), as_batch(self._encoded(samples))
+        batch = as_batch(self._encoded(samples))
         inputs = torch.as_tensor(batch.inputs, device=self.device)
-        losses = sample_losses(self.network.logits(tensors, inputs), batch).cpu().numpy()
+        losses = sample_losses(self.network(inputs), batch).cpu().numpy()
         self.hardest = samples[np.argsort(-losses, kind="stable")[: self.hard_samples]]
         self.updates += 1
-        for name, sensitivity in self.network.sensitivity(tensors, inputs[batch.rows]).items():
-            importance = sensitivity.cpu().numpy() / self.updates
+        for name, sensitivity in self.network.sensitivity(inputs[batch.rows]).items():
+            importance = sensitivity.cpu() / self.updates
             if (earlier := self.importance.get(name)) is not None:
                 importance[: len(earlier)] += earlier * (1 - 1 / self.updates)
             self.importance[name] = importance
+
+    @classmethod
+    def from_version_1(cls, state: dict[str, Any]) -> dict[str, Any]:
+        old = {name: torch.tensor(values) for name, values in state["importance"].items()}
+        state["importance"] = old and {
+            "embedding.weight": old["embedding"].flatten(0, 1),
+            "output.weight": old["output"],
+            "output.bias": old["output_bias"],
+        }
+        return super().from_version_1(state)

@@ -12,20 +12,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from torch.optim.optimizer import ParamsT
 
-from ...core.errors import InputError
+from ...core.errors import InputError, require_known
 from ...core.methods import register
 from ...core.state import saveable
 from ...drifts.online import DriftSignal
-from ..networks.attention import HEAD, AttentionNetwork
+from ..networks.attention import AttentionNetwork, ExpertPrompts
+from ..networks.checkpoints import Checkpoint, checkpoint, restore
 from ..networks.neural import NeuralPredictor
-from ..networks.prefix_tree import Buffer, PrefixTree, Task, nearest_task
-from ..networks.weights import Weights
+from ..networks.prefix_tree import Buffer, Task, nearest_task
 from ..networks.window import bucket_of, fit_buckets
 from ..predictor import require_counts
 
 # %% ../../../nbs/streams/cnapwp/cnapwp.ipynb #206b1d9e
-_FIRST_EVENTS = 500  # On which the buckets are fitted, and after which a network without prompts is frozen
+_FIRST_EVENTS = 500  # On which the buckets are fitted, and after which `freeze` takes effect
 _PROMPT_PACE = 5
 _MAX_TASKS = 100
 _MAX_SWITCHES = 10_000
@@ -48,7 +49,8 @@ class CNAPwP(NeuralPredictor):
         threshold: float = 0.12,  # ε: a task returns if its tree's dissimilarity is below this
         buckets: int = 4,
         general_prompt: bool = True,
-        expert_prompt: bool = True,  # With neither prompt, only the head learns after the first 500 events
+        expert_prompt: bool = True,
+        freeze: bool | None = None,  # Only the head and prompts learn after 500 events. `None`: if there is no prompt
         prompting: str = "prefix",  # Or "prompt"
         width: int = 32,
         heads: int = 4,
@@ -56,7 +58,12 @@ class CNAPwP(NeuralPredictor):
         **settings: Any,  # Those of `NeuralPredictor`, such as `seed`, `device` and `prefix_length`
     ) -> None:
         super().__init__(window=window, **settings)
-        require_counts(buffer=buffer, buckets=buckets)
+        require_counts(buffer=buffer, buckets=buckets, width=width, heads=heads)
+        require_known("prompting function", prompting, ["prefix", "prompt"])
+        if width % heads or not 0 <= dropout < 1:
+            raise InputError(
+                f"heads ({heads}) must divide width ({width}), and dropout ({dropout}) be from 0 to below 1."
+            )
         if not threshold >= 0:
             raise InputError(f"threshold must be at least 0, not {threshold!r}.")
         self.buffer, self.threshold, self.buckets = int(buffer), threshold, buckets
@@ -64,15 +71,12 @@ class CNAPwP(NeuralPredictor):
         self.recent = deque(maxlen=max(self.window, self.buffer))
         self.recent_cases: deque[str] = deque(maxlen=self.recent.maxlen)
         self.signal = DriftSignal(drifts, self.cases.limit)
-        self.network = AttentionNetwork(
-            self.prefix_length, self.random, width=width, heads=heads, dropout=dropout, prompting=prompting
-        )
-        if general_prompt:
-            self.network.weights |= self.network.new_general_prompt(self.random)
+        self.freeze = not (general_prompt or expert_prompt) if freeze is None else freeze
+        self.layers: dict[str, Any] = {"width": width, "heads": heads, "dropout": dropout, "prompting": prompting}
         self.first_lengths: list[int] = []
         self.bucket_starts: list[int] = []
         self.since_drift: Buffer | None = None  # Until the task is recognised
-        self.tasks = [self._new_task(1, Counter())]  # The present one first, then by how recently they were met
+        self.tasks = [Task(1, Counter())]  # The present one first, then by how recently they were met
         self.switches: deque[tuple[int, int, bool, float]] = deque([(0, 1, False, np.nan)], _MAX_SWITCHES)
 
     @property
@@ -84,19 +88,29 @@ class CNAPwP(NeuralPredictor):
         "A row for the start and for each drift: the task taken up, and its distance from the nearest stored one."
         return pd.DataFrame(self.switches, columns=["position", "task", "returned", "dissimilarity"])
 
-    def _new_task(self, number: int, tree: PrefixTree) -> Task:
-        prompts = self.network.new_expert_prompts(self.buckets, self.random) if self.expert_prompt else {}
-        return Task(number, tree, prompts)
+    def make_network(self, activities: int) -> AttentionNetwork:
+        prompts = {"general_prompt": self.general_prompt, "buckets": self.buckets if self.expert_prompt else 0}
+        return AttentionNetwork(activities, self.prefix_length, **prompts | self.layers)
 
-    def _weights(self) -> Weights:
-        return self.network.weights | self.task.prompts
+    def _parameter_groups(self) -> ParamsT:
+        return [
+            {
+                "params": [
+                    parameter
+                    for name, parameter in self.network.named_parameters()
+                    if name.startswith("expert.") == expert
+                ],
+                "lr": rate,
+            }
+            for expert, rate in [(False, self.learning_rate), (True, _PROMPT_PACE * self.learning_rate)]
+        ]
 
     def _inputs(self, prefixes: np.ndarray) -> np.ndarray:
         if not self.expert_prompt:
             return super()._inputs(prefixes)
         return np.column_stack([prefixes[:, :-1], bucket_of(prefixes[:, -1], self.bucket_starts)])
 
-    def _watch(self, case: str, activity: str) -> bool:
+    def _watch(self, case: str, activity: str, seconds: float) -> bool:
         sample = self.recent[-1]
         if self.events_seen <= _FIRST_EVENTS:
             self.first_lengths.append(sample[-2])
@@ -109,7 +123,7 @@ class CNAPwP(NeuralPredictor):
             self.since_drift.add(case, sample)
         else:
             self.task.add(sample)
-        return bool(self.since_drift and self._is_full(self.since_drift)) or super()._watch(case, activity)
+        return bool(self.since_drift and self._is_full(self.since_drift)) or super()._watch(case, activity, seconds)
 
     def _is_full(self, buffer: Buffer) -> bool:
         return buffer.events >= self.buffer or self.events_seen - buffer.position >= max(self.window, self.buffer)
@@ -119,18 +133,34 @@ class CNAPwP(NeuralPredictor):
             self.bucket_starts = fit_buckets(self.first_lengths, self.buckets)
         if self.since_drift and self._is_full(self.since_drift):
             self._switch_task(self.since_drift)
-        self._train(self._latest(self.window), rates=self._rates())
+        if self.freeze and self.last_update >= _FIRST_EVENTS:
+            for part in (self.network.embedding, self.network.position, self.network.first, self.network.second):
+                part.requires_grad_(False)
+        super()._update()
 
     def _switch_task(self, buffer: Buffer) -> None:
         task, dissimilarity = nearest_task(buffer.tree(self.buffer), self.tasks)
         returned = bool(dissimilarity < self.threshold)
         if not returned:
-            task = self._new_task(1 + max(stored.number for stored in self.tasks), +buffer.tree(self.buffer))
+            task = Task(1 + max(stored.number for stored in self.tasks), +buffer.tree(self.buffer))
+        self._exchange_prompts(task)
         self.tasks = [task, *(other for other in self.tasks if other is not task)][:_MAX_TASKS]
         self.switches.append((buffer.position, task.number, returned, dissimilarity))
         self.learning_since, self.since_drift = buffer.position, None
 
-    def _rates(self) -> dict[str, float]:
-        frozen = not (self.general_prompt or self.expert_prompt) and self.last_update >= _FIRST_EVENTS
-        rates = dict.fromkeys(HEAD if frozen else self.network.weights, self.learning_rate)
-        return rates | dict.fromkeys(self.task.prompts, _PROMPT_PACE * self.learning_rate)
+    def _exchange_prompts(self, task: Task) -> None:
+        "Put the present task's prompts aside, and take up those of the next, which are random if it is new."
+        assert self.network.expert is not None
+        self.task.prompts = checkpoint(self.network.expert, self.optimiser)
+        prompts = task.prompts or Checkpoint(ExpertPrompts(self.buckets, self.network.prompt_width).state_dict(), {})
+        restore(self.network.expert, self.optimiser, prompts)
+        task.prompts = None
+
+    @classmethod
+    def from_version_1(cls, state: dict[str, Any]) -> dict[str, Any]:
+        layers = {name: getattr(state["network"], name) for name in ("width", "heads", "dropout", "prompting")}
+        state, task = super().from_version_1(state), state["tasks"][0]
+        for whole, part in zip(state["checkpoint"] or (), task.prompts, strict=False):
+            whole |= {f"expert.{name}": value for name, value in part.items()}
+        task.prompts = None
+        return state | {"layers": layers, "freeze": not (state["general_prompt"] or state["expert_prompt"])}

@@ -6,55 +6,41 @@
 __all__ = ['DenseNetwork']
 
 # %% ../../../nbs/streams/networks/dense.ipynb #3a7354bc
-import numpy as np
 import torch
-from torch.nn import functional
-
-from ...core.state import saveable
-from .weights import Tensors, Weights, dropout, grow, new_weight
+from torch import nn
 
 # %% ../../../nbs/streams/networks/dense.ipynb #37382f00
-_WIDTH, _DROPOUT = 16, 0.2
-
-
-def _embedding_rows(inputs: torch.Tensor) -> torch.Tensor:
-    positions = inputs.shape[1]
-    return inputs * positions + torch.arange(positions, device=inputs.device)
-
-
-def _features(tensors: Tensors, inputs: torch.Tensor) -> torch.Tensor:
-    return functional.embedding(_embedding_rows(inputs), tensors["embedding"].flatten(0, 1)).flatten(1)
-
-
-@saveable("DenseNetwork")
-class DenseNetwork:
+class DenseNetwork(nn.Module):
     "Embeddings by position, dropout, and one dense layer."
 
-    def __init__(self, prefix_length: int, random: np.random.Generator) -> None:
-        self.weights: Weights = {
-            "embedding": new_weight(random, 0, 0, prefix_length, _WIDTH),
-            "output": new_weight(random, 0, 0, prefix_length * _WIDTH),
-            "output_bias": new_weight(random, 0, 0),
-        }
+    def __init__(self, activities: int, prefix_length: int, width: int = 16, dropout: float = 0.2) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding((activities + 1) * prefix_length, width)
+        self.dropout = nn.Dropout(dropout)
+        self.output = nn.Linear(prefix_length * width, activities)
+        nn.init.normal_(self.embedding.weight, std=0.3)
+        nn.init.normal_(self.output.weight, std=0.01)
+        nn.init.zeros_(self.output.bias)
 
-    def grow(self, activities: int, random: np.random.Generator) -> None:
-        "Make room for so many activities."
-        grow(self.weights, "embedding", activities + 1, 0.3, random)
-        grow(self.weights, "output", activities, 0.01, random)
-        grow(self.weights, "output_bias", activities, 0, random)
+    def _rows(self, inputs: torch.Tensor) -> torch.Tensor:
+        "The embedding's row for each activity at its position."
+        return inputs * inputs.shape[1] + torch.arange(inputs.shape[1], device=inputs.device)
 
-    def logits(self, tensors: Tensors, inputs: torch.Tensor, random: np.random.Generator | None = None) -> torch.Tensor:
-        "A row an input and a column an activity."
-        features = dropout(_features(tensors, inputs), _DROPOUT, random)
-        return functional.linear(features, tensors["output"], tensors["output_bias"])
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        "Logits: a row an input and a column an activity."
+        return self.output(self.dropout(self.embedding(self._rows(inputs)).flatten(1)))
 
-    def sensitivity(self, tensors: Tensors, inputs: torch.Tensor) -> Tensors:
-        "For each weight, the mean size of the gradient of an input's squared probabilities."
-        # Autograd would need a pass for each input. With one layer, the chain rule is short.
-        probabilities = self.logits(tensors, inputs).softmax(1)
+    @torch.no_grad()
+    def sensitivity(self, inputs: torch.Tensor) -> dict[str, torch.Tensor]:
+        "For each parameter, the mean size of the gradient of an input's squared probabilities, without dropout."
+        # Autograd would hold a whole gradient for each input. With one layer, the chain rule is short.
+        rows = self._rows(inputs)
+        features = self.embedding(rows).flatten(1)
+        probabilities = self.output(features).softmax(1)
         slope = 2 * probabilities * (probabilities - probabilities.square().sum(1, keepdim=True)) / len(inputs)
-        embedding = torch.zeros_like(tensors["embedding"])
-        by_feature = (slope @ tensors["output"]).abs().view(-1, _WIDTH)
-        embedding.view(-1, _WIDTH).index_add_(0, _embedding_rows(inputs).flatten(), by_feature)
-        output = slope.abs().T @ _features(tensors, inputs).abs()
-        return {"embedding": embedding, "output": output, "output_bias": slope.abs().sum(0)}
+        by_feature = (slope @ self.output.weight).abs().view(rows.numel(), -1)
+        return {
+            "embedding.weight": torch.zeros_like(self.embedding.weight).index_add_(0, rows.flatten(), by_feature),
+            "output.weight": slope.abs().T @ features.abs(),
+            "output.bias": slope.abs().sum(0),
+        }

@@ -9,9 +9,11 @@ __all__ = ['Path', 'PrefixTree', 'tree_path', 'dissimilarity', 'Buffer', 'Task',
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...core.state import saveable
-from .weights import Weights
+from .checkpoints import Checkpoint
+from .version_1 import from_planes
 from .window import Sample
 
 # %% ../../../nbs/streams/networks/prefix_tree.ipynb #d9d9b417
@@ -70,7 +72,7 @@ class Task:
 
     number: int  # From 1, in order of appearance
     tree: PrefixTree
-    prompts: Weights
+    prompts: Checkpoint | None = None  # While they are put aside
     events: int = field(init=False)  # In the tree
 
     def __post_init__(self) -> None:
@@ -81,6 +83,10 @@ class Task:
         if self.events < _TREE_EVENTS:
             self.tree[tree_path(sample)] += 1
             self.events += 1
+
+    @staticmethod
+    def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
+        return state | {"prompts": from_planes(state["prompts"])}
 
 
 def nearest_task(buffer: PrefixTree, tasks: Iterable[Task]) -> tuple[Task, float]:

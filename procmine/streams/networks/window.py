@@ -55,15 +55,16 @@ def batches(
     size: int,  # Samples a batch, at most
     epochs: int,
     limit: int | None,  # The most batches in all, which keeps the cost flat as the samples grow
-    random: np.random.Generator,
+    random: np.random.Generator | None,  # Shuffles each pass. Without it, training ends with the last samples
 ) -> list[Batch]:
-    "The batches of some shuffled passes over the samples."
-    if len(samples) <= size:
-        return ([as_batch(samples)] * epochs)[:limit]
+    "The batches of some passes over the samples."
+    count = -(-len(samples) // size)
+    if random is None or count == 1:
+        return (list(map(as_batch, np.array_split(samples, count))) * epochs)[-(limit or 0) :]
 
     def draws() -> Iterator[np.ndarray]:
         for _ in range(epochs):
-            yield from np.array_split(random.permutation(len(samples)), -(-len(samples) // size))
+            yield from np.array_split(random.permutation(len(samples)), count)
 
     return [as_batch(samples[rows]) for rows in islice(draws(), limit)]
 
