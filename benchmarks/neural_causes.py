@@ -43,7 +43,7 @@ class CountedPast:
 
 
 def with_copies_joined(log):
-    """Imbalanced's first task has each trace three times running, once under other labels. Make one case of the three."""
+    """Imbalanced's first task has each trace three times running, once under other labels. Join the three."""
     events = log.stream[[CASE, ACTIVITY]]
     first_task = np.arange(len(events)) < task_changes(log.stream["task"])[0]
     triples = "triple " + pd.Series(pd.factorize(events[CASE])[0] // 3, events.index).astype(str)
