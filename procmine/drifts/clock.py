@@ -22,10 +22,10 @@ def hour_of_week(seconds: np.ndarray) -> np.ndarray:
     return np.floor((seconds - _MONDAY) / HOUR).astype(np.int64) % 168
 
 
-def _uneven(counts: np.ndarray, hours: np.ndarray) -> bool:
+def _uneven(counts: np.ndarray, hours: np.ndarray, least: float) -> bool:
     "Whether the counts are far from following the hours, and not for being few."
     shares, expected = counts[hours > 0] / counts.sum(), hours[hours > 0] / hours.sum()
-    return bool(((shares - expected) ** 2 / expected).sum() > 0.12 + 6 * len(shares) / counts.sum())
+    return bool(((shares - expected) ** 2 / expected).sum() > least + 6 * len(shares) / counts.sum())
 
 
 def shows_clock(
@@ -37,7 +37,7 @@ def shows_clock(
     weeks, rest = divmod(last - first, WEEK)
     hours = 6 * weeks + np.bincount(hour_of_week(first + np.arange(0, rest + 1, HOUR / 6)), minlength=168)
     counts, hours = by_hour.reshape(7, 24), hours.reshape(7, 24)
-    return _uneven(counts.sum(0), hours.sum(0)) or (weeks > 0 and _uneven(counts.sum(1), hours.sum(1)))
+    return _uneven(counts.sum(0), hours.sum(0), 0.06) or (weeks > 0 and _uneven(counts.sum(1), hours.sum(1), 0.12))
 
 # %% ../../nbs/drifts/clock.ipynb #a93e74e2
 class Clock(NamedTuple):

@@ -45,7 +45,8 @@ def evidence_at(tally: Tally, clock: Clock, first: int, cut: int, last: int, lea
         if clock.timed and np.diff(part.edges[[first, cut, last]]).min() >= 3 * WEEK:
             ways.append((_whole_weeks(part, cut, first), _whole_weeks(part, cut, last)))
         best = np.max([evidence(part.pieces(before), part.pieces(after)) for before, after in ways], axis=0)
-        found[questions] = best * ~is_rhythm(part, clock, first, cut, last)
+        asked_for = np.min([np.diff(part.edges[side]) @ (part.pieces(side).asked > 0) for side in ways[0]], axis=0)
+        found[questions] = best * (asked_for >= 0.8 * clock.shortest) * ~is_rhythm(part, clock, first, cut, last)
     return found
 
 

@@ -16,7 +16,7 @@ from .cuts import find_cuts
 from .evidence import Counts, Tally
 
 # %% ../../nbs/drifts/days.ipynb #280832d3
-_BLOCKS, _EVENTS_BETWEEN_TESTS, _LEAST_COUNT = 120, 400, 10
+_BLOCKS, _EVENTS_BETWEEN_TESTS, _LEAST_COUNT, _BATCH = 120, 400, 10, 10
 
 
 @saveable("DriftDays")
@@ -26,7 +26,7 @@ class Days:
     def __init__(self) -> None:
         self.first = self.latest = math.nan  # Times in seconds
         self.by_hour = np.zeros(168, np.int64)
-        self.follow_clock = self.echoed = False
+        self.follow_clock = self.rhythmic = False  # The second is for good: a batch or an echo was seen
         self.edges: list[tuple[float, int]] = []  # The time and the position at which each block begins
         self.counts = np.zeros((1, 0), np.int32)  # The last row is the open block
         self.ages = np.zeros(0)  # About the greatest age of a case at each transition, lately
@@ -45,6 +45,8 @@ class Days:
             self.counts, self.ages = np.pad(self.counts, [(0, 0), (0, new)]), np.pad(self.ages, (0, new))
         self.counts[-1] += np.bincount(numbers, minlength=len(self.ages))
         self.ages[numbers] = np.fmax(0.98 * self.ages[numbers], seconds - began)
+        if not self.rhythmic and self._is_batch(seconds):
+            self.rhythmic = self.follow_clock = True
         self.by_hour += np.bincount(hour_of_week(seconds), minlength=168)
         # The least of the last few, so that one mistyped year does not stop the calendar.
         self.latest = float(np.fmax(self.latest, seconds[-3:].min()))
@@ -53,9 +55,14 @@ class Days:
             self.counts = np.vstack([self.counts[-_BLOCKS:], np.zeros_like(self.counts[:1])])
             self.look_at_clock()
 
+    def _is_batch(self, seconds: np.ndarray) -> bool:
+        "Whether some of these events come forty times as fast as events have so far."
+        age, spans = self.latest - self.first, seconds[_BATCH:] - seconds[:-_BATCH]
+        return bool(age > DAY / 4 and abs(spans).min(initial=age) < _BATCH * age / self.by_hour.sum() / 40)
+
     def look_at_clock(self) -> bool:
         "Settle anew whether the stream follows the clock."
-        self.follow_clock = self.echoed or bool(self.edges and shows_clock(self.by_hour, self.first, self.latest))
+        self.follow_clock = self.rhythmic or bool(self.edges and shows_clock(self.by_hour, self.first, self.latest))
         return self.follow_clock
 
     def settled(self, sources: list[int], start: int | None) -> np.ndarray:

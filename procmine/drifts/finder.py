@@ -52,11 +52,11 @@ LEAST_CASES = 40
 
 def too_short(log: EventLog) -> str | None:
     "Why the log cannot tell whether its process changed, if it is too short."
-    cases = log.stream[CASE].nunique()
+    cases, verdict = log.stream[CASE].nunique(), f"{log.name} is too short to tell whether the process changed"
     if cases < LEAST_CASES:
-        return f"{log.name} is too short to tell whether the process changed: it has {cases} of the {LEAST_CASES} cases needed."
-    if log.starts is not None and (moments := log.starts.nunique()) < 10:
-        return f"{log.name} is too short to tell whether the process changed: its cases begin at only {moments} different times."
+        return f"{verdict}: it has {cases} of the {LEAST_CASES} cases needed."
+    if log.starts is not None and log.starts.nunique() < 10:
+        return f"{verdict}: its cases begin at fewer than 10 different times."
     return None
 
 

@@ -19,7 +19,8 @@ from ..core.errors import InputError
 from ..core.state import saveable
 from .clock import DAY, HOUR, WEEK, hour_of_week
 from .days import Days
-from .drift import Change, Drift
+from .drift import Change, Drift, drift_table  # noqa: F401, RUF100
+from .finder import find_drifts  # noqa: F401
 from ..logs.stream import MAX_CASES, Recent
 
 # %% ../../nbs/drifts/online.ipynb #90ebf148
@@ -155,7 +156,7 @@ class DriftDetector:
                 self._forget_before(position)
                 return None
             if self._has_echo(self._changes(counts)[0], seconds):
-                self.days.echoed = self.days.follow_clock = True
+                self.days.rhythmic = self.days.follow_clock = True
                 return None
         return self._report(position, seconds, evidence, counts)
 

@@ -4,7 +4,9 @@ import pytest
 from scipy.stats import chi2_contingency
 
 import procmine
-from procmine.drifts.online import DriftDetector, DriftSignal, _disagreement, drift_table, find_drifts
+from procmine.drifts.drift import drift_table
+from procmine.drifts.finder import find_drifts
+from procmine.drifts.online import DriftDetector, DriftSignal, _disagreement
 from procmine.streams.metrics import task_changes
 from procmine.streams.study.simulation import simulate_stream
 

@@ -146,7 +146,7 @@ class _Search:
             strength=float(abs(after - before).max()),
             sentences=tuple(flow_sentences(steps, self.questions, passage, changed, successors)),
             end=end,
-            running_cases=running_cases,
+            running_cases=running_cases if end is None else None,
         )
 
     def _other_drift(self, passage: Passage, found: np.ndarray, changed: np.ndarray) -> Drift | None:
