@@ -52,7 +52,7 @@ def backlog(
     per: str | None = None,  # "day" or "week". By default days, unless a fifth of the cases need over three weeks
     periods: int | None = None,  # By default until 95% of the cases have closed, and at most 60
 ) -> Backlog:
-    "The cases that will close and the work that will come. Weeks begin on Monday, and the first period is the current one."
+    "The cases that will close and the work that will come, from the current period on. Weeks begin on Monday."
     require_known("period", per, [None, "day", "week"])
     if periods is not None and not (isinstance(periods, int) and 1 <= periods <= MOST_PERIODS):
         raise InputError(f"periods must be a whole number from 1 to {MOST_PERIODS}, not {periods!r}.")

@@ -15,6 +15,7 @@ from ..core.errors import InputError
 from .futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
 from procmine.forecasts.prefixes import (
     END,
+    as_it_was,
     case_ids,
     durations,
     export_time,
@@ -33,8 +34,7 @@ LEVELS = [0.5, 0.1, 0.9]  # The quantiles that these are
 
 def running_at(log: EventLog, as_of: Any = None) -> tuple[EventLog, pd.DataFrame]:
     "The log as it was at a moment, and the last prefix of each case that ran then."
-    export_time(log)
-    then = log if as_of is None else log.until(as_of)
+    then = as_it_was(log, as_of)
     prefixes = prefix_table(then)
     last = last_rows(prefixes)
     rows = last[~then.finished.reindex(case_ids(then, last)).to_numpy(bool)]
@@ -54,6 +54,7 @@ class CaseForecaster:
 
     def fit(self, log: EventLog) -> Self:
         "Learn from a log's finished cases, and from how far its running ones have come."
+        log = as_it_was(log)
         past = outcome_table(log)
         if not (past["finished"] & (past["position"] > 0)).any():
             raise InputError(
@@ -61,7 +62,7 @@ class CaseForecaster:
                 "a longer history, or say which cases have ended with end_activities or finished."
             )
         self._fit(log, past)
-        self.activities_ = past["activity"].unique().tolist()
+        self.activities_, self.end_activities_ = past["activity"].unique().tolist(), list(log.end_activities)
         return self
 
     def predict(
