@@ -12,6 +12,7 @@ from .drifts.online import DriftDetector as DriftDetector
 from .forecasts.analogues.forecaster import Forecaster as Forecaster
 from .forecasts.backlog import backlog as backlog
 from .forecasts.backtest import backtest as backtest
+from .forecasts.explorer import ForecastExplorer as ForecastExplorer
 from .forecasts.predictor import CaseForecaster as CaseForecaster
 from .logs.log import EventLog as EventLog
 from .logs.reading.read import read_cases as read_cases
