@@ -14,6 +14,7 @@ from .forecasts.backlog import backlog as backlog
 from .forecasts.backtest import backtest as backtest
 from .forecasts.explorer import ForecastExplorer as ForecastExplorer
 from .forecasts.predictor import CaseForecaster as CaseForecaster
+from .forecasts.report import forecast_report as forecast_report
 from .logs.log import EventLog as EventLog
 from .logs.reading.read import read_cases as read_cases
 from .logs.reading.read import read_log as read_log
