@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.state import saveable
+from .net import Net
 
 # %% ../../nbs/models/model.ipynb #c7125767
 Arrow = tuple[str, str]
@@ -62,6 +63,8 @@ def _activity_table(activities: pd.DataFrame | Mapping[str, str | Activity]) -> 
 @saveable("ProcessModel")
 class ProcessModel:
     "The activities of a process and their order. `read_model` makes one from a file."
+
+    net: Net | None = None  # How a model that was read runs, in full
 
     def __init__(
         self,
@@ -135,11 +138,13 @@ class Outline(NamedTuple):
     flows: list[Arrow]
     messages: list[Arrow]
     gateways: dict[str, str]
-    find_order: Callable[[], tuple[np.ndarray, list[str]]]  # Gives the weak order, and notes on it
+    find_order: Callable[[], tuple[Net, np.ndarray, list[str]]]  # Gives the net, its weak order, and notes on them
 
     def model(self, name: str) -> ProcessModel:
         "Work out the order."
-        order, notes = self.find_order()
-        return ProcessModel(
+        net, order, notes = self.find_order()
+        model = ProcessModel(
             name, self.activities, order, flows=self.flows, messages=self.messages, gateways=self.gateways, notes=notes
         )
+        model.net = net.numbered()
+        return model

@@ -9,14 +9,18 @@ __all__ = ['Place', 'Transition', 'Net', 'Behaviour', 'Packing', 'set_bits', 'co
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+
+from ..core.state import saveable
 
 # %% ../../nbs/models/net.ipynb #d25eb53b
 Place = Hashable
 
 
+@saveable("NetTransition")
 class Transition(NamedTuple):
     "One step of a net. It takes tokens, then clears places, then gives tokens."
 
@@ -27,16 +31,32 @@ class Transition(NamedTuple):
     awaits_empty: frozenset[Place] = frozenset()
 
 
+@saveable("Net")
 class Net(NamedTuple):
     "Transitions, and the tokens with which a run starts."
 
     transitions: Sequence[Transition]
     marking: Mapping[Place, int]
     activity_count: int
+    final: Mapping[Place, int] | None = None  # The tokens with which a run ends, if the source says so
 
     def token_counts(self) -> list[Mapping[Place, int]]:
         "The marking, and what each transition takes and gives."
         return [self.marking, *(side for step in self.transitions for side in (step.takes, step.gives))]
+
+    def numbered(self) -> "Net":
+        "The same net with numbers for places, so that it holds nothing of the file that it came from."
+        number: dict[Place, int] = defaultdict(count().__next__)
+        renamed = cache(lambda places: frozenset(number[place] for place in places))
+
+        def counts(tokens: Mapping[Place, int]) -> dict[Place, int]:
+            return {number[place]: amount for place, amount in tokens.items()}
+
+        steps = [
+            Transition(counts(takes), counts(gives), activity, renamed(clears), renamed(awaits_empty))
+            for takes, gives, activity, clears, awaits_empty in self.transitions
+        ]
+        return Net(steps, counts(self.marking), self.activity_count, self.final and counts(self.final))
 
 
 class Behaviour(NamedTuple):
@@ -64,7 +84,7 @@ class Packing:
         self.shared_mask = cache(self.mask)
 
     def tokens(self, counts: Mapping[Place, int]) -> int:
-        return sum(count << self.offset[place] for place, count in counts.items())
+        return sum(amount << self.offset[place] for place, amount in counts.items())
 
     def mask(self, places: Iterable[Place]) -> int:
         return sum(self._full << self.offset[place] for place in places if place in self.offset)

@@ -28,6 +28,7 @@ def test_known_answers(name):
         assert before(model, *pair), pair
     for pair in expected["never_before"] + expected.get("never_before_if_messages_order", []):
         assert not before(model, *pair), pair
+    assert not model.notes or "notes_never_mention" not in expected
 
 
 def test_lanes_fall_back_on_the_pool():

@@ -159,8 +159,8 @@ class _Reader:
 
     def _add_flows_between_scopes(self) -> None:
         "Some tools list a flow outside the scope of its ends."
-        loose = []
-        for flow in self.root.iter("{*}sequenceFlow"):
+        loose, namespace = [], self.root.find("{*}process").tag.removesuffix("process")
+        for flow in self.root.iter(f"{namespace}sequenceFlow"):  # A simulator has elements of this name too.
             ends = [flow.get(end, "").strip() for end in ("sourceRef", "targetRef")]
             if not all(end in self.copies for end in ends):
                 loose.append(flow.sourceline)

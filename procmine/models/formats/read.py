@@ -7,13 +7,18 @@ __all__ = ['is_log_file', 'read_outline', 'read_model']
 
 # %% ../../../nbs/models/formats/read.ipynb #78fcc7df
 import os
+import re
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.files import FilePath
+from ...core.files import FilePath, existing_file
+from ...logs.columns import ACTIVITY, plain_name
+from ...logs.limits import ARCHIVE_ERRORS
 from ...logs.log import EventLog
 from .bpmn import bpmn_outline
 from .epml import epml_outline
@@ -23,12 +28,39 @@ from ..model import Outline, ProcessModel
 
 # %% ../../../nbs/models/formats/read.ipynb #f0b45ecb
 _READERS = {"definitions": bpmn_outline, "pnml": pnml_outline, "epml": epml_outline}
-_LOG_SUFFIXES = {".xes", ".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".ods", ".gz", ".zip"}
+_LOG_SUFFIXES = {".xes", ".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zip"}
+_EXPORT = "Open the model in the tool that drew it, and export it as BPMN 2.0 XML, PNML or EPML."
+_NO_MODELS = {
+    rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|RIFF....WEBP|(<[?!][^>]*>\s*)*<svg": f"a picture. {_EXPORT}",
+    rb"%PDF-": f"a PDF document, which holds only a picture of the model. {_EXPORT}",
+}
+_PACKED_MODEL = re.compile(r"\.(bpmn2?|pnml|epml|xml)(\.(gz|bz2|xz))?$", re.IGNORECASE)
 
 
 def is_log_file(path: FilePath) -> bool:
     "Whether `read_model` takes the file for an event log."
     return Path(path).suffix.lower() in _LOG_SUFFIXES
+
+
+def _require_model_or_log(path: FilePath) -> None:
+    "Refuse what people take for a model, with the way to get one from it."
+    file, members = existing_file(path), []
+    if not file.is_file():  # A pipe can be read only once.
+        return
+    with file.open("rb") as stream:
+        head = stream.read(2000)
+    if head.startswith(b"PK\x03\x04"):
+        with suppress(*ARCHIVE_ERRORS), zipfile.ZipFile(file) as archive:
+            members = archive.namelist()
+    advice = next((advice for start, advice in _NO_MODELS.items() if re.match(start, head, re.DOTALL)), None)
+    if "[Content_Types].xml" in members or "content.xml" in members:
+        advice = None if is_log_file(file) else f"an office document, such as a Visio drawing. {_EXPORT}"
+    elif len(members) > 2 or any(map(_PACKED_MODEL.search, members or [file.name] * is_log_file(file))):
+        advice = "an archive. Unpack it, and give the BPMN, PNML or EPML files in it."
+    elif members and not is_log_file(file):
+        advice = f"a modelling tool's own file. {_EXPORT}"
+    if advice:
+        raise InputError(f"{path}: it is {advice}")
 
 
 def _with_activities(outline: Outline) -> Outline:
@@ -39,24 +71,45 @@ def _with_activities(outline: Outline) -> Outline:
 
 def read_outline(path: FilePath) -> Outline:
     "The activities and arrows of a model file."
-    root = read_xml(path)
-    with about(path):
-        if tag(root) not in _READERS:
-            raise InputError(f"line {root.sourceline}: <{tag(root)}> starts no model. Export BPMN 2.0, PNML or EPML.")
-        return _with_activities(_READERS[tag(root)](root))
+    try:
+        root = read_xml(path)
+        with about(path):
+            if tag(root) not in _READERS:
+                raise InputError(f"line {root.sourceline}: <{tag(root)}> starts no model. {_EXPORT}")
+            return _with_activities(_READERS[tag(root)](root))
+    except InputError:
+        _require_model_or_log(path)
+        raise
 
 
-def _converted(source: Any, what: object, log_options: dict[str, Any]) -> Outline:
+def _lanes(log: EventLog) -> dict[str, str]:
+    "The role of each activity that nearly always has the same."
+    column = next((name for name in log.stream if plain_name(name) in ("orgrole", "role")), None)
+    if column is None:
+        return {}
+    shares = log.stream[column].astype("str").groupby(log.stream[ACTIVITY]).value_counts(normalize=True)
+    return dict(shares.index[shares >= 0.9])
+
+
+def _discovered(source: Any, what: object, log_options: dict[str, Any]) -> Outline:
     from procmine.logs.reading.read import read_log
+    from procmine.models.formats.discovery import discovered_outline
 
-    is_log = isinstance(source, str | os.PathLike | pd.DataFrame | EventLog) or type(source).__name__ == "EventLog"
-    traces = read_log(source, **log_options).traces if is_log else None
+    try:
+        log = read_log(source, **log_options)
+    except InputError:
+        if isinstance(source, str | os.PathLike):
+            _require_model_or_log(source)
+        raise
+    with about(what):
+        return discovered_outline(log.traces[log.finished], log.traces[~log.finished], _lanes(log))
 
-    from procmine.models.formats.conversion import discovered_outline, pm4py_outline  # pm4py takes seconds to import.
+
+def _converted(source: Any, what: object) -> Outline:
+    from procmine.models.formats.conversion import pm4py_outline  # pm4py takes seconds to import.
 
     with about(what):
-        outline = pm4py_outline(source) if traces is None else discovered_outline(traces)
-        if outline is None:
+        if (outline := pm4py_outline(source)) is None:
             raise InputError("it is no model. Give a path, an event log, or a Petri net, BPMN graph or tree of pm4py.")
         return _with_activities(outline)
 
@@ -72,7 +125,11 @@ def read_model(
         return source
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     what = source if path else f"The {type(source).__name__}"
-    is_model_file = path is not None and not is_log_file(path)
-    outline = read_outline(source) if is_model_file else _converted(source, what, log_options)
+    if path is not None and not is_log_file(path):
+        outline = read_outline(source)
+    elif path is not None or isinstance(source, pd.DataFrame | EventLog) or type(source).__name__ == "EventLog":
+        outline = _discovered(source, what, log_options)
+    else:
+        outline = _converted(source, what)
     with about(what):
         return outline.model(name or (Path(path.name.removesuffix(".gz")).stem if path else "model"))

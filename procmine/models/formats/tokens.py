@@ -216,7 +216,7 @@ def _called(node: Node) -> str:
     return repr(node.activity.label) if node.activity else f"The {'gateway' if node.gateway else 'element'} {node.id!r}"
 
 
-def _find_order(diagram: Diagram, unrelated_starts: str, position: dict[str, int]) -> tuple[np.ndarray, list[str]]:
+def _find_order(diagram: Diagram, unrelated_starts: str, position: dict[str, int]) -> tuple[Net, np.ndarray, list[str]]:
     translation, rounds = _Translation(diagram, unrelated_starts, position), 0
     leniency = translation.leniency
     while True:
@@ -236,7 +236,7 @@ def _find_order(diagram: Diagram, unrelated_starts: str, position: dict[str, int
         if level > 1 or not (node.senders and node.receivers)
     ]
     notes += never_occurring([node.activity.label for node in dead if node.activity])
-    return found.weak_order(), [*diagram.notes, *dict.fromkeys(notes), *found.notes]
+    return net, found.weak_order(), [*diagram.notes, *dict.fromkeys(notes), *found.notes]
 
 
 def diagram_outline(

@@ -15,36 +15,53 @@ from lxml.builder import E, ElementMaker
 
 from ...core.files import FilePath, write_text
 from .diagram import Diagram, Flow, Node
+from .layout import BPMN_NAMESPACES, bpmn_layout
 from .markup import Element
 from .trees import Block, Leaf, tree_diagram
 
 # %% ../../../nbs/models/formats/writing.ipynb #f0f94865
+_PNML = "http://www.pnml.org/version-2009/grammar/"
+
+
 def _parts(diagram: Diagram) -> tuple[list[Node], dict[Flow, str]]:
     flows = [flow for node in diagram.nodes for flow in node.outgoing]
     return diagram.nodes[1:], {flow: f"f{number}" for number, flow in enumerate(flows)}
 
 
+def _lane(node: Node) -> str:
+    "A gateway or event lies in the lane of the nearest activity."
+    nodes = [node]
+    for near in nodes:
+        if near.activity:
+            return near.activity.lane
+        nodes += [
+            end for flow in near.incoming + near.outgoing for end in (flow.source, flow.target) if end not in nodes
+        ]
+    return ""
+
+
 def _bpmn(diagram: Diagram) -> Element:
-    namespace = "http://www.omg.org/spec/BPMN/20100524/MODEL"
-    make, (nodes, flows) = ElementMaker(namespace=namespace, nsmap={None: namespace}), _parts(diagram)
-    process, lanes = make.process(lane_set := make.laneSet(), id="process"), dict[str, list[str]]()
+    make, (nodes, flows) = ElementMaker(namespace=BPMN_NAMESPACES[None], nsmap=BPMN_NAMESPACES), _parts(diagram)
+    process, lanes = make.process(lane_set := make.laneSet(id="lanes"), id="process"), dict[str, list[str]]()
     gateways = {"xor": "exclusiveGateway", "and": "parallelGateway", "or": "inclusiveGateway"}
     for node in nodes:
         if node.activity:
             process.append(make.task(id=node.id, name=node.activity.label))
-            lanes.setdefault(node.activity.lane, []).append(node.id)
         else:
             process.append(make(gateways.get(node.gateway, "endEvent" if node.incoming else "startEvent"), id=node.id))
-    lane_set.extend(make.lane(*map(make.flowNodeRef, members), name=name) for name, members in lanes.items())
+        lanes.setdefault(_lane(node), []).append(node.id)
+    for number, (name, members) in enumerate(lanes.items()):
+        lane_set.append(make.lane(*map(make.flowNodeRef, members), id=f"lane{number}", name=name))
     process.extend(make.sequenceFlow(id=key, sourceRef=f.source.id, targetRef=f.target.id) for f, key in flows.items())
-    return make.definitions(process, targetNamespace="urn:procmine:examples")
+    return make.definitions(process, bpmn_layout(process), id="model", targetNamespace="urn:procmine:examples")
 
 
 def _pnml(diagram: Diagram) -> Element:
     nodes, flows = _parts(diagram)
-    page = E.page(id="page")
+    make = ElementMaker(namespace=_PNML + "pnml", nsmap={None: _PNML + "pnml"})
+    page = make.page(id="page")
     for flow, key in flows.items():
-        page.append(E.place(*([] if flow.source.incoming else [E.initialMarking(E.text("1"))]), id=key))
+        page.append(make.place(*([] if flow.source.incoming else [make.initialMarking(make.text("1"))]), id=key))
     for node in nodes:
         if node.gateway == "or":
             raise ValueError("A Petri net has no inclusive gateway.")
@@ -53,10 +70,11 @@ def _pnml(diagram: Diagram) -> Element:
             [(node.incoming, node.outgoing)] if node.gateway == "and" else choices
         ):
             key = node.id if node.activity else f"{node.id}_{number}"
-            page.append(E.transition(*([E.name(E.text(node.activity.label))] if node.activity else []), id=key))
-            page.extend(E.arc(id=f"{flows[flow]}-{key}", source=flows[flow], target=key) for flow in inputs)
-            page.extend(E.arc(id=f"{key}-{flows[flow]}", source=key, target=flows[flow]) for flow in outputs)
-    return E.pnml(E.net(page, id="net", type="http://www.pnml.org/version-2009/grammar/ptnet"))
+            silent = make.toolspecific(tool="ProM", version="6.4", activity="$invisible$")
+            page.append(make.transition(make.name(make.text(node.activity.label)) if node.activity else silent, id=key))
+            page.extend(make.arc(id=f"{flows[flow]}-{key}", source=flows[flow], target=key) for flow in inputs)
+            page.extend(make.arc(id=f"{key}-{flows[flow]}", source=key, target=flows[flow]) for flow in outputs)
+    return make.pnml(make.net(page, id="net", type=_PNML + "ptnet"))
 
 
 def _epml(diagram: Diagram) -> Element:
@@ -73,6 +91,6 @@ _WRITERS: dict[str, Callable[[Diagram], Element]] = {".bpmn": _bpmn, ".pnml": _p
 
 
 def write_tree(path: FilePath, tree: Block | Leaf) -> None:
-    "Write a tree as BPMN, PNML or EPML, by the file's suffix. The file has no layout."
+    "Write a tree as BPMN, PNML or EPML, by the file's suffix."
     root = _WRITERS[Path(path).suffix](tree_diagram(tree))
     write_text(path, etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True).decode())
