@@ -137,7 +137,7 @@ def test_a_woped_task_that_joins_and_splits_occurs_once(tmp_path):
     steps += [f'<transition id="{key}"><name><text>{key}</text></name></transition>' for key in "abcd"]
     places = ['<place id="0"><initialMarking><text>1</text></initialMarking></place>']
     places += [f'<place id="{key}"/>' for key in "123456"]
-    arcs = "0a a1 0b b2 1w 2x w3 x3 3y 3z y4 z5 4c 5d c6 d6".split()
+    arcs = ["0a", "a1", "0b", "b2", "1w", "2x", "w3", "x3", "3y", "3z", "y4", "z5", "4c", "5d", "c6", "d6"]
     content = "".join(places + steps + [f'<arc source="{source}" target="{target}"/>' for source, target in arcs])
     (tmp_path / "net.pnml").write_text(f"<pnml><net>{content}</net></pnml>", encoding="utf-8")
     model = read_model(tmp_path / "net.pnml")
