@@ -6,6 +6,7 @@
 __all__ = ['usual_threshold', 'evidence_at', 'leaders', 'Cut', 'find_cuts']
 
 # %% ../../nbs/drifts/cuts.ipynb #8fa15a34
+from bisect import bisect
 from functools import cache
 from typing import NamedTuple
 
@@ -70,13 +71,16 @@ class Cut(NamedTuple):
     evidence: np.ndarray  # By question
 
 
+def _likeliest(tally: Tally, first: int, room: np.ndarray, last: int) -> int:
+    return int(room[likelihood_ratio(tally.between(first, room), tally.between(room, last)).sum(1).argmax()])
+
+
 def _settle(tally: Tally, clock: Clock, first: int, cut: int, last: int, least: float) -> Cut:
     "Move a cut to where its leading questions put it, and judge it there."
     found, room = evidence_at(tally, clock, first, cut, last, least), _room(tally, clock, first, last)
     if not (found.any() and len(room)):
         return Cut(cut, np.zeros_like(found))
-    part = tally.only(leaders(found))
-    best = int(room[likelihood_ratio(part.between(first, room), part.between(room, last)).sum(1).argmax()])
+    best = _likeliest(tally.only(leaders(found)), first, room, last)
     return Cut(best, found if best == cut else evidence_at(tally, clock, first, best, last, least))
 
 # %% ../../nbs/drifts/cuts.ipynb #fbc0cda4
@@ -95,6 +99,7 @@ def _windows(tally: Tally, clock: Clock, start: int) -> np.ndarray:
 
 
 def _window_evidence(tally: Tally, windows: np.ndarray, least: float) -> np.ndarray:
+    "A row a window and a column a question."
     firsts, cuts, lasts = windows
     before, whole = tally.between(firsts, cuts), tally.between(firsts, lasts)
     rate = whole.rate
@@ -105,22 +110,26 @@ def _window_evidence(tally: Tally, windows: np.ndarray, least: float) -> np.ndar
         edges = first[rows] + np.arange(9)[:, None] * (last - first)[rows] // 8
         return Counts(np.diff(tally.yes[edges, questions], axis=0), np.diff(tally.asked[edges, questions], axis=0))
 
-    best = np.zeros(len(cuts))
-    np.maximum.at(best, rows, evidence(pieces(firsts, cuts), pieces(cuts, lasts)))
-    return best
+    found = np.zeros(rate.shape)
+    found[rows, questions] = evidence(pieces(firsts, cuts), pieces(cuts, lasts))
+    return found
 
 
 def _proposals(tally: Tally, clock: Clock, start: int, least: float) -> list[int]:
+    "The proposed cuts, between the first edge and the last."
     windows = _windows(tally, clock, start)
     batches = np.array_split(windows, 1 + windows.shape[1] * tally.yes.shape[1] // 50_000, axis=1)
     found = np.concatenate([_window_evidence(tally, batch, least) for batch in batches])
-    firsts, cuts, lasts = windows
-    chosen = []
-    while found.max(initial=0) >= least:
-        chosen.append(cut := int(cuts[found.argmax()]))
-        close = (abs(cuts - cut) < _LEAST_BLOCKS) | (abs(tally.edges[cuts] - tally.edges[cut]) < clock.shortest)
-        found[close | ((firsts + cuts < 2 * cut) & (2 * cut < cuts + lasts))] = 0
-    return sorted(chosen)
+    (firsts, cuts, lasts), best, edges = windows, found.max(1, initial=0), [start, tally.blocks]
+    while best.max(initial=0) >= least:
+        window = best.argmax()
+        best[window], place = 0, bisect(edges, cuts[window])
+        first, last = max(firsts[window], edges[place - 1]), min(lasts[window], edges[place])
+        room = _room(tally, clock, edges[place - 1], edges[place])
+        if len(room := room[(room > first) & (room < last)]):
+            edges.insert(place, cut := _likeliest(tally.only(leaders(found[window])), first, room, last))
+            best[(firsts + cuts < 2 * cut) & (2 * cut < cuts + lasts)] = 0
+    return edges
 
 # %% ../../nbs/drifts/cuts.ipynb #2f959bad
 def find_cuts(
@@ -131,7 +140,7 @@ def find_cuts(
 ) -> list[Cut]:
     "The edges at which the process changed, in order."
     settle = cache(lambda first, cut, last: _settle(tally, clock, first, cut, last, threshold / 3))
-    edges = [start, *_proposals(tally, clock, start, threshold / 2), tally.blocks]
+    edges = _proposals(tally, clock, start, threshold / 2)
     while len(edges) > 2:
         cuts = []
         for place in range(1, len(edges) - 1):

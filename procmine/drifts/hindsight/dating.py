@@ -101,10 +101,9 @@ class Passage(NamedTuple):
         return Progress.of(tally.pieces(np.arange(self.first, self.last + 1)), before.rate, after.rate)
 
 
-def _split(gains: np.ndarray) -> tuple[int, float]:
-    "The item from which the later behaviour is best taken to hold, and its gain over the rest."
-    totals = np.append(0, gains.cumsum())[:-1]
-    return int(totals.argmin()), float(-totals.min())
+def _split(gains: np.ndarray) -> int:
+    "The item from which the later behaviour is best taken to hold, given what each gains under it."
+    return int(np.append(0, gains[:-1].cumsum()).argmin())
 
 
 def first_new_unit(questions: Questions, asked: np.ndarray, passage: Passage) -> int:
@@ -114,7 +113,7 @@ def first_new_unit(questions: Questions, asked: np.ndarray, passage: Passage) ->
     for_yes[asked] = np.log(after / before) - for_no
     gains = np.bincount(questions.unit, for_yes[questions.question], len(questions.block)) + for_no.sum()
     first, last = questions.firsts[[passage.first, min(passage.last, questions.limits[asked].min())]]
-    return int(first) + 1 + _split(gains[first + 1 : max(last, first + 2)])[0]
+    return int(first) + 1 + _split(gains[first + 1 : max(last, first + 2)])
 
 # %% ../../../nbs/drifts/hindsight/dating.ipynb #68b85c68
 _ORDER_EVIDENCE, _BINS = 3.0, 160
@@ -138,18 +137,29 @@ class Successors:
         telling = np.isin(
             sources, sources[self.changed] if len(self.changed) else sources[np.isin(targets, self.activities)]
         )
-        smoothed = (counts + counts.sum(0) / np.maximum(self.totals.sum(0), 1) + 1e-9) / (self.totals + 1)
-        self._gain, window = np.log(smoothed[1] / smoothed[0]), steps.of_cases(first, last)
+        self._sources, window = sources, steps.of_cases(first, last)
         (events,) = np.nonzero((telling & self.totals.all(0))[steps.transition[window]])
-        self._by_case = self._gain[steps.transition[window][events]]
-        order = np.argsort(steps.place[window][events])
-        self.places, self.gains = steps.place[window][events][order], self._by_case[order]  # In the stream's order
+        places, transitions = steps.place[window][events], steps.transition[window][events]
+        order = np.argsort(places)
+        self.places, (self.gains, by_time) = places[order], self._fit(transitions[order], counts)
+        self.lead = by_time - self._fit(transitions, counts)[1]  # Of the order by time over that by case
+
+    def _log_shares(self, counts: np.ndarray) -> np.ndarray:
+        totals = np.array([np.bincount(self._sources, side)[self._sources] for side in counts])
+        return np.log((counts + (counts.sum(0) + 1e-9) / (totals.sum(0) + 1)) / (totals + 1))
+
+    def _fit(self, transitions: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float]:
+        "Each transition's gain under the later behaviour, and the log-likelihood of the best split in this order."
+        for _ in range(2):
+            parts = np.split(transitions, [_split(np.diff(self._log_shares(counts), axis=0)[0, transitions])])
+            counts = np.array([np.bincount(part, minlength=len(self._sources)) for part in parts])
+        shares = self._log_shares(counts)
+        return (shares[1] - shares[0])[transitions], float((counts * shares).sum())
 
     @property
     def running_cases(self) -> bool | None:
         "Whether cases under way changed too, if the log tells."
-        lead = _split(self.gains)[1] - _split(self._by_case)[1] if len(self.gains) else 0
-        return bool(lead > 0) if abs(lead) > _ORDER_EVIDENCE else None
+        return self.lead > 0 if abs(self.lead) > _ORDER_EVIDENCE else None
 
     def dates(self) -> tuple[int, int | None]:
         "The first event of a change that reaches running cases, and the last if it is gradual."
@@ -157,7 +167,7 @@ class Successors:
         sizes = np.diff(firsts)
         if len(sizes) > 8 and (ramp := Progress(np.add.reduceat(self.gains, firsts[:-1]) / sizes, sizes).gradual()):
             return int(self.places[firsts[ramp[0]]]), int(self.places[firsts[ramp[1]] - 1])
-        return int(self.places[_split(self.gains)[0]]), None
+        return int(self.places[_split(self.gains)]), None
 
     def shown_by(self, position: int, threshold: float) -> int | None:
         "The event by which the transitions since `position` had this much evidence for the later behaviour."

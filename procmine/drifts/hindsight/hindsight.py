@@ -67,8 +67,9 @@ class _Search:
 
     def _evidence(self, passage: Passage, cuts: list[Cut]) -> np.ndarray:
         "Of the questions that some cut rests on, what is left across the whole passage."
-        across = likelihood_ratio(*passage.sides(self.tally))
-        return np.minimum(np.sum([cut.evidence for cut in cuts], axis=0), across)
+        if len(cuts) == 1:
+            return cuts[0].evidence
+        return likelihood_ratio(*passage.sides(self.tally)) * np.any([cut.evidence for cut in cuts], axis=0)
 
     def _changed(self, found: np.ndarray) -> np.ndarray:
         order = np.argsort(-found, kind="stable")
@@ -98,6 +99,8 @@ class _Search:
         ends, starts = self.steps.ends[between], self.steps.starts[between]
         if np.mean(ends >= starts[-1]) < 0.3:
             return False
+        if starts[-1] - starts[0] < 2 * self.clock.shortest:
+            return True
         return bool(Successors(self.steps, self.questions, passage, self._changed(found)).running_cases)
 
     def _returns(self, place: int, changed: np.ndarray) -> bool:
