@@ -59,6 +59,13 @@ def test_the_gans_generator_learns_only_through_the_discriminator(monkeypatch):
     assert chance_of_the_truth() < 0.7 and chance_of_the_truth(supervised=1) > 0.95
 
 
+def test_the_gan_warms_up_once_on_its_first_500_events(monkeypatch):
+    steps = []
+    monkeypatch.setattr(GAN, "_step", lambda gan, batch: steps.append(gan.events_seen) or gan.optimiser.step())
+    play(GAN(epochs=1, warm_up=30), ["ab"] * 750)
+    assert [events for events in steps if events > 256] == [500] * 30 + [1000] * 2 + [1500] * 2
+
+
 def test_sensitivity_agrees_with_autograd(random):
     network, inputs = DenseNetwork(4, 3).double().eval(), torch.tensor(random.integers(0, 5, (9, 3)))
     weights = dict(network.named_parameters())

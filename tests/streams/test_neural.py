@@ -47,6 +47,7 @@ KINDS = [CNAPwP, DynaTrainCDD, GAN, Landmark, LastDrift, TFCLPM]
 QUICK = {"window": 100, "epochs": 2, "prefix_length": 3}
 MAKERS = {kind.__name__: partial(kind, **QUICK) for kind in KINDS} | {
     "CNAPwP told": partial(CNAPwP, drifts=[400], prompting="prompt", batch_size=40, **QUICK),
+    "GAN": partial(GAN, warm_up=5, **QUICK),
     "A researcher's own": partial(Own, **QUICK),
     "No prompt": partial(CNAPwP, general_prompt=False, expert_prompt=False, **QUICK),
 }
@@ -137,7 +138,7 @@ def test_defaults_learn_what_depends_on_an_earlier_activity(kind):
 
 @each_kind
 def test_learns_activities_that_come_late(kind):
-    predictor = teach(kind(window=300, prefix_length=3), ["abc"] * 350)
+    predictor = teach(kind(window=300, prefix_length=3, **{"warm_up": 20} if kind is GAN else {}), ["abc"] * 350)
     for case in range(350, 800):
         for activity in "axy":
             predictor.learn_one(case, activity)

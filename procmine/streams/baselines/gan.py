@@ -6,6 +6,7 @@
 __all__ = ['Player', 'Adversaries', 'GAN']
 
 # %% ../../../nbs/streams/baselines/gan.ipynb #049adcbb
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from ...core.state import saveable
 from ..networks.neural import NeuralPredictor, sample_losses
 from ..networks.version_1 import from_planes
 from ..networks.window import Batch
+from ..predictor import require_counts
 
 # %% ../../../nbs/streams/baselines/gan.ipynb #11c7c12f
 _State = tuple[torch.Tensor, torch.Tensor]  # Hidden and cell, with a row an input
@@ -58,6 +60,7 @@ class Adversaries(nn.Module):
 
 # %% ../../../nbs/streams/baselines/gan.ipynb #a2a4ab0d
 _TEMPERATURE = 0.5
+_WARM_UP_EVENTS = 500
 
 
 @register("GAN")
@@ -71,16 +74,32 @@ class GAN(NeuralPredictor):
         self,
         *,
         supervised: float = 0.0,  # The weight of the cross-entropy in the generator's loss. The paper has none
+        warm_up: int = 500,  # Steps on the first 500 events
         learning_rate: float = 0.02,
         **settings: Any,  # Those of `NeuralPredictor`, such as `window`, `seed` and `device`
     ) -> None:
         super().__init__(learning_rate=learning_rate, **settings)
         if not 0 <= supervised < np.inf:
             raise InputError(f"supervised must be a number from 0 on, not {supervised!r}.")
-        self.supervised = float(supervised)
+        require_counts(0, warm_up=warm_up)
+        self.supervised, self.warm_up = float(supervised), int(warm_up)
+        self.recent = deque(maxlen=max(self.window, _WARM_UP_EVENTS))
 
     def make_network(self, activities: int) -> Adversaries:
         return Adversaries(activities)
+
+    def _warms_up(self) -> bool:
+        return self.events_seen == _WARM_UP_EVENTS and self.warm_up > 0
+
+    def _watch(self, case: str, activity: str, seconds: float) -> bool:
+        return self._warms_up() or super()._watch(case, activity, seconds)
+
+    def _update(self) -> None:
+        if self._warms_up():
+            copies = -(-self.warm_up * self.batch_size // _WARM_UP_EVENTS)
+            self._train(np.tile(self._latest(_WARM_UP_EVENTS), (copies, 1)), self.warm_up)
+        else:
+            super()._update()
 
     def _step(self, batch: Batch) -> None:
         generator, discriminator = self.network.generator, self.network.discriminator
@@ -106,4 +125,4 @@ class GAN(NeuralPredictor):
         players = {"generator": state["network"], "discriminator": state.pop("discriminator")}
         planes = {f"{role}.{name}": each for role, player in players.items() for name, each in player.planes().items()}
         state = super().from_version_1(state)
-        return state | {"checkpoint": state["checkpoint"] and from_planes(planes), "supervised": 1.0}
+        return state | {"checkpoint": state["checkpoint"] and from_planes(planes), "supervised": 1.0, "warm_up": 0}

@@ -46,7 +46,7 @@ class LastDrift(NeuralPredictor):
         return AttentionNetwork(activities, self.prefix_length)
 
     def _watch(self, case: str, activity: str, seconds: float) -> bool:
-        self.last_drift = self.signal.update(case, activity) or self.last_drift
+        self.last_drift = self.signal.update(case, activity, seconds) or self.last_drift
         return super()._watch(case, activity, seconds)
 
     def _update(self) -> None:

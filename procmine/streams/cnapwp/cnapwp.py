@@ -115,7 +115,7 @@ class CNAPwP(NeuralPredictor):
         if self.events_seen <= _FIRST_EVENTS:
             self.first_lengths.append(sample[-2])
         self.recent_cases.append(case)
-        if self.expert_prompt and (position := self.signal.update(case, activity)):
+        if self.expert_prompt and (position := self.signal.update(case, activity, seconds)):
             self.since_drift = Buffer(position)
             for event in list(zip(self.recent_cases, self.recent, strict=True))[position - self.events_seen :]:
                 self.since_drift.add(*event)

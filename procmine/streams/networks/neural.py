@@ -82,6 +82,7 @@ class NeuralPredictor(Predictor):
         self.events_seen = 0
         self.learning_since = 0  # Updates come sooner just after this event, and use no earlier sample
         self.last_update = 0
+        self.likely: list[Prefix] = []  # Those before the last update, which tend to recur: one batch answers them all
         self._forget_predictions()
 
     @abstractmethod
@@ -188,6 +189,7 @@ class NeuralPredictor(Predictor):
                 self._build(saved)
             self._update()
         self.last_update = self.events_seen
+        self.likely = list(dict.fromkeys(sample[:-1] for sample in list(self.recent)[-_PREDICTIONS_AT_ONCE // 2 :]))
 
     def _learn(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
         if self._record(case, activity, seconds):
@@ -221,9 +223,10 @@ class NeuralPredictor(Predictor):
         if not self.offered:
             return {}
         prefix = self._prefix(case)
+        if not 0 < len(self._answers) < _PREDICTIONS_AT_ONCE:
+            likely = self.likely or [prefix]
+            self._answers = dict(zip(likely, self._predict(np.array(likely)), strict=True))
         if prefix not in self._answers:
-            if len(self._answers) == _PREDICTIONS_AT_ONCE:
-                self._answers.clear()
             self._answers[prefix] = self._predict(np.array([prefix]))[0]
         return dict(zip(self.offered, self._answers[prefix].tolist(), strict=True))
 
@@ -274,5 +277,6 @@ class NeuralPredictor(Predictor):
         planes = state.pop("network").planes()
         return getattr(super(), "from_version_1", dict)(state) | {
             "shuffle": True,
+            "likely": [],
             "checkpoint": from_planes(planes) if state["offered"] else None,
         }
