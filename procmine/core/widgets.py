@@ -8,6 +8,8 @@ __all__ = ['explained', 'Panel', 'row', 'reveal', 'labelled', 'Controls']
 # %% ../../nbs/core/widgets.ipynb #f9af527c
 import re
 from collections.abc import Callable
+from pathlib import Path
+from traceback import extract_tb
 from typing import Any
 
 import ipywidgets as widgets
@@ -18,7 +20,10 @@ from .errors import InputError
 # %% ../../nbs/core/widgets.ipynb #0a0fe9cf
 def explained(error: BaseException) -> str:
     "What to tell the user about an exception."
-    return str(error) if isinstance(error, InputError) else f"Unexpected error. {type(error).__name__}: {error}"
+    if isinstance(error, InputError):
+        return str(error)
+    where = [f" ({Path(frame.filename).name}, line {frame.lineno})" for frame in extract_tb(error.__traceback__)]
+    return f"Unexpected error. {type(error).__name__}: {error}{''.join(where[-1:])}"
 
 
 class Panel(widgets.HTML):

@@ -161,7 +161,7 @@ class LogPicker(Group):
             raise log
         sizes = {"event": len(log.events), "case": len(log.traces), "activity": log.events[ACTIVITY].nunique()}
         summary = ", ".join(counted(count, noun) for noun, count in sizes.items())
-        self.job.message.show(aside(f"{summary}. Still running: {counted(int((~log.finished).sum()), 'case')}."))
+        self.job.message.show(aside(f"{summary}. Cases still running: {(~log.finished).sum():,}."))
         for listener in self._listeners:
             listener(log)
 

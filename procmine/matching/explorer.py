@@ -56,7 +56,7 @@ class MatchingExplorer(Explorer):
 
     def _renew(self, review: Review) -> None:
         if review is self.review:
-            self.show(_report(review))
+            self.outdate(lambda: _report(review))
 
     def reopen(self, folder: Path) -> Tabs | tuple[Report, Tabs]:
         if not (folder / "source.procmine").exists():  # As after a pipeline, which leaves no copy of the models.

@@ -111,7 +111,8 @@ def _prediction(model: SequencePredictor, case: pd.DataFrame) -> list[Any]:
     path = " → ".join(map(str, model.predict(case)[0]))
     if not isinstance(model, FlowModel):
         return [path]
-    return [path, model.most_probable(case, 3), model.draw(case), model.explain(case).drop(columns="node")]
+    rules = model.explain(case).drop(columns="node")
+    return [path, model.most_probable(case, 3), model.draw(case), rules if len(rules) else None]
 
 
 def what_if(

@@ -48,7 +48,9 @@ class SequenceExplorer(Explorer):
         method: Any = "flowminer",  # One of ours by name, or your own class or object
     ) -> None:
         self.picker, self.method = LogPicker(example_path("claims.csv")), MethodPicker(SequencePredictor, method)
-        self.attributes = widgets.SelectMultiple(rows=6, layout={"width": "688px"}, tooltip="None chosen: all unmarked")
+        self.attributes = widgets.SelectMultiple(
+            description="Attributes (none chosen: all without ⚠)", rows=6, layout={"width": "100%"}
+        )
         levels = [(level, gain) for gain, level in _DETAIL.items()]
         self.size = Group(
             min_gain=widgets.SelectionSlider(options=levels, value=0.0002, description="Detail of the graph"),
@@ -84,6 +86,7 @@ class SequenceExplorer(Explorer):
 
     def _resize(self) -> None:
         if self.report and self.changes() == {"size.min_gain"}:
+            self.job.stop("")
             self.run_button.click()
 
     def _show_what_applies(self) -> None:

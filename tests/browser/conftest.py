@@ -70,18 +70,22 @@ def lab(browser, server):
 
 @pytest.fixture
 def open_explorer(lab):
-    """A function that follows a link of the start notebook, runs all cells, and returns the last cell's output."""
+    """A function that opens an explorer's notebook, runs all cells, and returns the explorer."""
 
     def execute(command, **arguments):
         lab.evaluate("async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [command, arguments])
 
-    def follow(link):
-        execute("docmanager:open", path="start.ipynb")
-        lab.get_by_role("link", name=link).click()
-        notebook = lab.locator(".jp-NotebookPanel:visible")
-        expect(notebook.get_by_role("heading", name=link)).to_be_visible()
-        lab.wait_for_function("jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
+    def run(folder, browsing=""):
+        execute("filebrowser:go-to-path", path=browsing or "/")
+        execute("docmanager:open", path=f"{folder}/explorer.ipynb")
+        lab.wait_for_function(
+            "folder => { const session = jupyterapp.shell.currentWidget?.sessionContext?.session;"
+            "return session?.path.startsWith(folder + '/explorer') && session.kernel?.status == 'idle' }",
+            arg=folder,
+        )
         execute("notebook:run-all-cells")
-        return notebook.locator(".jp-OutputArea-output", has=lab.get_by_role("button", name="Run", exact=True))
+        explorer = lab.locator(".procmine-explorer:visible")
+        expect(explorer.get_by_role("button", name="Run", exact=True)).to_be_in_viewport()
+        return explorer
 
-    return follow
+    return run

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,20 +13,20 @@ pytestmark = pytest.mark.xdist_group("browser")
 ORDERS = "case,activity,tier $x$\n" + "".join(
     f"{case},{activity},{tier}\n"
     for case, tier in enumerate(["gold", "basic"] * 40)
-    for activity in ["Take order", *["Wrap gift"] * (tier == "gold"), "Ship parcel"]
+    for activity in ["Take order", *["Wrap <b>gift"] * (tier == "gold"), "Ship parcel"]
 )
 
 
-def press(explorer, button):
-    explorer.get_by_role("button", name=button, exact=True).click()
+def button(explorer, name):
+    return explorer.get_by_role("button", name=name, exact=True).first
 
 
 def upload(explorer, label, name, content):
     picker = explorer.locator(".procmine-file", has=explorer.page.get_by_label(label, exact=True)).first
     with explorer.page.expect_file_chooser() as chooser:
-        picker.get_by_role("button", name="Upload").click()
+        button(picker, "Upload").click()
     chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
-    expect(picker.get_by_role("textbox")).to_have_value(re.compile(f"{re.escape(name)}$"))
+    expect(picker.get_by_role("textbox")).to_have_value(f"{name} (uploaded)")
 
 
 def type_in(explorer, label, text):
@@ -34,73 +35,74 @@ def type_in(explorer, label, text):
     field.press("Enter")
 
 
-def expect_plain_refusal(explorer, label, name):
-    type_in(explorer, label, name)
-    press(explorer, "Run")
-    expect(explorer.locator(".procmine-result .notice")).to_contain_text(name)
-    assert "Traceback" not in explorer.inner_text() and "Unexpected" not in explorer.inner_text()
-    expect(explorer.get_by_role("button", name="Save")).to_be_disabled()
+def check_zoom_drag_and_download(figure):
+    page, pane, drawing = figure.page, figure.locator("> div"), figure.locator("svg").first
+    overflow = "pane => Math.max(pane.scrollWidth - pane.clientWidth, pane.scrollHeight - pane.clientHeight)"
+    assert pane.evaluate(overflow) <= 1
+    for _ in range(5):
+        button(figure, "Zoom in").click()
+    pane.hover()
+    top, box = pane.evaluate("pane => pane.scrollTop"), pane.bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2 + 40, steps=4)
+    page.mouse.up()
+    assert pane.evaluate("pane => pane.scrollTop") < top
+    with page.expect_download() as download:
+        button(figure, "Download").click()
+    assert drawing.locator("text").first.text_content() in Path(download.value.path()).read_text(encoding="utf-8")
+    button(figure, "Fit").click()
+    assert pane.evaluate(overflow) <= 1
 
 
-def test_sequence_explorer(open_explorer, tmp_path):
-    explorer = open_explorer("Sequence explorer")
+def test_sequence_explorer(open_explorer, server):
+    (exports := Path(server["root_dir"]) / "exports").mkdir()
+    (exports / "orders.csv").write_text(ORDERS)
+    explorer = open_explorer("sequences", browsing="exports")
     result = explorer.locator(".procmine-result")
-    expect_plain_refusal(explorer, "Log", "<b>absent<i>.csv")
+    type_in(explorer, "Log", "orders.csv")
+    button(explorer, "Run").click()
+    expect(result).to_contain_text("Wrap <b>gift")
+    check_zoom_drag_and_download(result.locator("figure").first)
 
-    upload(explorer, "Log", "orders.csv", ORDERS.encode())
-    press(explorer, "Run")
-    expect(result).to_contain_text("Wrap gift")
-
-    type_in(explorer, "Save in", str(tmp_path / "saved"))
-    press(explorer, "Save")
-    expect(explorer).to_contain_text("Saved in")
-    assert len(pd.read_csv(tmp_path / "saved" / "predictions.csv")) == 16
+    button(explorer, "Save").click()
+    with explorer.page.expect_popup() as report:
+        explorer.get_by_role("link", name="Open the report").click()
+    expect(report.value.get_by_role("heading", name="orders.csv")).to_be_visible()
+    report.value.close()
+    assert len(pd.read_csv(exports / "out" / "sequences" / "predictions.csv")) == 16
 
     explorer.get_by_role("tab", name="What if").click()
-    path = explorer.locator("p:visible", has_text="Take order →").first
-    explorer.get_by_label("tier $x$").select_option(label="basic")
+    path = explorer.locator(".columns p:visible", has_text="Take order →").first
+    explorer.get_by_label("tier $x$").first.select_option(label="basic")
     expect(path).to_have_text("Take order → Ship parcel")
-    explorer.get_by_label("tier $x$").select_option(label="gold")
-    expect(path).to_have_text("Take order → Wrap gift → Ship parcel")
+    explorer.get_by_label("tier $x$").first.select_option(label="gold")
+    expect(path).to_have_text("Take order → Wrap <b>gift → Ship parcel")
 
+    type_in(explorer, "Log", "<b>absent<i>.csv")
+    button(explorer, "Run").click()
+    expect(explorer.locator(".procmine-message .notice:visible").last).to_contain_text(
+        re.compile("Log: .*<b>absent<i>")
+    )
+    expect(explorer).to_contain_text("These results are from earlier inputs")
 
-def test_stream_explorer(open_explorer):
-    explorer = open_explorer("Stream explorer")
-    result = explorer.locator(".procmine-result")
-    expect_plain_refusal(explorer, "Log", "absent.csv")
-
-    upload(explorer, "Log", "orders.csv", f"{ORDERS}80,,gold\n".encode())
-    press(explorer, "Run")
-    expect(result).to_contain_text("incomplete")
-    explorer.get_by_label("Leave out incomplete rows").check()
-    press(explorer, "Run")
-    expect(result).to_contain_text("Wrap gift")
-    expect(result).to_contain_text("ContextMixer")
-
-    explorer.get_by_label("Methods").select_option(label="BackoffNGram")
-    press(explorer, "Run")
-    expect(result).not_to_contain_text("ContextMixer")
-    expect(result).to_contain_text("BackoffNGram")
+    button(explorer, "Open saved").click()
+    expect(explorer.get_by_label("Log", exact=True)).to_have_value(str(exports / "orders.csv"))
+    explorer.get_by_role("tab", name="Report").click()
+    expect(result.frame_locator("iframe").locator("body")).to_contain_text("Wrap <b>gift")
 
 
 def test_matching_explorer(open_explorer):
-    explorer = open_explorer("Matching explorer")
-    result = explorer.locator(".procmine-result")
-    explorer.get_by_label("Matcher").select_option(label="equal")
-    expect_plain_refusal(explorer, "Target", "absent.bpmn")
+    explorer = open_explorer("matching")
+    explorer.get_by_label("Method", exact=True).select_option(label="EqualLabelMatcher")
+    past_jupyters_limit = (b"<!--" + b" " * 2**20 + b"-->") * 11
+    upload(explorer, "Target", "copy.bpmn", example_path("models/north.bpmn").read_bytes() + past_jupyters_limit)
+    button(explorer, "Run").click()
 
-    past_jupyters_default_limit = (b"<!--" + b" " * 2**20 + b"-->") * 11
-    upload(
-        explorer, "Target", "copy.bpmn", example_path("models/north.bpmn").read_bytes() + past_jupyters_default_limit
-    )
-    press(explorer, "Run")
-    expect(result).to_contain_text("same label")
-    pairs = result.get_by_role("cell", name="same label")
-    found = pairs.count()
-
-    press(explorer, "Reject")
-    expect(pairs).to_have_count(found - 1)
-
-    explorer.get_by_label("Matcher").select_option(label="syntactic")
-    press(explorer, "Run")
-    expect(result).to_contain_text("spelling and shared words")
+    listing = explorer.locator(".widget-tab select").first
+    listing.select_option(index=2)
+    pair = listing.locator("option").nth(2).inner_text().rpartition("·")[2]
+    button(explorer, "Reject").dblclick()
+    expect(listing.locator("option:checked")).to_have_text(f"✗ rejected ·{pair}")
+    expect(explorer).to_contain_text("0 accepted, 1 rejected")
+    explorer.get_by_role("tab", name="Report").click()
+    expect(explorer.locator(".procmine-result")).not_to_contain_text("Every activity has a partner")

@@ -44,6 +44,16 @@ def _stamped(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _close(widget: widgets.Widget, keep: list[widgets.Widget]) -> None:
+    "A widget holds on to its log and its model until it is closed."
+    if widget not in keep:
+        for child in getattr(widget, "children", ()):
+            _close(child, keep)
+        if isinstance(widget, Job):
+            widget.stop()
+        widget.close()
+
+
 def _saved_page(folder: Path) -> Html:
     "A folder may come from anyone, so its report is kept apart from JupyterLab's own page."
     page = escape((folder / "report.html").read_text(encoding="utf-8", errors="replace"))
@@ -65,7 +75,8 @@ class Explorer(widgets.VBox):
         **inputs: widgets.Widget,
     ) -> None:
         self._run, self.inputs, self.form = run, inputs, Group(**inputs)
-        self.report: Report | None = None
+        self._latest: Report | None = None
+        self._renewal: Callable[[], Report] | None = None
         self.tabs: Tabs = {}
         self._made_from: dict[str, Any] = {}
         self._stamp: dict[str, Any] = {}
@@ -74,7 +85,7 @@ class Explorer(widgets.VBox):
         self.folder = widgets.Text(folder, description="Folder", tooltip="Where to save, or what to open")
         self.save_button = widgets.Button(description="Save", disabled=True)
         self.open_button = widgets.Button(description="Open saved", tooltip="Go on with what is saved in the folder")
-        self._after_save, self._results = widgets.HBox(), widgets.VBox()
+        self._after_save, self._results = widgets.HBox(), widgets.VBox([self.panel])
         actions = row(self.run_button, self.folder, self.save_button, self.open_button)
         super().__init__([Surroundings(), self.form, actions, self.job, self._after_save, self.outdated, self._results])
         self.add_class("procmine-explorer")
@@ -87,6 +98,16 @@ class Explorer(widgets.VBox):
         self.job.observe(lambda _: self._update(), "running")
         for _, control in self.form.controls():
             control.observe(lambda _: self._update(), "value")
+
+    @property
+    def report(self) -> Report | None:
+        "The last result."
+        self._wait_for_tabs()
+        if renewal := self._renewal:
+            self._latest = renewal()
+            self._renewal = None if self._renewal is renewal else self._renewal
+            self.panel.show(self._latest)
+        return self._latest
 
     def wait(self) -> None:
         "Return when the work in the background is over."
@@ -112,10 +133,14 @@ class Explorer(widgets.VBox):
         "What can be done with a saved folder besides reading its report. The form is already set as it was."
         return {}
 
-    def show(self, report: Report) -> None:
-        "Put a newer report on the same inputs in place of the one that is shown."
-        self.report, self._after_save.children = report, []
-        self.panel.show(report)
+    def outdate(self, renewal: Callable[[], Report]) -> None:
+        "Note that work in a tab has changed the result. `renewal` is called when the report is next needed."
+        self._renewal, self._after_save.children = renewal, []
+        self.job.message.show()
+
+    def _renew_in_background(self) -> None:
+        if self._renewal and not self.job.running:
+            self.job.start(lambda _: self.report, lambda _: None, "Renewing the report")
 
     def _press(self, action: Callable[[], None]) -> None:
         if self.job.running:
@@ -128,7 +153,7 @@ class Explorer(widgets.VBox):
 
     def _update(self) -> None:
         self.run_button.disabled = self.open_button.disabled = self.job.running
-        self.save_button.disabled = self.job.running or self.report is None
+        self.save_button.disabled = self.job.running or self._latest is None
         changed = self.changes()
         self.outdated.show(
             notice("These results are from earlier inputs. Press Run to renew them.") if changed else None
@@ -147,11 +172,19 @@ class Explorer(widgets.VBox):
 
     def _take(self, result: Any, state: dict[str, Any], stamp: dict[str, Any]) -> None:
         page, self.tabs = result if isinstance(result, tuple) else (result, {})
-        self.report, self._made_from, self._stamp = page if isinstance(page, Report) else None, state, stamp
+        self._latest, self._renewal = page if isinstance(page, Report) else None, None
+        self._made_from, self._stamp = state, stamp
         self.panel.show(page)
         # A tab that is titled "Report" says where the report goes.
         views = self.tabs | {"Report": self.panel} if "Report" in self.tabs else {"Report": self.panel} | self.tabs
-        self._results.children = [widgets.Tab(list(views.values()), titles=list(views)) if self.tabs else self.panel]
+        (earlier,), shown = self._results.children, self.panel
+        if self.tabs:
+            same = getattr(earlier, "titles", ()) == tuple(views)
+            shown = widgets.Tab(list(views.values()), titles=list(views))
+            shown.selected_index = earlier.selected_index if same else 0
+            shown.observe(lambda _: self._renew_in_background(), "selected_index")
+        self._results.children = [shown]
+        _close(earlier, keep=list(views.values()))
 
     def _chosen_folder(self, existing: bool) -> Path:
         if not self.folder.value.strip():
@@ -162,7 +195,6 @@ class Explorer(widgets.VBox):
         folder = self._chosen_folder(existing=False)
 
         def write(_: Progress) -> Any:
-            self._wait_for_tabs()  # One may be renewing the report.
             if not (report := self.report):
                 raise InputError("There is nothing to save yet. Press Run.")
             report.inputs = [value for value in self._made_from.values() if isinstance(value, Path)]

@@ -110,7 +110,7 @@ class Job(widgets.VBox):
     def stop(self, message: str = "Stopped.") -> None:
         "Give up the work."
         with self._lock:
-            if self._task and self.running:
+            if self._task and self.running and not self.stop_button.disabled:
                 self._task.stopped = True
                 self._end(message)
 
