@@ -67,7 +67,7 @@ def test_sequence_explorer(open_explorer, server):
     button(explorer, "Save").click()
     with explorer.page.expect_popup() as report:
         explorer.get_by_role("link", name="Open the report").click()
-    expect(report.value.get_by_role("heading", name="orders.csv")).to_be_visible()
+    expect(report.value.get_by_role("heading", name="paths in orders.csv")).to_be_visible()
     report.value.close()
     assert len(pd.read_csv(exports / "out" / "sequences" / "predictions.csv")) == 16
 
