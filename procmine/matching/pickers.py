@@ -61,7 +61,7 @@ class AnswersPicker(FilePicker):
             kept = folder.with_name(f"{folder.name}-answers.csv")
             if not kept.exists():
                 write_table(kept, Answers(folder / "answers.csv").table)
-            self.path.value = str(kept)
+            self.choose(kept)
         return Answers(self.value)
 
 
@@ -75,7 +75,7 @@ class Search(widgets.Accordion):
     "Find the target among the models of a folder."
 
     def __init__(self, query: ModelPicker, target: ModelPicker, language: widgets.Dropdown) -> None:
-        self.query, self.target, self.language = query, target, language
+        self.query, self.language = query, language
         self.folder = FilePicker("Folder of models", query.file.value.parent, required=True, folder=True)
         self.top = widgets.BoundedIntText(10, min=1, max=1000, description="Hits to show")
         self.button = widgets.Button(description="Search", button_style="primary")
@@ -86,7 +86,7 @@ class Search(widgets.Accordion):
         super().__init__([widgets.VBox(parts)], titles=["Search a folder for models like the source"])
         self.button.on_click(lambda _: self._start())
         self.job.observe(lambda _: setattr(self.button, "disabled", self.job.running), "running")
-        self.hits.observe(lambda _: self.hits.value and setattr(target.file.path, "value", self.hits.value), "value")
+        self.hits.observe(lambda _: self.hits.value and target.file.choose(self.hits.value), "value")
         for control in (self.folder, query.file, language):
             control.observe(lambda _: self._clear(), "value")
         self._clear()

@@ -86,7 +86,7 @@ def test_sequence_explorer(open_explorer, server):
     expect(explorer).to_contain_text("These results are from earlier inputs")
 
     button(explorer, "Open saved").click()
-    expect(explorer.get_by_label("Log", exact=True)).to_have_value(str(exports / "orders.csv"))
+    expect(explorer.get_by_label("Log", exact=True)).to_have_value("orders.csv")
     explorer.get_by_role("tab", name="Report").click()
     expect(result.frame_locator("iframe").locator("body")).to_contain_text("Wrap <b>gift")
 

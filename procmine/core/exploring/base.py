@@ -82,7 +82,7 @@ class Explorer(widgets.VBox):
         self._stamp: dict[str, Any] = {}
         self.job, self.outdated, self.panel = Job(self.form.explain), Panel(), Panel().add_class("procmine-result")
         self.run_button = widgets.Button(description="Run", button_style="primary")
-        self.folder = widgets.Text(folder, description="Folder", tooltip="Where to save, or what to open")
+        self.folder = widgets.Text(folder, description="Results folder", tooltip="Where to save, or what to open")
         self.save_button = widgets.Button(description="Save", disabled=True)
         self.open_button = widgets.Button(description="Open saved", tooltip="Go on with what is saved in the folder")
         self._after_save, self._results = widgets.HBox(), widgets.VBox([self.panel])
@@ -188,7 +188,7 @@ class Explorer(widgets.VBox):
 
     def _chosen_folder(self, existing: bool) -> Path:
         if not self.folder.value.strip():
-            raise InputError("Type a path in “Folder”.")
+            raise InputError("Type a path in “Results folder”.")
         return located(self.folder.value, existing)
 
     def _save(self) -> None:
@@ -232,7 +232,7 @@ class Explorer(widgets.VBox):
 
     def _saved_state(self, folder: Path) -> dict[str, Any]:
         if not (folder / "report.html").is_file():
-            raise InputError(f"{folder} holds no saved work. In “Folder”, name one that has a report.html.")
+            raise InputError(f"{folder} holds no saved work. In “Results folder”, name one that has a report.html.")
         if not (folder / FORM_FILE).exists():  # As after a pipeline.
             return {}
         try:

@@ -19,6 +19,7 @@ import traitlets
 from ..display import counted
 from ..errors import InputError
 from .page import Surroundings, Upload, located, uploads
+from ..files import FilePath
 from ..methods import known_methods, make_method, method_name, parse_options
 from ..widgets import explained, labelled, reveal, row
 
@@ -42,8 +43,8 @@ class FilePicker(widgets.HBox):
         self.path = widgets.Text(description=label, placeholder=hint, continuous_update=False)
         self.upload, self._folder = Upload(self._take, several=folder), folder
         self._uploaded, self._seen_page = dict[str, Path](), False
-        super().__init__([self.path, self.upload], layout={"width": "688px"})
-        self.path.layout.width = "560px"
+        super().__init__([self.path, self.upload], layout={"width": "100%", "max_width": "1032px"})
+        self.path.layout.flex = "1 1 auto"
         self.add_class("procmine-file")
         self.path.observe(lambda _: self.locate(), "value")
         self.path.value = str(default)
@@ -53,6 +54,12 @@ class FilePicker(widgets.HBox):
         "Look for what is typed."
         typed, self._seen_page = self.path.value.strip(), bool(Surroundings.folders)
         self.value = self._uploaded.get(typed) or located(typed, not self.written) if typed else None
+
+    def choose(self, path: FilePath) -> None:
+        "Put a path into the field, as briefly as the file browser allows."
+        start = next(iter(Surroundings.folders), None)
+        self.path.value = str(Path(path).relative_to(start) if start and Path(path).is_relative_to(start) else path)
+        self.locate()
 
     def settle(self) -> None:
         "Before a run, look again for a file that was missing, or named before the page told of its file browser."
@@ -106,7 +113,7 @@ class Group(widgets.VBox):
             try:
                 if isinstance(control, FilePicker):
                     there = state[name] and Path(state[name]).exists()
-                    control.path.value = str(state[name]) if there else ""
+                    control.choose(state[name] if there else "")
                     lost += [control.description] if state[name] and not (there or control.written) else []
                 else:
                     control.value = state[name]
