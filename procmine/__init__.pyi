@@ -21,8 +21,11 @@ from .logs.reading.read import read_log as read_log
 from .logs.similarity import nls as nls
 from .matching.alignments import read_alignment as read_alignment
 from .matching.alignments import write_alignment as write_alignment
+from .matching.answers import Answers as Answers
 from .matching.baselines.simple import EqualLabelMatcher as EqualLabelMatcher
 from .matching.baselines.simple import SyntacticMatcher as SyntacticMatcher
+from .matching.collections.harmoniser import Harmoniser as Harmoniser
+from .matching.collections.report import harmony_report as harmony_report
 from .matching.collections.search import ModelIndex as ModelIndex
 from .matching.constraints import HARD as HARD
 from .matching.constraints import Constraints as Constraints
@@ -30,8 +33,10 @@ from .matching.evaluation import score_matching as score_matching
 from .matching.evaluation import score_matchings as score_matchings
 from .matching.evaluation import summarise_scores as summarise_scores
 from .matching.explorer import MatchingExplorer as MatchingExplorer
+from .matching.folders import read_models as read_models
 from .matching.learned.learned import LearnedMatcher as LearnedMatcher
 from .matching.markov.markov import MarkovMatcher as MarkovMatcher
+from .matching.matcher import Matcher as Matcher
 from .matching.report import matching_report as matching_report
 from .matching.result import Matching as Matching
 from .matching.review import Review as Review
