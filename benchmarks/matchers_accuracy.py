@@ -21,9 +21,10 @@ from benchmarks.matchers_data import contest_collection, own_collections
 from benchmarks.matchers_training import train
 from procmine.core.methods import make_method
 from procmine.matching.evaluation import score_matchings, summarise_scores
+from procmine.matching.folders import LabelledModels
 from procmine.matching.learned.learned import LearnedMatcher
 from procmine.matching.matcher import Matcher
-from procmine.matching.study.experiments import LabelledModels, compare_matchers, constraint_variants
+from procmine.matching.study.experiments import compare_matchers, constraint_variants
 
 CONTEST_WINNERS = {"admission": "AML", "birth": "OPBOT"}
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.common import DATA
-from procmine.matching.study.experiments import LabelledModels, read_labelled_models
+from procmine.matching.folders import LabelledModels, read_labelled_models
 from procmine.models.model import ProcessModel
 
 STEP = re.compile(r"(?:(?P<lane>[^:]+): )?(?P<event>\*)?(?P<label>[^\[]+?)(?: \[(?P<tags>.+)\])?")
@@ -50,25 +50,28 @@ def tagged_model(name: str, stages: list[str]) -> tuple[ProcessModel, dict[str, 
     return ProcessModel(name, activities, order, flows=flows), tags
 
 
+def own_tagged_models() -> dict[str, dict[str, tuple[ProcessModel, dict[str, set[str]]]]]:
+    """By domain and name."""
+    files = sorted((Path(__file__).parent / "matchers_collections").glob("*.txt"))
+    return {file.stem: tagged_models(file) for file in files}
+
+
+def tagged_models(file: Path) -> dict[str, tuple[ProcessModel, dict[str, set[str]]]]:
+    texts = [text.splitlines() for text in file.read_text(encoding="utf-8").split("# ")[1:]]
+    return {name: tagged_model(name, stages) for name, *stages in texts}
+
+
+def labelled(tagged: dict[str, tuple[ProcessModel, dict[str, set[str]]]]) -> LabelledModels:
+    gold = {
+        (source, target): {(one, other) for one in ours for other in theirs if ours[one] & theirs[other]}
+        for (source, (_, ours)), (target, (_, theirs)) in combinations(tagged.items(), 2)
+    }
+    return LabelledModels({name: model for name, (model, _) in tagged.items()}, gold)
+
+
 def own_collections() -> dict[str, LabelledModels]:
     """procmine's model-labelled collections, by domain."""
-    collections = {}
-    for file in sorted((Path(__file__).parent / "matchers_collections").glob("*.txt")):
-        models, tags = {}, {}
-        for text in file.read_text(encoding="utf-8").split("# ")[1:]:
-            name, *stages = text.splitlines()
-            models[name], tags[name] = tagged_model(name, stages)
-        gold = {
-            (source, target): {
-                (ours, theirs)
-                for ours in tags[source]
-                for theirs in tags[target]
-                if tags[source][ours] & tags[target][theirs]
-            }
-            for source, target in combinations(models, 2)
-        }
-        collections[file.stem] = LabelledModels(models, gold)
-    return collections
+    return {domain: labelled(tagged) for domain, tagged in own_tagged_models().items()}
 
 
 def contest_collection(name: str, alignments: str = "gold") -> LabelledModels:

@@ -15,9 +15,9 @@ from benchmarks.common import cpu_seconds, publish
 from benchmarks.matchers_data import contest_collection
 from procmine.core.methods import known_methods, make_method
 from procmine.matching.evaluation import score_matchings, summarise_scores
+from procmine.matching.folders import LabelledModels
 from procmine.matching.learned.learned import LearnedMatcher
 from procmine.matching.matcher import Matcher
-from procmine.matching.study.experiments import LabelledModels
 from procmine.models.model import ProcessModel
 
 ACTIONS = "check/verify create/prepare send/transmit approve/authorise update/revise archive/file sign/endorse"

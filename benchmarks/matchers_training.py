@@ -13,12 +13,12 @@ import numpy as np
 
 from benchmarks.common import ROOT
 from benchmarks.matchers_data import own_collections
+from procmine.matching.folders import LabelledModels
 from procmine.matching.learned.classifier import Weights, fit_logistic, log_odds, with_lead
 from procmine.matching.learned.consistency import PRECEDENTS
 from procmine.matching.learned.features import FEATURES, compare, profiles
 from procmine.matching.learned.learned import LearnedMatcher, answer_tables
 from procmine.matching.result import pair_mask
-from procmine.matching.study.experiments import LabelledModels
 from procmine.models.model import ProcessModel
 
 Example = tuple[ProcessModel, ProcessModel, np.ndarray]

@@ -27,7 +27,7 @@ Place = tuple[str, str]  # (model name, activity id)
 Question = tuple[Place, Place]
 COLUMNS = [*(f"{side}{part}" for side in SIDES for part in ("_model", "", "_label")), "answer"]
 _WORDS = {True: "yes", False: "no", None: "open"}
-_MEANINGS = {word: verdict for verdict, word in _WORDS.items()} | {"": None, "true": True, "false": False}
+_MEANINGS = {word: verdict for verdict, word in _WORDS.items()} | {"true": True, "false": False}
 
 
 def _read_rows(path: Path) -> list[dict[str, str]]:
@@ -35,7 +35,7 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
     with about(path):
         if missing := [name for name in COLUMNS if name not in table]:
             raise InputError(f"it is no file of answers: the column {missing[0]!r} is missing. Name another file.")
-        for row, word in table["answer"][~table["answer"].str.lower().isin(_MEANINGS)].items():
+        for row, word in table["answer"][~table["answer"].str.lower().isin([*_MEANINGS, ""])].items():
             raise InputError(f"row {row}: the answer is {word!r}. Write yes, no or open.")
     return table.to_dict("records")
 
@@ -71,10 +71,11 @@ class Answers:
         cells = [cell for name, key, model in ends for cell in (str(name), key, model.activities.at[key, "label"])]
         self._keep([*self._current(), dict(zip(COLUMNS, [*cells, _WORDS[same]], strict=True))])
 
-    def undo(self, row: int = -1) -> None:
+    def undo(self, row: int | None = None) -> None:
         "Take back the last answer, or the one in this row of `table`."
-        if rows := list(self._current()):
-            del rows[row]
+        rows = list(self._current())
+        if given := [number for number, each in enumerate(rows) if each["answer"]]:
+            del rows[given[-1] if row is None else row]
             self._keep(rows)
 
     def placed(self, models: Mapping[str, ProcessModel]) -> dict[int, tuple[Question, bool | None]]:
@@ -97,7 +98,7 @@ class Answers:
         return _as_table(self._current())
 
     def __len__(self) -> int:
-        return len(self._current())
+        return sum(bool(row["answer"]) for row in self._current())
 
     def __repr__(self) -> str:
         return f"Answers({len(self)}{f', kept in {self.path}' if self.path else ''})"
@@ -122,7 +123,7 @@ class Answers:
         return {
             number: ((first, second), _MEANINGS[row["answer"].lower()])
             for number, row in enumerate(rows)
-            if (first := place(row, "source")) and (second := place(row, "target"))
+            if row["answer"] and (first := place(row, "source")) and (second := place(row, "target"))
         }
 
     def _current(self) -> list[dict[str, str]]:

@@ -9,7 +9,7 @@ __all__ = ['HARD', 'Relation', 'relations', 'Constraints']
 import math
 from dataclasses import dataclass
 from enum import IntEnum
-from numbers import Real
+from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,12 +60,27 @@ class Constraints:
     exclusiveness: float = 0
     strict_exclusive: float = 0
     strict_reversed: float = 0
+    max_sources: int | None = None  # At most this many source activities have a partner
+    min_targets: int = 0  # At least this many target activities have one
 
     def __post_init__(self) -> None:
         require_known("cardinality", self.cardinality, ["1:1", "1:n", "n:1", "n:m"])
         for name in ["cardinality_penalty", *_ORDER_RULES]:
             if not isinstance(penalty := getattr(self, name), Real) or not float(penalty) >= 0:
                 raise InputError(f"{name} is {penalty!r}. Give a penalty of 0 or more, or math.inf for a hard rule.")
+        for name, bound in [("max_sources", self.max_sources or 0), ("min_targets", self.min_targets)]:
+            if not isinstance(bound, Integral) or bound < 0:
+                raise InputError(f"{name} is {bound!r}. Give a number of activities, 0 or more.")
+
+    @property
+    def bounds(self) -> tuple[float, int]:
+        "The most matched source activities, and the fewest matched target activities."
+        return math.inf if self.max_sources is None else self.max_sources, self.min_targets
+
+    @property
+    def only_prefers(self) -> bool:
+        "Whether every one-to-one matching is allowed."
+        return self.bounds == (math.inf, 0) and all(getattr(self, rule) < HARD for rule in _ORDER_RULES)
 
     def penalties(self) -> np.ndarray:
         "The cost of two pairs, by the relation in the source (row) and in the target (column)."

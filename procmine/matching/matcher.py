@@ -88,11 +88,11 @@ def _spread(work: list[Any], n_jobs: int | None) -> list[Any]:
 
 
 def as_matching(
-    source: ProcessModel, target: ProcessModel, scores: Scores, selection: Selection, accepted: np.ndarray
+    source: ProcessModel, target: ProcessModel, scores: Any, selection: Selection, accepted: np.ndarray
 ) -> Matching:
     "The chosen pairs with their scores and reasons, in the order of the source's flow."
     rows, columns = np.nonzero(selection.chosen)
-    in_flow_order = np.argsort((relations(source.weak_order) == Relation.AFTER).sum(axis=1)[rows], kind="stable")
+    in_flow_order = np.argsort((relations(source.order) == Relation.AFTER).sum(axis=1)[rows], kind="stable")
     rows, columns = rows[in_flow_order], columns[in_flow_order]
     by_user = accepted[rows, columns]
     reasons = [
@@ -148,10 +148,15 @@ class Matcher:
         n_jobs: int | None = None,  # For joblib. By default all cores for a large collection, or the active backend
     ) -> dict[tuple[str, str], Matching]:
         "Match a collection, using what its other models say about each pair of models."
+        named = named_models(models)
+        return self.decide_all(named, self.score_all(named, pairs=pairs, n_jobs=n_jobs), n_jobs)
+
+    def decide_all(
+        self, named: Mapping[str, ProcessModel], scores: Mapping[tuple[str, str], Scores], n_jobs: int | None = None
+    ) -> dict[tuple[str, str], Matching]:
+        "The pairs that the optimiser chooses from `score_all`'s scores."
         from joblib import delayed
 
-        named = named_models(models)
-        scores = self.score_all(named, pairs=pairs, n_jobs=n_jobs)
         work = [delayed(self._decide)(named[source], named[target], one, 0) for (source, target), one in scores.items()]
         return dict(zip(scores, _spread(work, n_jobs), strict=True))
 
@@ -172,9 +177,9 @@ class Matcher:
 
     def _decide(self, source: ProcessModel, target: ProcessModel, scores: Scores, verdicts: Any) -> Matching:
         weights = np.select([verdicts > 0, verdicts < 0], [np.inf, 0], scores.weights)
-        orders = relations(source.weak_order), relations(target.weak_order)
-        selection = select_pairs(weights, *orders, scores.penalties, self.time_limit)
-        return as_matching(source, target, scores, selection, np.isposinf(weights))
+        orders = relations(source.order), relations(target.order)
+        selection = select_pairs(weights, *orders, scores.penalties, self.time_limit, self.constraints.bounds)
+        return as_matching(source, target, scores, selection, np.broadcast_to(verdicts > 0, weights.shape))
 
     def _read(self, models: Sequence[ProcessModel]) -> list[Any]:
         "Whatever `_score` needs of each model."

@@ -44,10 +44,13 @@ class _Candidates:
             self.source_relations[source][..., self.sources], self.target_relations[target][..., self.targets]
         ]
 
-    def given(self, sources: np.ndarray, targets: np.ndarray) -> "_Candidates":
-        "The candidates that are still worth something once these pairs are chosen."
-        weights = self.weights - sum(map(self.costs, sources, targets))
-        return replace(self, weights=weights).only(weights > _TOLERANCE)
+    def given(self, sources: np.ndarray, targets: np.ndarray, least: float = _TOLERANCE) -> "_Candidates":
+        "The candidates that are still worth more than `least` once these pairs are chosen."
+        open_pairs = self
+        for source, target in zip(sources, targets, strict=True):
+            weights = open_pairs.weights - open_pairs.costs(source, target)
+            open_pairs = replace(open_pairs, weights=weights).only(weights > least)
+        return open_pairs
 
 # %% ../../nbs/matching/optimiser.ipynb #8825fdbf
 def _tabu_search(candidates: _Candidates) -> np.ndarray:
@@ -115,10 +118,9 @@ def _integer_program(candidates: _Candidates, costs: np.ndarray) -> tuple[Any, l
     return program, chosen
 
 
-def _solve(candidates: _Candidates, costs: np.ndarray, start: np.ndarray, seconds: float) -> tuple[np.ndarray, bool]:
+def _run(program: Any, variables: list[Any], start: np.ndarray, seconds: float) -> tuple[np.ndarray | None, bool]:
+    "HiGHS's answer, if it has one, and whether that is proven best."
     import pulp
-
-    program, variables = _integer_program(candidates, costs)
 
     class StartedHighs(pulp.HiGHS):
         "PuLP's interface to HiGHS has no option for a first answer."
@@ -130,13 +132,40 @@ def _solve(candidates: _Candidates, costs: np.ndarray, start: np.ndarray, second
 
     program.solve(StartedHighs(msg=False, timeLimit=seconds, gapRel=0))
     if program.sol_status not in (pulp.LpSolutionOptimal, pulp.LpSolutionIntegerFeasible):
+        return None, False
+    return np.array([variable.value() > 0.5 for variable in variables]), program.sol_status == pulp.LpSolutionOptimal
+
+
+def _solve(candidates: _Candidates, costs: np.ndarray, start: np.ndarray, seconds: float) -> tuple[np.ndarray, bool]:
+    found, optimal = _run(*_integer_program(candidates, costs), start, seconds)
+    if found is None:
         return start, False
-    found = np.array([variable.value() > 0.5 for variable in variables])
     # Among equally good answers the search's is kept, so that ties do not depend on the solver's version or speed.
     worth = [candidates.weights[state].sum() - costs[np.ix_(state, state)].sum() / 2 for state in (start, found)]
-    return found if worth[1] > worth[0] + _TOLERANCE else start, program.sol_status == pulp.LpSolutionOptimal
+    return found if worth[1] > worth[0] + _TOLERANCE else start, optimal
 
-# %% ../../nbs/matching/optimiser.ipynb #e81abe3b
+# %% ../../nbs/matching/optimiser.ipynb #e72d58fa
+def _solve_bounded(
+    candidates: _Candidates, accepted: np.ndarray, bounds: tuple[float, int], seconds: float
+) -> tuple[np.ndarray | None, bool]:
+    import pulp
+
+    if not 0 < len(candidates) <= _MAX_CANDIDATES:
+        return None, False
+    program, chosen = _integer_program(candidates, candidates.costs(candidates.sources, candidates.targets))
+    sources, targets = (dict.fromkeys(activities.tolist(), 1) for activities in np.nonzero(accepted))
+    for source in set(candidates.sources.tolist()) - sources.keys():
+        sources[source] = program.add_variable(f"source_{source}", 0, 1, pulp.LpInteger)
+        for pair in np.flatnonzero(candidates.sources == source):
+            program += chosen[pair] <= sources[source]
+    for target in set(candidates.targets.tolist()) - targets.keys():
+        targets[target] = program.add_variable(f"target_{target}", 0, 1)
+        program += targets[target] <= pulp.lpSum(chosen[pair] for pair in np.flatnonzero(candidates.targets == target))
+    program += pulp.lpSum(sources.values()) <= min(bounds[0], len(sources))
+    program += pulp.lpSum(targets.values()) >= bounds[1]
+    return _run(program, chosen, np.zeros(len(chosen)), max(seconds, 1))
+
+# %% ../../nbs/matching/optimiser.ipynb #7eeaecd1
 class Selection(NamedTuple):
     "The optimiser's answer."
 
@@ -150,15 +179,31 @@ def select_pairs(
     target_relations: np.ndarray,
     penalties: np.ndarray,  # From `Constraints.penalties`
     time_limit: float,  # Seconds for HiGHS; 0 keeps the tabu search's answer
+    bounds: tuple[float, int] = (np.inf, 0),  # From `Constraints.bounds`
 ) -> Selection:
     "The pairs with the greatest total weight after penalties."
     if not (isinstance(time_limit, Real) and time_limit >= 0):
         raise InputError(f"time_limit is {time_limit!r}. Give the seconds that the solver may take, 0 or more.")
-    chosen = np.isposinf(weights)
-    undecided = (weights > 0) & ~chosen
+    accepted = np.isposinf(weights)
+    undecided = (weights > 0) & ~accepted
     sources, targets = np.nonzero(undecided)
     candidates = _Candidates(sources, targets, weights[undecided], source_relations, target_relations, penalties)
-    candidates = candidates.given(*np.nonzero(chosen))
+    free = _best_pairs(candidates.given(*np.nonzero(accepted)), accepted.copy(), time_limit)
+    if free.chosen.any(axis=1).sum() <= bounds[0] and free.chosen.any(axis=0).sum() >= bounds[1]:
+        return free
+    candidates = candidates.given(*np.nonzero(accepted), least=-np.inf)
+    best, optimal = _solve_bounded(candidates, accepted, bounds, time_limit)
+    if best is None:
+        raise InputError(
+            f"No matching was found with max_sources={bounds[0]} and min_targets={bounds[1]}, among "
+            f"{len(candidates):,} candidate pairs. Loosen the bounds, or change the threshold or the time limit."
+        )
+    accepted[candidates.sources[best], candidates.targets[best]] = True
+    return Selection(accepted, optimal)
+
+
+def _best_pairs(candidates: _Candidates, chosen: np.ndarray, time_limit: float) -> Selection:
+    penalties = candidates.penalties
     costs = None
     while len(candidates) <= _MAX_CANDIDATES or not penalties.any():
         # A pair that outweighs all the penalties that it could meet belongs to every optimum.

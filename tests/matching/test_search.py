@@ -17,10 +17,12 @@ def chain(name, *labels):
 def test_a_folder_is_read_with_its_subfolders_and_bad_files_are_listed(tmp_path):
     shutil.copytree(example_path("models"), tmp_path / "hiring")
     shutil.copytree(example_path("models"), tmp_path / ".ipynb_checkpoints")
-    shutil.copytree(Path(__file__).parents[1] / "models" / "cases", tmp_path / "other")
+    (tmp_path / "other").mkdir()
+    for name in ["pools_lanes.bpmn", "subprocess.bpmn", "silent_transitions.pnml"]:
+        shutil.copy(Path(__file__).parents[1] / "models" / "cases" / name, tmp_path / "other")
     (tmp_path / "broken.bpmn").write_text("<definitions>")
     index = ModelIndex(tmp_path, embedding_model=None)
-    assert len(index) == 15 and "line 1" in index.skipped["broken.bpmn"]
+    assert len(index) == 8 and "line 1" in index.skipped["broken.bpmn"]
     ranking = index.search(example_path("models/east.pnml"), top=5)
     assert ranking.loc[0].tolist() == ["hiring/east.pnml", 1, 1, 1]
     assert ranking["model"].str.startswith("hiring/").all()

@@ -17,7 +17,8 @@ import pandas as pd
 from ...core.errors import InputError
 from ...core.files import FilePath
 from ...core.state import saveable
-from ..learned.embedding import DEFAULT_MODEL, embed
+from ..folders import files_in, is_model_file
+from ..learned.embedding import DEFAULT_MODEL, embed, spelling_vectors
 from ..matcher import Models, named_models
 from ..words import words
 from ...models.formats.read import is_log_file, read_model, read_outline
@@ -40,19 +41,8 @@ def _sketch(model: ProcessModel | Outline) -> _Sketch:
     return _Sketch(list(numbers), sorted({(positions[first], positions[second]) for first, second in successions}))
 
 
-_MODEL_SUFFIXES = {".bpmn", ".bpmn2", ".pnml", ".epml", ".xml"}
-
-
-def _model_files(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder. Give a folder of model files, or a list of models.")
-    found = [file for file in folder.rglob("*") if file.suffix.lower() in _MODEL_SUFFIXES and file.is_file()]
-    # Jupyter keeps copies in .ipynb_checkpoints.
-    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(folder).parts))
-
-
 def _read_folder(folder: Path, skipped: dict[str, str]) -> Iterator[tuple[str, _Sketch]]:
-    for file in _model_files(folder):
+    for file in filter(is_model_file, files_in(folder, "**/*")):
         name = file.relative_to(folder).as_posix()
         try:
             yield name, _sketch(read_outline(file))
@@ -61,12 +51,7 @@ def _read_folder(folder: Path, skipped: dict[str, str]) -> Iterator[tuple[str, _
 
 
 def _vectors(labels: list[str], embedding_model: str | None) -> np.ndarray:
-    if embedding_model is not None:
-        return embed(labels, embedding_model)
-    from sklearn.feature_extraction.text import HashingVectorizer
-
-    spelling = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 4), n_features=512, dtype=np.float32)
-    return np.asarray(spelling.transform(labels).toarray())
+    return spelling_vectors(labels) if embedding_model is None else embed(labels, embedding_model)
 
 # %% ../../../nbs/matching/collections/search.ipynb #681daa6f
 FLOW_WEIGHT = 0.2
@@ -116,8 +101,8 @@ class ModelIndex:
         "The most similar models, best first: model, score, labels and flow. Scores are from 0 to 1."
         if top is not None and (not isinstance(top, int | np.integer) or top < 1):
             raise InputError(f"top is {top!r}. Give a whole number of at least 1.")
-        is_model_file = isinstance(query, str | os.PathLike) and not is_log_file(query)
-        sketch = _sketch(read_outline(query) if is_model_file else read_model(query))
+        is_outline = isinstance(query, str | os.PathLike) and not is_log_file(query)
+        sketch = _sketch(read_outline(query) if is_outline else read_model(query))
         if not sketch.labels:
             raise InputError("The query has no activities. Give a model with named tasks.")
         labels, nearest, agreement = self._label_scores(_vectors(sketch.labels, self.embedding_model))

@@ -16,11 +16,13 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy.special import logsumexp
 
-from ..constraints import Relation, relations
+from ..constraints import Relation
 from .actions import Action, action, compare_actions
 from .embedding import DEFAULT_MODEL, can_read, embed
 from .opposites import Polarity, opposites, polarities, stem
-from ..words import FILLERS, coverage, numbered, words
+from .roles import same_roles, split_roles
+from ..twins import Layout, layout, twins
+from ..words import FILLERS, coverage, equal_labels, numbered, words
 from ...models.model import ProcessModel
 
 # %% ../../../nbs/matching/learned/features.ipynb #8e153502
@@ -39,11 +41,11 @@ class Profile(NamedTuple):
     word_rarity: np.ndarray
     polarities: list[Polarity]
     lanes: np.ndarray
+    names_roles: bool  # Whether the lanes were read from the labels
+    embedding_model: str
     is_task: np.ndarray
     is_state: np.ndarray  # An event of a model in which events alternate with tasks
-    relations: np.ndarray
-    succession: np.ndarray
-    position: np.ndarray  # 0 at the start of the process, 1 at its end
+    layout: Layout
 
 
 def _content_words(label: str) -> list[str]:
@@ -54,13 +56,11 @@ def _sentence(label: str) -> str:
     return " ".join(words(label))
 
 
-def _profile(model: ProcessModel, embedding_model: str) -> Profile:
-    labels = list(model.activities["label"])
+def _profile(model: ProcessModel, roles: list[tuple[str, str]] | None, embedding_model: str) -> Profile:
+    labels = [label for label, _ in roles] if roles else list(model.activities["label"])
     vocabulary, label_words = numbered(list(map(_content_words, labels)))
     stems, actions = list(map(stem, vocabulary)), list(map(action, labels))
     uses = Counter(word for label in label_words for word in {stems[place] for place in label})
-    order = relations(model.weak_order)
-    earlier, later = (order == Relation.AFTER).sum(axis=1), (order == Relation.BEFORE).sum(axis=1)
     is_task = (model.activities["kind"] != "event").to_numpy(bool)
     return Profile(
         sentences=list(map(_sentence, labels)),
@@ -74,21 +74,27 @@ def _profile(model: ProcessModel, embedding_model: str) -> Profile:
         word_stems=np.array(stems, str),
         word_rarity=np.log1p([len(labels) / uses[word] for word in stems]),
         polarities=polarities(labels, embedding_model),
-        lanes=model.activities["lane"].fillna("").to_numpy(object),
+        lanes=np.array([role for _, role in roles] if roles else model.activities["lane"].fillna(""), object),
+        names_roles=bool(roles),
+        embedding_model=embedding_model,
         is_task=is_task,
         is_state=~is_task & (0 < is_task.sum() <= 0.6 * len(labels)),
-        relations=order,
-        succession=model.succession.to_numpy(),
-        position=(earlier + 0.5) / (earlier + later + 1),
+        layout=layout(model),
     )
 
 
 def profiles(models: Sequence[ProcessModel], embedding_model: str = DEFAULT_MODEL) -> list[Profile]:
     "The profile of each model."
+    own_lanes = [set(model.activities["lane"].dropna()) - {""} for model in models]
+    lanes = sorted({lane for own in own_lanes if len(own) > 1 for lane in own})
+    roles = [
+        split_roles(list(model.activities["label"]), lanes, embedding_model) if lanes and len(own) < 2 else None
+        for model, own in zip(models, own_lanes, strict=True)
+    ]
     labels = {label for model in models for label in model.activities["label"]}
     texts = {text for label in labels for text in [_sentence(label), action(label).plain, *_content_words(label)]}
     embed(sorted(texts), embedding_model)  # One large batch is faster than many small ones, and is remembered.
-    return [_profile(model, embedding_model) for model in models]
+    return [_profile(model, its_roles, embedding_model) for model, its_roles in zip(models, roles, strict=True)]
 
 # %% ../../../nbs/matching/learned/features.ipynb #a60af93d
 _UNRELATED_WORDS = 0.3  # The usual cosine of two words that have nothing in common
@@ -141,14 +147,14 @@ def _anchors(similarity: np.ndarray) -> np.ndarray:
     return np.exp(2 * liking - rivals[0] - rivals[1])
 
 # %% ../../../nbs/matching/learned/features.ipynb #ff68b271
-def _order_agreement(source: Profile, target: Profile, anchors: np.ndarray) -> np.ndarray:
+def _order_agreement(source: Layout, target: Layout, anchors: np.ndarray) -> np.ndarray:
     kinds = range(Relation.SAME)
     agreeing = sum((source.relations == kind) @ anchors @ (target.relations == kind).T for kind in kinds)
     others = (source.relations != Relation.SAME) @ anchors @ (target.relations != Relation.SAME).T
     return (agreeing + 0.5) / (others + 1)
 
 
-def _anchored_neighbours(source: Profile, target: Profile, anchors: np.ndarray) -> np.ndarray:
+def _anchored_neighbours(source: Layout, target: Layout, anchors: np.ndarray) -> np.ndarray:
     after, before = source.succession @ anchors @ target.succession.T, source.succession.T @ anchors @ target.succession
     return (after.clip(max=1) + before.clip(max=1)) / 2
 
@@ -160,6 +166,19 @@ def _lane_conflict(source: Profile, target: Profile, anchors: np.ndarray) -> np.
     in_both = ours @ anchors @ theirs - anchors
     in_either = (ours @ anchors).sum(axis=1, keepdims=True) - anchors, (anchors @ theirs).sum(axis=0) - anchors
     return np.mean([(in_one - in_both) / (in_one + 1) for in_one in in_either], axis=0)
+
+# %% ../../../nbs/matching/learned/features.ipynb #f501cb93
+_SAME_ROLE, _OTHER_ROLE = -1.0, 1.5  # As values of `lane_conflict`
+_OTHER_ROLE_ANCHOR = 0.7  # The share of its similarity with which such a pair competes to be an anchor
+
+
+def _roles(source: Profile, target: Profile) -> tuple[np.ndarray, np.ndarray]:
+    "Which pairs are known to have the same role, and which to have different ones."
+    if not (source.names_roles or target.names_roles):
+        return (unknown := np.zeros((len(source.lanes), len(target.lanes)), bool)), unknown
+    same = same_roles(list(source.lanes), list(target.lanes), source.embedding_model)
+    spoken_for = np.logical_or.outer(same.any(axis=1), same.any(axis=0))
+    return same, spoken_for & ~same & np.outer(source.lanes != "", target.lanes != "")
 
 # %% ../../../nbs/matching/learned/features.ipynb #47eaa4c7
 FEATURES = ["similarity", "same_words", "distance", "order", "neighbours", "lane_conflict"]
@@ -183,21 +202,28 @@ def compare(
     contrary, converse = opposites(source.polarities, target.polarities)
     state_and_task = np.outer(source.is_state, target.is_task) | np.outer(source.is_task, target.is_state)
     opposite, ruled_out = contrary | converse, state_and_task | (verdicts < 0)
+    same_role, other_role = _roles(source, target)
+    equal = equal_labels(source.sentences, target.sentences) & ~ruled_out & ~other_role
+    placed = twins(equal, source.layout, target.layout)
+    ruled_out = ruled_out | (equal & ~placed & np.outer(placed.any(axis=1), placed.any(axis=0)))
     same_action, other_action = compare_actions(source.actions, target.actions)
     similarity, same_words = _label_similarity(source, target, same_action)
     background = _background(similarity)
     similarity[other_action & ~opposite] *= _OTHER_ACTION  # Opposites have rules of their own.
-    anchors = np.where(verdicts > 0, 1, _anchors(np.where(opposite | ruled_out, 0, similarity)))
+    anchoring = np.select([opposite | ruled_out, other_role], [0, _OTHER_ROLE_ANCHOR], 1)
+    anchors = np.where(verdicts > 0, 1, _anchors(anchoring * similarity))
     features = {
         "similarity": np.where(opposite, similarity / 2, similarity) - background,
         "same_words": same_words,
-        "distance": np.abs(np.subtract.outer(source.position, target.position)),
-        "order": _order_agreement(source, target, anchors),
-        "neighbours": _anchored_neighbours(source, target, anchors),
-        "lane_conflict": _lane_conflict(source, target, anchors),
+        "distance": np.abs(np.subtract.outer(source.layout.position, target.layout.position)),
+        "order": _order_agreement(source.layout, target.layout, anchors),
+        "neighbours": _anchored_neighbours(source.layout, target.layout, anchors),
+        "lane_conflict": np.select(
+            [same_role, other_role], [_SAME_ROLE, _OTHER_ROLE], _lane_conflict(source, target, anchors)
+        ),
     }
     two_parties = np.not_equal.outer(source.lanes, target.lanes) & np.outer(source.lanes != "", target.lanes != "")
-    one_exchange = two_parties & (features["neighbours"] > 0.75)
+    one_exchange = two_parties & ~same_role & (features["neighbours"] > 0.75)
     barred = ruled_out | contrary | (converse & ~one_exchange)
     compact = {name: feature.astype(np.float32) for name, feature in features.items()}
     return Comparison(compact, similarity.astype(np.float32), opposite, barred)

@@ -66,6 +66,7 @@ class _Probabilities(NamedTuple):
         similarity = self.comparison.label_similarity[source, target]
         reasons = ["same words" if of_pair["same_words"] else f"label similarity {similarity:.2f}"]
         reasons += ["two ends of one exchange"] if self.comparison.opposite[source, target] else []
+        reasons += ["same role"] if of_pair["lane_conflict"] < -0.01 else []
         return "; ".join(reasons + [text for name, least, text in _REASONS if of_pair.get(name, 0) >= least])
 
     def revised(self, values: np.ndarray) -> "_Probabilities":

@@ -19,6 +19,7 @@ from ..constraints import Constraints
 from .labels import Annotation, annotate
 from .wordnet import NOUN, VERB, frequency, lin
 from ..matcher import Matcher, require_share
+from ..twins import Layout, layout, twins
 from ..words import coverage, equal_labels, numbered
 from ...models.model import ProcessModel
 
@@ -42,6 +43,7 @@ def component_similarity(sources: Sequence[str], targets: Sequence[str], word_cl
 class _Labels(NamedTuple):
     texts: list[str]
     annotations: list[Annotation]
+    layout: Layout
 
     def component(self, name: str) -> list[str]:
         return [getattr(annotation, name) for annotation in self.annotations]
@@ -82,7 +84,7 @@ class MarkovMatcher(Matcher):
     "The matcher of Leopold et al. (BPM 2012), for English labels."
 
     threshold: float = 0.7  # The least similarity of a hypothesis
-    trust_identical: bool = True  # Give identical labels a similarity of 1
+    trust_identical: bool = True  # Give identical labels a similarity of 1, and accept twins outright
     constraints: Constraints = field(default_factory=lambda: Constraints(weak_order=0.9))
     time_limit: float = 5  # Seconds for the solver, for each two models
 
@@ -92,7 +94,10 @@ class MarkovMatcher(Matcher):
     def _read(self, models: Sequence[ProcessModel]) -> list[_Labels]:
         texts = [list(model.activities["label"]) for model in models]
         annotations = annotate({label for labels in texts for label in labels})
-        return [_Labels(labels, [annotations[label] for label in labels]) for labels in texts]
+        return [
+            _Labels(labels, [annotations[label] for label in labels], layout(model))
+            for labels, model in zip(texts, models, strict=True)
+        ]
 
     def _score(self, source: _Labels, target: _Labels, verdicts: Any) -> _Hypotheses:
         by_component = {
@@ -103,4 +108,8 @@ class MarkovMatcher(Matcher):
         trusted = equal_labels(source.texts, target.texts) & self.trust_identical
         values = np.where(trusted, 1, sum(by_component.values()) / fuller.clip(min=1)).round(9)
         weights = np.where(values >= self.threshold, values, 0)
+        if self.constraints.only_prefers:
+            accepted = np.broadcast_to(verdicts > 0, values.shape)
+            free = ~np.logical_or.outer(accepted.any(axis=1), accepted.any(axis=0)) & (verdicts == 0)
+            weights[twins(trusted & free, source.layout, target.layout)] = np.inf
         return _Hypotheses(values, weights, self.constraints.penalties(), source, target, by_component, trusted)

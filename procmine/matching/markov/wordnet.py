@@ -34,10 +34,12 @@ def open_wordnet(archive: Path) -> Any:
 
     # nltk reads only folders on its path, and no hard links, which is how conda and uv install files.
     nltk.data.path.append(EnglishOnly.folder.name)
-    copy = shutil.copy(archive, EnglishOnly.folder.name)
+    # Nor does it read a file that others may write.
+    (copy := Path(EnglishOnly.folder.name, archive.name)).touch(0o600)
+    shutil.copyfile(archive, copy)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The multilingual functions")
-        return EnglishOnly(nltk.data.ZipFilePathPointer(copy, "wordnet/"), None)
+        return EnglishOnly(nltk.data.ZipFilePathPointer(str(copy), "wordnet/"), None)
 
 
 @cache
