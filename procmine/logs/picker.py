@@ -144,9 +144,11 @@ class LogPicker(Group):
             self.job.start(lambda _: self._inspect(options), self._take, "Reading")
 
     def _inspect(self, options: dict[str, Any]) -> tuple[list[str], EventLog | InputError]:
-        formats = {name: options.get(name) for name in ("source", "sheet", "encoding")}
+        formats: dict[str, Any] = {name: options.get(name) for name in ("source", "sheet", "encoding")}
+        log: EventLog | InputError
         try:
-            log: EventLog | InputError = self.read(options)
+            log = self.read(options)
+            log.finished  # It is worked out here, where Stop reaches it.
         except InputError as error:
             log = error
         if (key := repr(formats)) not in self._columns:

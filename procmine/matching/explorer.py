@@ -59,7 +59,8 @@ class MatchingExplorer(Explorer):
             self.outdate(lambda: _report(review))
 
     def reopen(self, folder: Path) -> Tabs | tuple[Report, Tabs]:
-        if not (folder / "source.procmine").exists():  # As after a pipeline, which leaves no copy of the models.
+        # A pipeline leaves no copy of the models.
+        if not (folder / "source.procmine").exists() or self.inputs["method"].names_a_module:
             return {}
         models = [
             read_model(**picker.value) if picker.file.value else load(folder / f"{side}.procmine")

@@ -86,7 +86,7 @@ class Search(widgets.Accordion):
         super().__init__([widgets.VBox(parts)], titles=["Search a folder for models like the source"])
         self.button.on_click(lambda _: self._start())
         self.job.observe(lambda _: setattr(self.button, "disabled", self.job.running), "running")
-        self.hits.observe(lambda _: self.hits.value and target.file.choose(self.hits.value), "value")
+        self.hits.observe(lambda _: target.file.choose(self.hits.value) if self.hits.value else None, "value")
         for control in (self.folder, query.file, language):
             control.observe(lambda _: self._clear(), "value")
         self._clear()

@@ -85,9 +85,8 @@ class SequenceExplorer(Explorer):
         offer(self.attributes, [*((name, name) for name in log.cases), *marked])
 
     def _resize(self) -> None:
-        if self.report and self.changes() == {"size.min_gain"}:
-            self.job.stop("")
-            self.run_button.click()
+        if self.report and self.changes() <= {"size.min_gain"}:
+            self.run_again()
 
     def _show_what_applies(self) -> None:
         fitting = not self.inputs["model"].value
@@ -137,7 +136,7 @@ class SequenceExplorer(Explorer):
         model, hint = _saved_model(folder / "model.procmine"), Panel()
         hint.show(f"To predict new cases with this model, put {folder / 'model.procmine'} in “Saved model”.")
         try:
-            cases = read_log(self.picker.read(self.picker.value), attributes=list(model.kinds_)).cases
+            cases = read_log(self.picker.read(self.picker.value), attributes=list(map(str, model.kinds_))).cases
         except InputError:
             hint.show("The choices here come from the model's log. Give it in “Log”, and open the folder again.")
             return {"What if": hint}

@@ -78,6 +78,7 @@ class Explorer(widgets.VBox):
         self._latest: Report | None = None
         self._renewal: Callable[[], Report] | None = None
         self.tabs: Tabs = {}
+        self._last_action: Callable[[], None] = self._start
         self._made_from: dict[str, Any] = {}
         self._stamp: dict[str, Any] = {}
         self.job, self.outdated, self.panel = Job(self.form.explain), Panel(), Panel().add_class("procmine-result")
@@ -120,6 +121,12 @@ class Explorer(widgets.VBox):
             if isinstance(job := getattr(tab, "job", None), Job):
                 job.wait()
 
+    def run_again(self) -> None:
+        "Run with the form as it is now, in place of a run that is going on."
+        if self._last_action == self._start:
+            self.job.stop("")
+        self._press(self._start)
+
     def fingerprint(self, *but: str) -> str:
         "A text that is the same as long as the inputs are, apart from those named."
         return repr([value for name, value in _stamped(self.form.state).items() if name not in but])
@@ -145,7 +152,7 @@ class Explorer(widgets.VBox):
     def _press(self, action: Callable[[], None]) -> None:
         if self.job.running:
             return
-        self._after_save.children = []
+        self._last_action, self._after_save.children = action, []
         try:
             action()
         except (InputError, OSError) as error:
@@ -198,7 +205,7 @@ class Explorer(widgets.VBox):
             if not (report := self.report):
                 raise InputError("There is nothing to save yet. Press Run.")
             report.inputs = [value for value in self._made_from.values() if isinstance(value, Path)]
-            form = {"explorer": type(self).__name__, **self._made_from}
+            form = {"explorer": type(self).__name__, **self.form.portable(self._made_from, folder)}
             report.files[FORM_FILE] = json.dumps(form, default=str, indent=1, ensure_ascii=False)
             try:
                 return report.save(folder)
@@ -248,7 +255,7 @@ class Explorer(widgets.VBox):
         state = self._saved_state(folder)
 
         def read(_: Progress) -> tuple[Any, list[str]]:
-            lost, result = self.form.restore(state), self.reopen(folder)
+            lost, result = self.form.restore(state, folder), self.reopen(folder)
             return result if isinstance(result, tuple) else (_saved_page(folder), result), lost
 
         def show(opened: tuple[Any, list[str]]) -> None:

@@ -6,6 +6,7 @@
 __all__ = ['FilePicker', 'Group', 'offer', 'MethodChoice', 'MethodPicker']
 
 # %% ../../../nbs/core/exploring/inputs.ipynb #c2dff070
+import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -104,20 +105,26 @@ class Group(widgets.VBox):
             for name, control in self.controls()
         }
 
-    def restore(self, state: Mapping[str, Any]) -> list[str]:
-        "Set the inputs as they were, and return the labels of those that cannot be."
+    def portable(self, state: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        "A state to be saved in a folder. Its paths start there, so that a project can be moved or passed on."
+        files = {name for name, control in self.controls() if isinstance(control, FilePicker)}
+        return {name: _relative(value, folder) if name in files and value else value for name, value in state.items()}
+
+    def restore(self, state: Mapping[str, Any], folder: Path) -> list[str]:
+        "Set the inputs to a `portable` state, and return the labels of those that cannot be."
         lost = []
         for name, control in self.controls():
             if name not in state:
                 continue
             try:
                 if isinstance(control, FilePicker):
-                    there = state[name] and Path(state[name]).exists()
-                    control.choose(state[name] if there else "")
-                    lost += [control.description] if state[name] and not (there or control.written) else []
+                    path = os.path.normpath(folder / state[name]) if state[name] else ""
+                    there = control.written or Path(path).exists()
+                    control.choose(path if there else "")
+                    lost += [] if there else [control.description]
                 else:
                     control.value = state[name]
-            except traitlets.TraitError:
+            except (traitlets.TraitError, TypeError):
                 lost.append(control.description)
             self.wait()
         return lost
@@ -159,6 +166,10 @@ class Group(widgets.VBox):
 _ARGUMENT = re.compile(
     r"(?P<verb>[Pp]ass )?(?<![\w'\"=/-])(?P<name>[a-z_]+)=(?:(?P<value>True|False|'[^']*'|\[[^\]]*\]|\.\.\.)|(?!\w))"
 )
+
+
+def _relative(path: FilePath, folder: Path) -> str:
+    return os.path.relpath(path, folder) if Path(path).anchor == folder.anchor else str(path)
 
 
 def _is_about(message: str, file: Path) -> bool:
@@ -231,6 +242,11 @@ class MethodPicker(Group):
     def names(self) -> list[str]:
         "The chosen methods as the registry calls them."
         return list(self.method.value) if isinstance(self.method.value, tuple) else [self.method.value]
+
+    @property
+    def names_a_module(self) -> bool:
+        "Whether a run would import what is typed, which opening someone's folder must not do unasked."
+        return "" in self.names
 
     @property
     def value(self) -> MethodChoice:
