@@ -19,6 +19,7 @@ from .files import FilePath, write_text
 # %% ../../nbs/core/display.ipynb #ad4d60ee
 _STYLE = """<style>
 .procmine{line-height:1.5}
+.widget-html-content:has(>.procmine){min-width:0}
 .procmine p,.procmine ul{max-width:52em;margin:.5em 0}
 .procmine .scroll{overflow:auto;margin:.6em 0}
 .procmine table{border-collapse:collapse;font-size:.92em;margin:0;width:auto;table-layout:auto}

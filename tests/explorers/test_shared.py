@@ -135,7 +135,9 @@ def test_every_reading_option_has_a_control():
 
 def test_reading_errors_name_the_control(upload, said):
     picker = LogPicker()
-    upload(picker.file, **{"log.csv": b"who,what,timestamp\n1,b,01/03/2024\n1,a,05/02/2024\n,a,05/02/2024\n"})
+    upload(
+        picker.file, **{"log.csv": b"who,what,timestamp,hall\n1,b,01/03/2024,1\n1,a,05/02/2024,1\n,a,05/02/2024,1\n"}
+    )
     assert "“Case”" in said(picker.job.message) and "=" not in said(picker.job.message)
     picker.parts["case"].value, picker.parts["activity"].value = "who", "what"
     assert "“Dates” to “day first”" in said(picker.job.message) and "=" not in said(picker.job.message)
@@ -143,7 +145,7 @@ def test_reading_errors_name_the_control(upload, said):
     assert "tick “Leave out incomplete rows”" in said(picker.job.message) and picker.more.selected_index == 0
     picker.parts["drop_incomplete"].value = True
     assert read_log(**picker.value).traces["1"] == ("a", "b")
-    picker.parts["dayfirst"].value, picker.parts["activity_parts"].value = False, ["who"]
+    picker.parts["dayfirst"].value, picker.parts["activity_parts"].value = False, ["hall"]
     assert read_log(**picker.value).traces["1"] == ("b+1", "a+1")
     upload(picker.file, **{"log.csv": LOG})
     assert picker.value == {"source": picker.file.value}
