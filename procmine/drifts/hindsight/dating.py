@@ -12,7 +12,7 @@ import numpy as np
 
 from ..evidence import Counts, Tally
 from .questions import Questions
-from .steps import Steps
+from ..steps import Steps
 
 # %% ../../../nbs/drifts/hindsight/dating.ipynb #c816e6b1
 _RAMP_EVIDENCE, _REACHES, _POOLED = 5.0, 14, 4

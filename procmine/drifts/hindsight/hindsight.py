@@ -29,8 +29,8 @@ from procmine.drifts.hindsight.questions import (
     resource_questions,
     waiting_questions,
 )
-from .steps import Steps
 from .wording import arrival_sentences, flow_sentences, resource_sentences, waiting_sentences
+from ..steps import Steps
 from ...logs.log import RESOURCE, EventLog
 
 # %% ../../../nbs/drifts/hindsight/hindsight.ipynb #284f938a

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..evidence import Counts, Tally
-from .steps import Steps
+from ..steps import Steps
 from ...logs.log import CASE, RESOURCE
 
 # %% ../../../nbs/drifts/hindsight/questions.ipynb #df3840d7

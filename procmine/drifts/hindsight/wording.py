@@ -14,7 +14,7 @@ import numpy as np
 from ..clock import DAY, HOUR
 from .dating import Passage, Successors
 from .questions import Questions, resource_names, waiting_events
-from .steps import Steps
+from ..steps import Steps
 
 # %% ../../../nbs/drifts/hindsight/wording.ipynb #a3114b43
 _RARE, _MOST_ORDERED = 0.1, 8

@@ -30,7 +30,11 @@ FLOW_CHANGES = {
     "skip": "Three in ten orders skip the inspection",
     "branch": "More orders go to a manager",
 }
-OTHER_CHANGES = {"slower": "Goods take twice as long", "busier": "Orders rise by 60%", "staff": "A new buyer starts"}
+OTHER_CHANGES = {
+    "slower": "Goods take three times as long",
+    "busier": "Orders rise by 60%",
+    "staff": "A new buyer starts",
+}
 RHYTHMS = {
     "office": "People work from 9 to 17 on weekdays, when most orders arrive",
     "nightly": "Invoices are booked at 2 at night",
@@ -96,7 +100,7 @@ class _Order:
     def delivery(self) -> Iterator[tuple[str, float, str]]:
         if not (moved := self.has("move")):
             yield self.step("Confirm date", 4)
-        yield self.step("Receive goods", 48 if self.has("slower") else 24, "Store")
+        yield self.step("Receive goods", 72 if self.has("slower") else 24, "Store")
         if not (self.has("skip") and self.chance() < 0.3):
             yield self.step("Scan goods" if self.has("replace") else "Inspect goods", 2, "Store")
         if moved:
