@@ -10,6 +10,7 @@ from .drifts.finder import DriftFinder as DriftFinder
 from .drifts.finder import find_drifts as find_drifts
 from .drifts.finder import period_log as period_log
 from .drifts.online import DriftDetector as DriftDetector
+from .drifts.report import drift_report as drift_report
 from .forecasts.analogues.forecaster import Forecaster as Forecaster
 from .forecasts.backlog import backlog as backlog
 from .forecasts.backtest import backtest as backtest
