@@ -5,6 +5,7 @@ from .core.saving import load as load
 from .core.saving import save as save
 from .drifts.drift import Drift as Drift
 from .drifts.drift import drift_table as drift_table
+from .drifts.evaluation import score_drifts as score_drifts
 from .drifts.explorer import DriftExplorer as DriftExplorer
 from .drifts.finder import DriftFinder as DriftFinder
 from .drifts.finder import find_drifts as find_drifts
