@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
-from .attributes import CaseAttributes, model_ready
+from .attributes import CaseAttributes
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
 from .endings.estimate import called_running, running_chances
 from .endings.told import says_finished
 from .hindsight import as_moment, as_recorded_at, seconds_of
-from .values import cell_text, quoted
+from .values import cell_text, model_ready, quoted
 from .variants import mark_running
 
 # %% ../../nbs/logs/log.ipynb #5e6c777e
@@ -132,6 +132,18 @@ class EventLog:
     def left_out(self) -> pd.Series:
         "Column -> why it is not in `cases`."
         return pd.Series(self._cases_and_reasons[1], dtype="str", name="reason").rename_axis("column")
+
+    @cached_property
+    def later_columns(self) -> pd.Series:
+        "Column -> why its first value may not be known when a case starts."
+        reasons = CaseAttributes(self._rows, self.traces).known_later()
+        return pd.Series(reasons, dtype="str", name="reason").rename(self._labels).rename_axis("column")
+
+    @property
+    def known_later(self) -> pd.Series:
+        "The same for the columns that the user chose as attributes."
+        chosen = [self._labels[name] for name in (self._chosen or {}).values()]
+        return self.later_columns.filter(chosen) if chosen else pd.Series(dtype="str", name="reason")
 
     @cached_property
     def _running_chances(self) -> np.ndarray:

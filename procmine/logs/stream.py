@@ -8,8 +8,9 @@ __all__ = ['MAX_CASES', 'as_name', 'as_names', 'as_resource', 'as_seconds', 'inp
 # %% ../../nbs/logs/stream.ipynb #89d1128d
 import math
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
@@ -18,6 +19,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.state import saveable
+from .hindsight import seconds_of
 from .log import ACTIVITY, CASE, RESOURCE, TIMESTAMP, EventLog
 
 # %% ../../nbs/logs/stream.ipynb #7dffaacb
@@ -44,6 +46,8 @@ def as_seconds(timestamp: Any) -> float:
         return np.nan
     if isinstance(timestamp, pd.Timestamp):
         return timestamp.timestamp()
+    if type(timestamp) is datetime:
+        return (timestamp if timestamp.tzinfo else timestamp.replace(tzinfo=UTC)).timestamp()
     if isinstance(timestamp, Real) and not math.isinf(timestamp):
         return float(timestamp)
     try:
@@ -59,6 +63,12 @@ def inputs_of(log: EventLog) -> pd.DataFrame:
     return log.stream.filter([CASE, ACTIVITY, RESOURCE] + [TIMESTAMP] * log.timed)
 
 
+def _shared_names(column: pd.Series, as_text: Callable[[Any], Any]) -> list[Any]:
+    "Equal names become one object, which saves memory and is hashed once."
+    codes, names = column.factorize(use_na_sentinel=False)
+    return np.array([as_text(name) for name in names.tolist()], object)[codes].tolist()
+
+
 @dataclass(frozen=True)
 class Events:
     "Consecutive events of a stream. Each field has one item an event."
@@ -67,21 +77,29 @@ class Events:
     activities: list[str]
     timestamps: pd.DatetimeIndex  # NaT where there is none
     resources: list[str | None]
-    ends: list[bool]  # Whether the case is over after this event
+    ends: list[bool]  # Whether the case is closed after this event
+    seconds: np.ndarray  # The timestamps as `as_seconds` gives them
+    starts: np.ndarray  # When each activity began, in seconds, or NaN
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, ends: np.ndarray | None = None) -> "Events":
-        "From rows of `inputs_of`."
+    def from_frame(
+        cls, frame: pd.DataFrame, ends: np.ndarray | None = None, starts: np.ndarray | None = None
+    ) -> "Events":
+        "From rows of a log's stream. Placeholder times must be left out, as `inputs_of` does."
         count = len(frame)
-        times = frame[TIMESTAMP] if TIMESTAMP in frame else np.full(count, "NaT", "datetime64[us]")
-        resources = list(map(as_resource, frame[RESOURCE].tolist() if RESOURCE in frame else [None] * count))
-        flags = [False] * count if ends is None else ends.tolist()
-        return cls(frame[CASE].tolist(), frame[ACTIVITY].tolist(), pd.DatetimeIndex(times), resources, flags)
+        times = pd.DatetimeIndex(frame[TIMESTAMP] if TIMESTAMP in frame else np.full(count, "NaT", "datetime64[us]"))
+        return cls(
+            _shared_names(frame[CASE], as_name),
+            _shared_names(frame[ACTIVITY], as_name),
+            times,
+            _shared_names(frame[RESOURCE], as_resource) if RESOURCE in frame else [None] * count,
+            [False] * count if ends is None else ends.tolist(),
+            seconds_of(times),
+            np.full(count, np.nan) if starts is None else starts,
+        )
 
-    @property
-    def seconds(self) -> np.ndarray:
-        "The timestamps as `as_seconds` gives them."
-        return np.where(self.timestamps.isna(), np.nan, self.timestamps.as_unit("us").asi8 / 1e6)
+    def __getitem__(self, rows: slice) -> "Events":
+        return Events(*(column[rows] for column in vars(self).values()))
 
     def __len__(self) -> int:
         return len(self.cases)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.display import Html, aside, heading, show, table
+from ..core.display import Html, aside, heading, notice, show, table
 from .columns import ACTIVITY, CASE, OPTIONS, TIMESTAMP
 from .values import quoted
 
@@ -72,8 +72,9 @@ def summary(log: Any) -> Html:
         _variants(variants),
         heading("Activities", 4),
         table(_activities(log.stream), max_rows=10),
-        heading("Known when a case starts", 4),
+        heading("Known when a case starts" if log.known_later.empty else "The chosen attributes", 4),
         _attributes(log.cases) if log.cases.shape[1] else "No attributes.",
+        [notice(f"{name} may not be known when a case starts. {why}") for name, why in log.known_later.items()],
         [heading("Left out of the cases", 4), pd.DataFrame({"Columns": left_out.array, "Reason": left_out.index})]
         if len(left_out)
         else None,

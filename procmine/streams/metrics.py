@@ -36,7 +36,9 @@ def summary(
         "log_loss": float(-np.log(scores["likelihood"].clip(lower=_LEAST_PROBABILITY)).mean()),
         "microseconds_per_event": 1e6 * result.seconds / len(result.scores),
     }
-    if "ends" in scores:
+    if (
+        "ends" in scores and not scores["end_probability"].isin([0, 1]).all()
+    ):  # End activities leave nothing to foresee.
         figures["end_accuracy"] = float(((scores["end_probability"] > 0.5) == scores["ends"]).mean())
     return figures
 

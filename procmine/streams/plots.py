@@ -21,20 +21,26 @@ from .replay import Replay
 _MAX_POINTS = 1000
 
 
+def _add_dates(axes: Any, times: pd.Series | None) -> None:
+    if times is not None and len(times):
+        rows = [int(tick) for tick in axes.get_xticks() if 0 <= tick < len(times) and tick.is_integer()]
+        shown = times.iloc[rows]
+        layout = "%Y-%m-%d" if shown.dt.normalize().is_unique else "%Y-%m-%d\n%H:%M"
+        axes.secondary_xaxis("top").set_xticks(rows, shown.dt.strftime(layout), fontsize="small")
+
+
 def accuracy_plot(
     results: Mapping[str, Replay],  # By the name of the method
     drifts: Iterable[int] = (),  # Rows to mark with a dashed line
     window: int = 200,
     true_drifts: Iterable[int] = (),  # Rows to mark with a triangle
 ) -> Picture:
-    "Accuracy by event index."
-    import seaborn
-
+    "Accuracy by event index, with the dates above if the log has them."
     with chart(9, 3.2) as (picture, axes):
         for name, result in results.items():
             curve = accuracy_curve(result, window)
             curve = curve.iloc[min(window, len(curve)) // 4 :: max(1, len(curve) // _MAX_POINTS)]
-            seaborn.lineplot(curve, label=name, estimator=None, linewidth=1.2, ax=axes)
+            axes.plot(curve.index, curve.to_numpy(), label=name, linewidth=1.2)
         full_height = axes.get_xaxis_transform()
         if rows := list(drifts):
             axes.vlines(rows, 0, 1, "0.4", "dashed", label="Drift", linewidth=0.7, transform=full_height, zorder=1)
@@ -42,6 +48,7 @@ def accuracy_plot(
             axes.plot(rows, [1] * len(rows), "kv", label="True drift", transform=full_height, clip_on=False)
         axes.set(xlabel="Event", ylabel=f"Accuracy over {window:,} events")
         axes.xaxis.grid(False)
+        _add_dates(axes, next(iter(results.values())).times)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return picture
 

@@ -6,25 +6,28 @@
 __all__ = ['prediction_table', 'error_table', 'open_case_table', 'stream_report']
 
 # %% ../../nbs/streams/report.ipynb #dc527442
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ..core.display import Html, aside, notice, table
+from ..core.display import aside, notice, table
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
+from ..core.methods import known_methods
 from ..core.report import Report
-from ..drifts.online import drift_table, find_drifts
+from ..drifts.drift import drift_table
+from ..drifts.online import DriftDetector
 from ..logs.log import ACTIVITY, CASE, RESOURCE, TIMESTAMP, EventLog
 from ..logs.reading.read import read_log
-from ..logs.stream import as_names, inputs_of
-from .methods import DEFAULT_METHODS, METHODS, make_predictor, method_name
+from ..logs.stream import as_names
+from .adapter import DEFAULT_METHODS, line_up
 from .metrics import forgetting, recovery, summary, task_changes
 from .plots import accuracy_plot, forgetting_plot
 from .predictor import Predictor
-from .replay import Replay, replay
-from .resuming import load_predictor, unseen_events
+from .replay import Replay, known_activities, replay, share_of
 from .stepping import explanation
 
 # %% ../../nbs/streams/report.ipynb #ae6c5452
@@ -49,91 +52,78 @@ def error_table(result: Replay, start: int = 0) -> pd.DataFrame:
     return errors.sort_values("missed", ascending=False, kind="stable").rename_axis("activity")
 
 
-def _share_followed(log: EventLog) -> pd.Series:
-    "For each activity, the share of its events after which the case went on."
-    return log.stream[CASE].duplicated(keep="last").groupby(log.stream[ACTIVITY]).mean()
-
-
-def open_case_table(predictor: Predictor, log: EventLog) -> pd.DataFrame:
+def open_case_table(predictor: Predictor) -> pd.DataFrame:
     "The three likeliest next activities of each open case, from the most recently active back."
-    cases = pd.Index(predictor.open_cases(), name="case", dtype="str")
+    standing = predictor.standing()
     columns = ["predicted", "probability", "second", "second_probability", "third", "third_probability"]
-    rows = [dict(zip(columns, sum(predictor.predict_top(case).items(), ()), strict=False)) for case in cases]
-    last = log.stream.drop_duplicates(CASE, keep="last").set_index(CASE)[ACTIVITY].reindex(cases)
-    frame = pd.DataFrame(rows, cases, columns)
-    frame.insert(0, "last_activity", last)
-    if predictor.endings.reported:
-        return frame.assign(end_probability=cases.map(predictor.predict_end_one).astype(float)).round(4)
-    return frame.assign(share_that_went_on=last.map(_share_followed(log))).round(4)
+    rows = [dict(zip(columns, sum(predictor.predict_top(case).items(), ()), strict=False)) for case in standing.index]
+    likeliest = pd.DataFrame(rows, standing.index, columns)
+    return pd.concat([standing["last_activity"], likeliest, standing["end_probability"]], axis=1).round(4)
 
 # %% ../../nbs/streams/report.ipynb #a2c27b13
-def _reopened(result: Replay) -> Html | None:
-    "A warning if the end activities cut cases short."
-    if "ends" not in result.scores:
-        return None
-    events = result.predictions
-    cut = events[result.scores["ends"] & events["case"].duplicated(keep="last")]
-    if cut.empty:
-        return None
-    return notice(
-        f"Cases went on after {', '.join(cut['actual'].unique()[:8])}, and were then taken for new ones: "
-        f"{cut['case'].nunique():,}, such as {cut['case'].iloc[0]}. Check the end activities."
-    )
+_PROTOCOLS = {
+    "online": "Each event was predicted from the events before it, and then learned.",
+    "frozen": "Each method learned the earlier cases. It then predicted the later ones, from their second event on, "
+    "without learning.",
+}
 
 
-def _add_accuracy(report: Report, log: EventLog, results: Mapping[str, Replay], start: int, resumed: bool) -> None:
+def _add_accuracy(report: Report, results: Mapping[str, Replay], start: int, how: str, notes: list[str]) -> None:
     figures = pd.DataFrame({name: summary(result, start) for name, result in results.items()}).T.rename_axis("method")
-    events, name = inputs_of(log), next(iter(results))
+    name = next(iter(results))
+    events = results[name].events
     sizes = {"events": len(events), "cases": events[CASE].nunique(), "activities": events[ACTIVITY].nunique()}
     report.metrics |= {"method": name, **figures.loc[name], **sizes, "methods": figures.to_dict("index")}
     report.tables["methods"] = figures
     extras = [word for word, column in [("resource", RESOURCE), ("time", TIMESTAMP)] if column in events]
-    described = {method: METHODS[method].summary for method in results if method in METHODS}
+    described = {method.kind: method.summary for method in known_methods(Predictor).values()}
     report.section(
         "Summary",
         f"{name} predicted the next activity right for {figures.loc[name, 'accuracy']:.1%} of the events, and had it "
         f"among its three likeliest for {figures.loc[name, 'top_3_accuracy']:.1%}. "
-        f"The log has {sizes['events']:,} events of {sizes['activities']:,} activities in {sizes['cases']:,} cases.",
+        f"It predicted {sizes['events']:,} events of {sizes['activities']:,} activities in {sizes['cases']:,} cases.",
         _worded(figures.assign(approach=pd.Series(described, dtype=object))),
         aside(
-            "Each event was predicted from the events before it, and then learned. "
-            + (f"Scores leave out the first {start:,} events. " if start else "All events are scored. ")
-            + (f"{name} went on from a saved state; any other method began from nothing. " if resumed else "")
+            f"{how} "
+            + (f"Scores leave out the first {start:,} events. " if start else "")
             + (f"ContextMixer also used {' and '.join(extras)}. " if extras and "ContextMixer" in results else "")
             + "Log loss judges the probabilities, and lower is better."
             + (" End accuracy is how often it foresaw whether the case was over." if "end_accuracy" in figures else "")
         ),
-        _reopened(results[name]),
-        [aside(note) for note in log.notes],
+        [notice(note) for note in results[name].notes],
+        [aside(note) for note in notes],
     )
 
 # %% ../../nbs/streams/report.ipynb #717fe798
 _MAX_MARKS, _MAX_LISTED = 60, 10
 
 
-def _add_drifts(report: Report, log: EventLog, results: Mapping[str, Replay], window: int, true: list[int]) -> None:
-    drifts, name = drift_table(find_drifts(log)), next(iter(results))
-    positions = drifts["position"].tolist()
-    if log.timed:
-        drifts.insert(1, "time", log.stream[TIMESTAMP].iloc[positions].dt.strftime("%Y-%m-%d %H:%M").to_numpy())
-    drifts["events_to_recover"] = drifts["position"].map(recovery(results[name], positions)["events_to_recover"])
-    report.metrics["drifts"], report.tables["drifts"] = positions, drifts
-    clearest = drifts.sort_values("evidence", ascending=False).drop(columns="evidence")
-    marked, listed = clearest["position"].head(_MAX_MARKS), clearest.head(_MAX_LISTED).sort_index()
+def _add_drifts(report: Report, results: Mapping[str, Replay], detector: Any, window: int, true: list[int]) -> None:
+    "The drifts that the detector noticed in the replayed events. It may have seen earlier files."
+    name, result = next(iter(results.items()))
+    before = detector.events_seen - len(result.events)
+    noticed = [drift for drift in detector.drifts if drift.detected >= before]
+    drifts = drift_table(noticed).filter(["position", "time", "detected", "evidence", "changes"])
+    rows = drifts["position"] - before
+    drifts["events_to_recover"] = rows.map(recovery(result, rows)["events_to_recover"]).astype("Int64")
+    report.metrics["drifts"], report.tables["drifts"] = drifts["position"].tolist(), drifts
+    clearest = drifts.sort_values("evidence", ascending=False).drop(columns="evidence").dropna(axis=1, how="all")
+    marked, listed = rows[clearest.index[:_MAX_MARKS]], clearest.head(_MAX_LISTED).sort_index()
     report.section(
         "Accuracy over the stream",
-        accuracy_plot(results, marked, window, true if len(true) <= _MAX_MARKS else []),
+        accuracy_plot(results, marked[marked >= 0], window, true if len(true) <= _MAX_MARKS else []),
         aside(f"The {_MAX_MARKS} clearest of {len(drifts):,} drifts are marked.")
         if len(marked) < len(drifts)
         else None,
     )
     caption = (
         "Position is the event at which the change is estimated to begin, and detected where it was noticed. "
-        f"The percentages are a transition's share before and after. Events to recover are those of {name}."
+        + (f"Both count the {before:,} events of earlier files too. " if before else "")
+        + f"The percentages are a transition's share before and after. Events to recover are those of {name}."
     )
     more = f" These are the {len(listed)} clearest; drifts.csv has all {len(drifts):,}." * (len(listed) < len(drifts))
     found = [_worded(listed), aside(caption + more)]
-    report.section("Drifts found", found if positions else "No change in which activity follows which was found.")
+    report.section("Drifts found", found if noticed else "No change in which activity follows which was noticed.")
 
 
 def _add_forgetting(report: Report, results: Mapping[str, Replay], tasks: pd.Series, true: list[int]) -> None:
@@ -156,84 +146,96 @@ def _add_forgetting(report: Report, results: Mapping[str, Replay], tasks: pd.Ser
     )
 
 # %% ../../nbs/streams/report.ipynb #6fb57883
-def _add_open_cases(report: Report, log: EventLog, predictor: Predictor, resumed: bool) -> None:
-    cases = report.tables["open_cases"] = open_case_table(predictor, log)
+def _add_open_cases(report: Report, predictor: Predictor) -> None:
+    cases = report.tables["open_cases"] = open_case_table(predictor)
     report.metrics["open_cases"] = len(cases)
-    shown, hint = cases, None
-    if not predictor.endings.reported:
-        # A day's events, or a handful, say nothing about where cases end.
-        telling = (log.stream[ACTIVITY].value_counts().sort_index() >= 10) & (not resumed)
-        final = telling.index[telling & (_share_followed(log) < 0.05)]
-        shown = cases[~cases["last_activity"].isin(final)]
-        hint = "The run was not told when a case is over, so every case counts as open."
-        if len(shown) < len(cases):
-            hint += (
-                f" Hardly any case went on after {', '.join(final[:8])}{', …' * (len(final) > 8)}, so the "
-                f"{len(cases) - len(shown):,} cases that stand there are not shown. "
-                "To close them, name the end activities."
-            )
-    full = f"Only the {len(cases):,} most recently active cases are remembered."
-    parts: list[Any] = [hint, notice(full) if len(cases) == predictor.cases.limit else None]
-    if len(shown):
-        parts += [table(_worded(shown.drop(columns=["third", "third_probability"])), 10)]
+    if predictor.endings.activities:
+        basis = f"A case is over once it has had {' or '.join(predictor.endings.activities)}."
+    elif predictor.endings.told:
+        basis = "The run was told which cases have ended."
+    else:
+        basis = (
+            "Which cases have ended was assumed from what each has done and how long it has been idle. If you know, "
+            "say so with end_activities= or finished=."
+        )
+    parts: list[Any] = [f"Cases that are still open: {len(cases):,}. {basis}"]
+    if len(predictor.cases) == predictor.cases.limit:
+        parts += [notice(f"Only the {len(predictor.cases):,} most recently active cases are remembered.")]
+    if len(cases):
+        parts += [table(_worded(cases.drop(columns=["third", "third_probability"])), 10)]
         parts += [aside(f"open_cases.csv has all {len(cases):,}. The probabilities hold if the case goes on.")]
         if hasattr(predictor, "explain"):
-            parts += [
-                f"Why {shown['predicted'].iloc[0]} in case {shown.index[0]}?",
-                explanation(predictor.explain(shown.index[0])),
-            ]
-    report.section("Open cases", parts if len(cases) else "Every case has ended.")
+            case, predicted = cases.index[0], cases["predicted"].iloc[0]
+            parts += [f"Why {predicted} in case {case}?", explanation(predictor.explain(case))]
+    report.section("Open cases", parts)
 
 # %% ../../nbs/streams/report.ipynb #05598fdf
+def _replay_all(
+    predictors: Mapping[str, Predictor], log: EventLog, progress: Callable[[float], object] | None, **settings: Any
+) -> dict[str, Replay]:
+    results: dict[str, Replay] = {}
+    for done, (name, predictor) in enumerate(predictors.items()):
+        part = share_of(progress or True, done / len(predictors), (done + 1) / len(predictors))
+        result = results[name] = replay(predictor, log, progress=part, **settings)
+        if result.events.empty:
+            break
+        if done == 0 and settings["protocol"] == "online":
+            log = replace(log, stream=result.events, recorded=None, attributes=None, lifecycle="all")
+            settings |= {"end_class": False, "overlap": "learn", "end_activities": predictor.endings.activities}
+    return results
+
+
 def stream_report(
     log: Any,  # An `EventLog`, or whatever `read_log` takes
-    methods: Sequence[str] = DEFAULT_METHODS,  # The first is saved, and predicts the open cases
+    method: Any = DEFAULT_METHODS,  # One or several: names, "module:Class", classes or objects. The first is saved
     *,
-    predictor: FilePath = "",  # A saved predictor. It goes first, in place of the method of its kind
-    overlap: str = "refuse",  # As for `unseen_events`
-    complete: bool = False,  # As for `replay`
-    end_activities: Collection[str] = (),  # By default those of the saved predictor's run
+    model: FilePath = "",  # A saved predictor. It goes first, in place of the method of its kind
+    options: Mapping[str, Any] | None = None,  # Each goes to the methods that have it
+    seed: int = 0,
+    shared: Mapping[str, Any] | None = None,  # Settings such as `device`, which no method needs to have
+    finished: bool | str | None = None,  # This and the next five are as for `replay`
+    end_activities: Collection[str] = (),
+    overlap: str = "skip",
+    protocol: str = "online",
+    train_share: float = 0.8,
+    end_class: bool = False,
     task: str = "task",  # The column of true concepts, if the log has it. It serves for scoring only
     window: int = 0,  # Events over which the curves average. 0 suits it to the length of the log
     score_from: int = 0,  # The first row to score
-    neural_options: Mapping[str, Any] | None = None,  # Such as `seed`
     progress: Callable[[float], object] | None = None,
 ) -> Report:
     "Replay each method on a log, and report."
-    log, end_activities = read_log(log), as_names(end_activities)
-    predictors: dict[str, Predictor] = {}
-    if predictor:
-        saved = load_predictor(predictor)
-        predictors[type(saved).__name__], log = saved, unseen_events(log, saved, overlap)
-        end_activities = end_activities or saved.endings.activities
-    else:  # A day's events may well lack an end activity, but a whole log that does points to a slip.
-        for activity in end_activities:
-            require_known("activity", activity, log.stream[ACTIVITY].unique())
-    for name in map(method_name, as_names(methods)):
-        predictors[name] = predictors.get(name) or make_predictor(name, **(neural_options or {}))
+    log = read_log(log)
+    log = log if finished is None else log.with_endings(log.end_activities, finished)
+    predictors = line_up(method, model, {"seed": seed, **(shared or {})}, options or {})
+    name, first = next(iter(predictors.items()))
+    for activity in as_names(end_activities):
+        require_known("activity", activity, known_activities(log, first))
     if task not in ("task", ""):
         require_known("column", task, log.stream.columns)
-    if not predictors:
-        raise InputError("Choose at least one method.")
     if window < 0 or not 0 <= score_from < len(log.stream):
         raise InputError(f"window cannot be negative, and score_from is one of the log's {len(log.stream):,} rows.")
-
-    def share_of_all(done: int) -> Callable[[float], object] | bool:
-        return (lambda share: progress((done + share) / len(predictors))) if progress else True
-
-    results = {
-        name: replay(method, log, complete=complete, end_activities=end_activities, progress=share_of_all(done))
-        for done, (name, method) in enumerate(predictors.items())
-    }
-    first = next(iter(predictors))
+    first.stream_detector = first.stream_detector or DriftDetector()
+    settings = {"overlap": overlap, "protocol": protocol, "train_share": train_share, "end_class": end_class}
+    results = _replay_all(predictors, log, progress, end_activities=end_activities, **settings)
     report = Report(f"Next activities in {log.name}", tables={"predictions": prediction_table(results)})
-    report.models["predictor"], predictors[first].endings.activities = predictors[first], end_activities
-    true = task_changes(log.stream[task]) if task in log.stream else []
-    _add_accuracy(report, log, results, score_from, bool(predictor))
-    _add_drifts(report, log, results, window or 100 * max(1, len(log.stream) // 10_000), true)
-    if true:
-        _add_forgetting(report, results, log.stream[task], true)
-    errors = report.tables["errors"] = error_table(results[first], score_from)
-    report.section(f"Where {first} errs", table(_worded(errors), 8))
-    _add_open_cases(report, log, predictors[first], bool(predictor))
+    report.models["predictor"], events = first, results[name].events
+    if events.empty:
+        report.metrics |= {"method": name, "accuracy": np.nan, "events": 0, "drifts": []}
+        report.section(
+            "Summary", f"There was no new event for {name} to predict.", list(map(notice, results[name].notes))
+        )
+    else:
+        resumed = f" {name} went on from a saved state; any other method began from nothing." * bool(model)
+        _add_accuracy(report, results, score_from, _PROTOCOLS[protocol] + resumed, log.reading_notes)
+        if protocol == "online":
+            true = task_changes(events[task]) if task in events else []
+            _add_drifts(report, results, first.stream_detector, window or 100 * max(1, len(events) // 10_000), true)
+            if true:
+                _add_forgetting(report, results, events[task], true)
+        errors = report.tables["errors"] = error_table(results[name], score_from)
+        report.section(f"Where {name} errs", table(_worded(errors), 8))
+    if protocol == "online":
+        _add_open_cases(report, first)
+    report.metrics["notes"] = results[name].notes
     return report

@@ -62,7 +62,7 @@ def test_nothing_later_leaks_into_an_earlier_export(orders, told):
     assert log.finished.to_dict() == {"1": False, "2": False, "3": True}
     assert log.cases["carrier"].dropna().to_dict() == {"3": "Post"}
     assert "variant" not in log.events
-    assert ("state" in log.events) == ("finished" not in told)
+    assert "state" not in log.events
 
 
 def test_a_period_holds_its_cases_whole(orders):

@@ -61,8 +61,9 @@ def test_replay_equals_event_by_event(kind):
     replayed = kind()
     assert predicted(replayed, stream) == expected
     assert replayed.predict_proba_one(case) == predictor.predict_proba_one(case)
-    assert (replayed.open_cases(), replayed.latest_seconds) == (predictor.open_cases(), predictor.latest_seconds)
-    assert replayed.latest_events == predictor.latest_events
+    assert replayed.open_cases() == predictor.open_cases()
+    pd.testing.assert_frame_equal(replayed.case_history(case), predictor.case_history(case))
+    assert replayed.case_history(case)["activity"].tolist() == stream["activity"][stream["case"] == case].tolist()
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -96,7 +97,8 @@ def test_random_labels_score_at_chance(kind):
 def test_task_and_endings_are_no_input(kind, stream):
     plain = predicted(kind(), stream.drop(columns="task"))
     assert predicted(kind(), stream.assign(task=stream["activity"])) == plain
-    assert predicted(kind(), stream, complete=True) == plain
+    assert predicted(kind(), stream, finished=True) == plain
+    assert predicted(kind(), stream, end_activities=["Calculate fee"]) == plain
 
 
 @each_kind
@@ -165,6 +167,9 @@ def test_endings(kind, stream):
     scores = replay(predictor, stream, end_activities=["Archive"]).scores[200:]
     assert ((scores["end_probability"] > 0.5) == scores["ends"]).all()
     assert set(predictor.open_cases()) == set(stream["case"]) - set(stream["case"][stream["activity"] == "Archive"])
+    predictor.learn_one("P0001", "Send survey")
+    assert predictor.predict_end_one("P0001") == 1 and "P0001" not in predictor.open_cases()
+    predictor.end_case("P0001")
     assert predictor.predict_proba_one("P0001") == predictor.predict_proba_one("a new case")
 
 
@@ -203,7 +208,7 @@ def test_a_full_table_still_learns_and_stays_the_same_size():
     for round_number in range(3):
         replay(mixer, random_stream(10_000, 5000, 120, round_number) + f"-{round_number}")
         sizes.append(len(pickle.dumps(mixer)))
-    assert (len(mixer.open_cases()), len(mixer.predict_proba_one("x"))) == (100, 200)
+    assert (len(mixer.cases), len(mixer.predict_proba_one("x"))) == (100, 200)
     assert sizes[2] < 1.001 * sizes[0]
     stream = simulate_stream("A", 4000)
     assert replay(mixer, stream).accuracy(2000) > replay(ContextMixer(), stream).accuracy(2000) - 0.03

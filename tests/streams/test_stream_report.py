@@ -1,4 +1,4 @@
-"""The stream report, through Python, the pipeline and the explorer."""
+"""The stream report, through Python and the pipeline."""
 
 import json
 
@@ -7,9 +7,9 @@ import pytest
 
 import procmine
 from procmine import ContextMixer, InputError, read_log, replay
+from procmine.core.methods import known_methods
 from procmine.pipelines.running.runner import run_pipeline
-from procmine.streams.explorer import StreamExplorer
-from procmine.streams.methods import METHODS
+from procmine.streams.predictor import Predictor
 from procmine.streams.report import stream_report
 from procmine.streams.study.simulation import simulate_stream
 
@@ -38,16 +38,18 @@ def test_report_holds_what_a_replay_gives(stream):
 
 
 def test_every_method_runs_by_name(stream):
-    report = stream_report(read_log(stream[:150]), [name.lower() for name in METHODS], neural_options={"seed": 1})
-    assert list(report.metrics["methods"]) == list(METHODS)
+    names = list(known_methods(Predictor))
+    report = stream_report(read_log(stream[:150]), [name.lower() for name in names], seed=1)
+    assert list(report.metrics["methods"]) == names and len(names) >= 8
 
 
 def test_pipeline_goes_on_from_yesterday(stream, yesterday, tmp_path):
-    stream[900:].to_csv(tmp_path / "today.csv", index=False)
-    run_pipeline("stream", log=tmp_path / "today.csv", predictor=yesterday, out=yesterday.parent)
-    today = pd.read_csv(yesterday.parent / "predictions.csv")
+    stream[700:].to_csv(tmp_path / "today.csv", index=False)
+    run_pipeline("stream", log=tmp_path / "today.csv", model=yesterday, out=tmp_path / "today")
+    today = pd.read_csv(tmp_path / "today" / "predictions.csv")
     assert today["predicted"].tolist() == replay(ContextMixer(), stream).predictions["predicted"][900:].tolist()
-    assert len(procmine.load(yesterday).open_cases()) == stream["case"].nunique()
+    running = read_log(stream).finished.loc[lambda finished: ~finished].index
+    assert set(procmine.load(tmp_path / "today" / "predictor.procmine").open_cases()) == set(running)
 
 
 def test_pipeline_takes_the_options_that_a_refusal_names(tmp_path):
@@ -57,12 +59,12 @@ def test_pipeline_takes_the_options_that_a_refusal_names(tmp_path):
 
 
 def test_events_are_not_learned_twice(stream, yesterday):
-    with pytest.raises(InputError, match="900 events are from the time that the predictor has learned"):
-        stream_report(read_log(stream), predictor=yesterday)
-    skipped = stream_report(read_log(stream), predictor=yesterday, overlap="skip")
-    exact = stream_report(read_log(stream[900:]), predictor=yesterday)
+    with pytest.raises(InputError, match="has learned 900 of these events"):
+        stream_report(read_log(stream), model=yesterday, overlap="refuse")
+    skipped = stream_report(read_log(stream), model=yesterday)
+    exact = stream_report(read_log(stream[900:]), model=yesterday)
     pd.testing.assert_frame_equal(skipped.tables["predictions"], exact.tables["predictions"])
-    assert stream_report(read_log(stream), predictor=yesterday, overlap="learn").metrics["events"] == len(stream)
+    assert stream_report(read_log(stream), model=yesterday, overlap="learn").metrics["events"] == len(stream)
 
 
 @pytest.mark.parametrize("by_event", [False, True])
@@ -78,52 +80,72 @@ def test_a_day_that_two_files_share_is_learned_once(stream, tmp_path, by_event):
     procmine.save(mixer, saved)
     expected = replay(ContextMixer(), days).predictions["predicted"][900:].tolist()
     for log, overlap in [(days, "skip"), (days[900:], "skip"), (days[900:], "refuse")]:
-        assert (
-            stream_report(log, predictor=saved, overlap=overlap).tables["predictions"]["predicted"].tolist() == expected
-        )
-    with pytest.raises(InputError, match=f"{900 - today.index[0]} events are from"):
-        stream_report(today, predictor=saved)
+        assert stream_report(log, model=saved, overlap=overlap).tables["predictions"]["predicted"].tolist() == expected
+    with pytest.raises(InputError, match=f"has learned {900 - today.index[0]} of"):
+        stream_report(today, model=saved, overlap="refuse")
 
 
 @pytest.mark.parametrize("method", ["BackoffNGram", "TFCLPM"])
 def test_a_file_of_one_moment_is_not_learned_twice(stream, tmp_path, method):
     today = stream[:40].assign(timestamp="2025-01-06")
     stream_report(today, method).save(tmp_path)
-    with pytest.raises(InputError, match="40 events are from"):
-        stream_report(today, method, predictor=tmp_path / "predictor.procmine")
+    again = stream_report(today, method, model=tmp_path / "predictor.procmine")
+    again.save(tmp_path / "again")
+    assert again.metrics["events"] == 0 and "skipped: 40" in again._repr_html_()
 
 
-def test_without_times_nothing_is_skipped_silently(stream, yesterday):
-    untimed = stream[900:1000].drop(columns="timestamp")
-    with pytest.raises(InputError, match="nothing can be skipped, because the log has no times"):
-        stream_report(untimed, predictor=yesterday, overlap="skip")
-    assert "taken to be new" in stream_report(untimed, predictor=yesterday)._repr_html_()
+def test_without_times_the_order_shows_what_is_new(stream, yesterday):
+    report = stream_report(stream[850:1000].drop(columns="timestamp"), model=yesterday)
+    assert report.metrics["events"] == 100 and "the log has no times" in report._repr_html_()
+
+
+def test_nightly_files_give_the_drifts_and_open_cases_of_one_run(stream, tmp_path):
+    whole, drifts, model = stream_report(stream, "BackoffNGram"), [], ""
+    for end in range(300, 1501, 300):
+        report = stream_report(stream[max(0, end - 350) : end], "BackoffNGram", model=model)
+        procmine.save(report.models["predictor"], model := tmp_path / f"{end}.procmine")
+        drifts += report.metrics["drifts"]
+    assert drifts == whole.metrics["drifts"] != []
+    pd.testing.assert_frame_equal(report.tables["open_cases"], whole.tables["open_cases"])
+
+
+def test_a_resumed_case_keeps_its_last_activity(stream, yesterday):
+    cases = stream_report(stream[900:901], model=yesterday).tables["open_cases"]
+    last = stream[:901].groupby("case")["activity"].last()
+    assert len(cases) > 1 and cases["last_activity"].to_dict() == last[cases.index].to_dict()
+    with pytest.raises(InputError, match="Did you mean 'Archive'"):
+        stream_report(stream[900:901], model=yesterday, end_activities=["Archiv"])
 
 
 def test_a_resumed_run_keeps_the_end_activities(stream, tmp_path):
     stream_report(stream[:900], "ContextMixer", end_activities="Archive").save(tmp_path)
-    resumed = stream_report(stream[900:], predictor=tmp_path / "predictor.procmine")
+    resumed = stream_report(stream[900:], model=tmp_path / "predictor.procmine")
     whole = stream_report(stream, end_activities=["Archive"])
     assert resumed.tables["open_cases"].index.tolist() == whole.tables["open_cases"].index.tolist()
 
 
-def test_a_case_that_goes_on_after_its_end_is_reported(stream):
-    for activity, warned in [("Archive", False), ("Calculate fee", True)]:
-        assert ("Cases went on after" in stream_report(stream[:200], end_activities=activity)._repr_html_()) == warned
+def test_events_after_the_end_do_not_reopen_a_case(public_data):
+    mixer = ContextMixer()
+    replay(mixer, public_data / "logs" / "bpic2012.xes.gz")
+    assert len(mixer.open_cases()) == pytest.approx(399, abs=5)
+    mixer.expect_endings(["A_DECLINED", "A_CANCELLED", "A_ACTIVATED"])
+    assert len(mixer.open_cases()) == 399
 
 
 def test_another_kind_of_file_is_no_predictor(stream, tmp_path):
     procmine.save([1, 2], tmp_path / "list.procmine")
     with pytest.raises(InputError, match="holds a list"):
-        stream_report(read_log(stream), predictor=tmp_path / "list.procmine")
+        stream_report(read_log(stream), model=tmp_path / "list.procmine")
 
 
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"methods": ["ContextMixr"]}, "Did you mean 'ContextMixer'"),
-        ({"methods": []}, "at least one"),
+        ({"method": ["ContextMixr"]}, "Did you mean 'ContextMixer'"),
+        ({"method": []}, "at least one"),
         ({"end_activities": ["Archiv"]}, "Did you mean 'Archive'"),
+        ({"options": {"oder": 2}}, "Did you mean 'order'"),
+        ({"protocol": "frozen", "train_share": 1}, "train_share"),
         ({"task": "concept"}, "no column"),
         ({"window": -1}, "window"),
         ({"score_from": 1500}, "score_from"),
@@ -134,12 +156,12 @@ def test_bad_options_are_named(stream, options, words):
         stream_report(read_log(stream), **options)
 
 
-@pytest.mark.parametrize("complete", [False, True])
+@pytest.mark.parametrize("finished", [False, True])
 @pytest.mark.parametrize("task", [None, "same", "each its own", "two"])
 @pytest.mark.parametrize("events", [1, 60])
-def test_small_and_odd_logs(stream, tmp_path, events, task, complete):
+def test_small_and_odd_logs(stream, tmp_path, events, task, finished):
     tasks = {"each its own": range(events), "two": [row // 30 for row in range(events)]}.get(task, task)
-    stream_report(read_log(stream[:events].assign(task=tasks)), complete=complete).save(tmp_path)
+    stream_report(read_log(stream[:events].assign(task=tasks)), finished=finished).save(tmp_path)
     assert json.loads((tmp_path / "metrics.json").read_text())["events"] == events
 
 
@@ -151,25 +173,3 @@ def test_hostile_labels_stay_text(stream, tmp_path):
     assert "&lt;script&gt;" in page
     for name in ["predictions", "open_cases", "errors", "forgetting", "drifts"]:
         assert not pd.read_csv(tmp_path / f"{name}.csv", dtype=str).stack().str.startswith("=").any()
-
-
-def test_explorer_sets_the_window_of_a_neural_method(stream, tmp_path):
-    stream[:60].to_csv(tmp_path / "log.csv", index=False)
-    explorer = StreamExplorer()
-    explorer.inputs["log"].file.path.value = str(tmp_path / "log.csv")
-    explorer.inputs["methods"].value, explorer.inputs["update_window"].value = ["TFCLPM"], 50
-    explorer.run_button.click()
-    assert explorer.report.models["predictor"].window == 50
-
-
-def test_explorer_runs_and_steps():
-    explorer = StreamExplorer()
-    explorer.inputs["methods"].value = ["BackoffNGram"]
-    explorer.run_button.click()
-    assert explorer.report.metrics["method"] == "BackoffNGram"
-    (stepper,) = explorer.stepper.children
-    assert "the case is new" in stepper.panel.value
-    stepper.inputs["step"].value = 1
-    assert "So far: Receive application<" in stepper.panel.value
-    stepper.inputs["case"].value = "nobody"
-    assert "There is no case" in stepper.panel.value

@@ -62,3 +62,6 @@ class BackoffNGram(Predictor):
             counts[activity] = counts.get(activity, 0.0) + 1
             self.counts.put(run, counts)
         self.cases.put(case, (*runs[-1], activity))
+
+    def _observe(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
+        self.cases.put(case, (*self._runs(case)[-1], activity))

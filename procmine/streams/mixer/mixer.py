@@ -16,14 +16,28 @@ import pandas as pd
 from ...core.errors import InputError, require_known
 from ...core.methods import register
 from ...core.state import saveable
+from ...logs.endings.waits import last_plausible
 from ...logs.stream import MAX_CASES, Events, Recent, as_name
 from .concepts import current_concept
-from .contexts import CONTEXTS
+from .contexts import CONTEXTS, LAST
 from .mixing import MAX_ACTIVITIES
-from .steps import EVENT, NEW_CASE, OUTCOME, learn_event, learn_events, new_memory, predict_case
+from procmine.streams.mixer.steps import (
+    EVENT,
+    NEW_CASE,
+    OUTCOME,
+    learn_event,
+    learn_events,
+    new_memory,
+    observe_event,
+    predict_case,
+)
 from ..predictor import Outcomes, Predictor, ranked
 
 # %% ../../../nbs/streams/mixer/mixer.ipynb #742fb0ea
+def _checksum(resource: str | None) -> int:
+    return 0 if resource is None else 1 + crc32(resource.encode(errors="surrogatepass"))
+
+
 def _number(numbers: Recent[str, int], name: str, unused: list[int], first: int) -> tuple[int, bool]:
     "The number of a name, and whether it is new. When none is left, the stalest name gives up its number."
     entries = numbers.entries
@@ -37,6 +51,7 @@ def _number(numbers: Recent[str, int], name: str, unused: list[int], first: int)
     return entries[name], True
 
 # %% ../../../nbs/streams/mixer/mixer.ipynb #8e3c7908
+_A_QUARTER = 90 * 86_400
 _LIMITS = {"max_contexts": 2**26, "max_concepts": 1000, "max_cases": 10**7, "max_activities": MAX_ACTIVITIES}
 
 
@@ -90,12 +105,17 @@ class ContextMixer(Predictor):
         place, new_case = _number(self.cases, case, self.unused_cases, NEW_CASE + 1)
         code, new_activity = _number(self.codes, activity, [], 0)
         self.activities[code] = activity
-        checksum = 0 if resource is None else 1 + crc32(resource.encode(errors="surrogatepass"))
-        return place, new_case, code, new_activity, checksum
+        return place, new_case, code, new_activity, _checksum(resource)
 
     def _learn(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
         place, new_case, code, _, checksum = self._encode(case, activity, resource)
         learn_event(self._memory, place, new_case, code, seconds, checksum)
+
+    def _observe(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
+        place, new_case = _number(self.cases, case, self.unused_cases, NEW_CASE + 1)
+        observe_event(
+            self._memory, place, new_case, self.codes.get(activity, MAX_ACTIVITIES), seconds, _checksum(resource)
+        )
 
     def _close(self, case: str) -> None:
         if (place := self.cases.close(case)) is not None:
@@ -153,6 +173,19 @@ class ContextMixer(Predictor):
     def _arrays(self) -> dict[str, np.ndarray]:
         memory = self._memory
         return {**memory.weights._asdict(), **memory.pool._asdict(), "seen": memory.seen}
+
+    @classmethod
+    def from_version_1(cls, state: dict[str, Any]) -> dict[str, Any]:
+        "The journal begins with each open case's last event. Their times also reveal a latest time that was mistyped."
+        state, records = super().from_version_1(state), state["arrays"]["cases"]
+        journal, times = state["journal"], records["seconds"]
+        noted = set(journal.names(journal.entries["case"]))
+        for case, record in zip(state["cases"], records, strict=True):
+            if case not in noted:
+                journal.add(case, state["activities"][record["facts"][LAST] - 1], record["seconds"])
+        if len(times := times[~np.isnan(times)]) and (latest := last_plausible(times)) < times.max() - _A_QUARTER:
+            journal.horizon = latest
+        return state
 
     def __getstate__(self) -> dict[str, Any]:
         "Only the rows and cases in use are stored."
