@@ -147,12 +147,15 @@ def _add_forgetting(report: Report, results: Mapping[str, Replay], tasks: pd.Ser
 
 # %% ../../nbs/streams/report.ipynb #6fb57883
 def _add_open_cases(report: Report, predictor: Predictor) -> None:
-    cases = report.tables["open_cases"] = open_case_table(predictor)
+    shown = cases = report.tables["open_cases"] = open_case_table(predictor)
     report.metrics["open_cases"] = len(cases)
     if predictor.endings.activities:
         basis = f"A case is over once it has had {' or '.join(predictor.endings.activities)}."
     elif predictor.endings.told:
         basis = "The run was told which cases have ended."
+    elif np.isnan(predictor.journal.entries["seconds"]).all():
+        basis = "Without times, a case stays open until end_activities= or finished= says otherwise."
+        shown = cases.sort_values("end_probability", kind="stable")
     else:
         basis = (
             "Which cases have ended was assumed from what each has done and how long it has been idle. If you know, "
@@ -162,10 +165,10 @@ def _add_open_cases(report: Report, predictor: Predictor) -> None:
     if len(predictor.cases) == predictor.cases.limit:
         parts += [notice(f"Only the {len(predictor.cases):,} most recently active cases are remembered.")]
     if len(cases):
-        parts += [table(_worded(cases.drop(columns=["third", "third_probability"])), 10)]
+        parts += [table(_worded(shown.drop(columns=["third", "third_probability"])), 10)]
         parts += [aside(f"open_cases.csv has all {len(cases):,}. The probabilities hold if the case goes on.")]
         if hasattr(predictor, "explain"):
-            case, predicted = cases.index[0], cases["predicted"].iloc[0]
+            case, predicted = shown.index[0], shown["predicted"].iloc[0]
             parts += [f"Why {predicted} in case {case}?", explanation(predictor.explain(case))]
     report.section("Open cases", parts)
 

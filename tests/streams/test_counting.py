@@ -208,7 +208,7 @@ def test_a_full_table_still_learns_and_stays_the_same_size():
     for round_number in range(3):
         replay(mixer, random_stream(10_000, 5000, 120, round_number) + f"-{round_number}")
         sizes.append(len(pickle.dumps(mixer)))
-    assert (len(mixer.cases), len(mixer.predict_proba_one("x"))) == (100, 200)
+    assert (len(mixer.open_cases()), len(mixer.predict_proba_one("x"))) == (100, 200)
     assert sizes[2] < 1.001 * sizes[0]
     stream = simulate_stream("A", 4000)
     assert replay(mixer, stream).accuracy(2000) > replay(ContextMixer(), stream).accuracy(2000) - 0.03
