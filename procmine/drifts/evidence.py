@@ -55,7 +55,8 @@ def evidence(before: Counts, after: Counts) -> np.ndarray:
     move, freedom = later.rate - earlier.rate, 2 * np.minimum(*freedoms)
     steadiness = 0.8 * move**2 / (sum(variances) + _TINY**2) * freedom / (freedom + 8)
     matters = (abs(move) >= _LEAST_MOVE * np.maximum(earlier.rate, later.rate)) & (freedom > 1)
-    return np.minimum(likelihood_ratio(earlier, later), steadiness) * matters
+    ratio = np.maximum(likelihood_ratio(earlier, later), _TINY)
+    return np.minimum(ratio, steadiness * np.sqrt(2 * steadiness / ratio).clip(0.6, 1)) * matters
 
 # %% ../../nbs/drifts/evidence.ipynb #81f026ca
 class Tally(NamedTuple):

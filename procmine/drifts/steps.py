@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..logs.endings.waits import last_plausible
 from ..logs.log import ACTIVITY, CASE, TIMESTAMP, EventLog
 
 # %% ../../nbs/drifts/steps.ipynb #f2c761cb
@@ -73,6 +74,11 @@ class Steps:
         "A row a transition: its source and target. The start of a case is the number after the last activity."
         return np.column_stack(np.divmod(self._transitions[1], len(self.names)))
 
+    @cached_property
+    def horizon(self) -> float:
+        "The end of the export, whatever a few events dated in the far future say."
+        return last_plausible(self.ends)
+
     def name(self, activity: int) -> str | None:
         return self.names[activity] if activity < len(self.names) else None
 
@@ -80,7 +86,7 @@ class Steps:
         return slice(self.firsts[first], self.firsts[last])
 
     def without_left_edge(self) -> "Steps":
-        "Without the cases that were under way when the export began."
+        "Without the cases that were under way when the export began, or that a mistyped year sets apart."
         opening, starts = self.activity[self.begins], self.starts
         longest_wait = np.quantile(np.maximum.reduceat(self.waits, self.firsts[:-1]), 0.99)
         early = starts <= min(np.quantile(starts, 0.01) + longest_wait, np.quantile(starts, 0.75))
@@ -93,7 +99,7 @@ class Steps:
         first_end = min(np.quantile(self.ends, 0.002), np.quantile(starts, 0.25))
         lingering, following = starts < first_end, (first_end <= starts) & (starts < 2 * first_end - starts[0])
         lingering &= lingering.sum() < 0.8 * following.sum()
-        kept = ~(cut_off | lingering)[self.case]
+        kept = ~(cut_off | lingering | (starts > self.horizon) | (-starts > last_plausible(-starts)))[self.case]
         return Steps(
             self.log, self.names, *(each[kept] for each in (self.activity, self.place, self.seconds, self.begins))
         )

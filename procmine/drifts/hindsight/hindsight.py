@@ -140,7 +140,7 @@ class _Search:
                 *successors.shares[:, each].tolist(),
             )
             for each in successors.changed
-            if np.ptp(successors.shares[:, each]) > 0.01
+            if np.ptp(successors.shares[:, each]) > successors.shares[:, each].max() / 20
         ]
         return Drift(
             position,
@@ -158,8 +158,21 @@ class _Search:
         (position, end), (sentences, sizes) = self._block_dates(passage, found), zip(*said, strict=True)
         return Drift(position, strength=float(max(sizes)), aspect=self.aspect, sentences=sentences, end=end)
 
+    def _running_tail(self) -> int:
+        "How many of the last groups only show cases stopping ever sooner, as running cases do without timestamps."
+        gradual = []
+        for place in reversed(range(len(self.groups))):
+            passage = self._passage(place, place)
+            found = self._evidence(passage, self.groups[place])
+            before, after = passage.sides(self.tally.only(self._changed(found)))
+            if (after.rate > before.rate).any():
+                break
+            gradual.append(self._block_dates(passage, found)[1] is not None)
+        return len(gradual) * any(gradual)
+
     def drifts(self) -> Iterator[Drift]:
-        for place, cuts in enumerate(self.groups):
+        tail = 0 if self.clock.timed else self._running_tail()
+        for place, cuts in enumerate(self.groups[: len(self.groups) - tail]):
             passage = self._passage(place, place)
             found = self._evidence(passage, cuts)
             changed = self._changed(found)
@@ -199,5 +212,5 @@ class Hindsight(DriftFinder):
             return []
         steps = steps.without_left_edge()
         clock = Clock.of(steps.seconds, log.timed, np.median(steps.ends - steps.starts))
-        searches = (_Search(steps, clock, aspect, self.threshold) for aspect in aspects if _can_change(steps, aspect))
-        return [drift for search in searches for drift in search.drifts()]
+        wanted = [aspect for aspect in dict.fromkeys(aspects) if _can_change(steps, aspect)]
+        return [drift for aspect in wanted for drift in _Search(steps, clock, aspect, self.threshold).drifts()]

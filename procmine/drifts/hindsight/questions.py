@@ -78,15 +78,9 @@ class Questions:
         return Tally.of_blocks(self.edges, Counts(self.yes * asking, self.asked * asking))
 
 # %% ../../../nbs/drifts/hindsight/questions.ipynb #7a9db9d0
-def _horizon(steps: Steps) -> float:
-    "The end of the export, whatever a few events dated in the far future say."
-    late, last = np.quantile(steps.seconds, [0.998, 1])
-    return min(last, late + (late - np.median(steps.starts)) / 10)
-
-
-def _known_at(steps: Steps, horizon: float) -> np.ndarray:
+def _known_at(steps: Steps) -> np.ndarray:
     "For each event, from when on an export of this kind would hold it."
-    recent = steps.starts > horizon - np.quantile(steps.ends - steps.starts, 0.9)
+    recent = steps.starts > steps.horizon - np.quantile(steps.ends - steps.starts, 0.9)
     if recent.mean() > 0.03:
         ids = steps.log.stream[CASE].iloc[steps.place[steps.firsts[:-1][recent]]]
         if steps.log.finished[ids].mean() < 0.75:
@@ -107,9 +101,9 @@ def flow_questions(steps: Steps) -> Questions:
         events.append(left[first])
         keys.append(len(steps.pairs) + times * len(steps.names) + steps.activity[left[first]])
         left = left[~first]
-    event, horizon = np.concatenate(events), _horizon(steps)
+    event = np.concatenate(events)
     questions = Questions(steps.starts, steps.place[steps.begins], steps.case[event], np.concatenate(keys))
-    questions.stop_before(horizon, (_known_at(steps, horizon) - steps.starts[steps.case])[event])
+    questions.stop_before(steps.horizon, (_known_at(steps) - steps.starts[steps.case])[event])
     return questions
 
 # %% ../../../nbs/drifts/hindsight/questions.ipynb #cfa9a059
@@ -121,13 +115,13 @@ def waiting_events(steps: Steps) -> np.ndarray:
 
 def waiting_questions(steps: Steps) -> Questions:
     "Keys are three for each transition."
-    events, horizon = waiting_events(steps), _horizon(steps)
+    events = waiting_events(steps)
     began, transition, waits = steps.seconds[events - 1], steps.transition[events], steps.waits[events]
     quartiles = pd.Series(waits).groupby(transition).quantile(np.array([0.25, 0.5, 0.75])).unstack()
     unit, quartile = np.nonzero(waits[:, None] > quartiles.loc[transition].to_numpy())
     questions = Questions(np.maximum.accumulate(began), steps.place[events - 1], unit, 3 * transition[unit] + quartile)
     questions.ask_within(transition, questions.keys // 3)
-    questions.stop_before(horizon, (_known_at(steps, horizon)[events] - began)[unit])
+    questions.stop_before(steps.horizon, (_known_at(steps)[events] - began)[unit])
     return questions
 
 
@@ -151,8 +145,8 @@ def resource_questions(steps: Steps) -> Questions:
 
 def arrival_questions(steps: Steps) -> Questions:
     "There is one key."
-    cases, horizon = np.arange(len(steps.starts)), _horizon(steps)
+    cases = np.arange(len(steps.starts))
     questions = Questions(steps.starts, steps.place[steps.begins], cases, np.zeros_like(cases))
     questions.asked = np.diff(questions.edges)[:, None] * 1e6 * len(cases) / np.ptp(questions.edges)
-    questions.stop_before(horizon, _known_at(steps, horizon)[steps.begins] - steps.starts)
+    questions.stop_before(steps.horizon, _known_at(steps)[steps.begins] - steps.starts)
     return questions

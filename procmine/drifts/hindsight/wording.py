@@ -17,7 +17,7 @@ from .questions import Questions, resource_names, waiting_events
 from ..steps import Steps
 
 # %% ../../../nbs/drifts/hindsight/wording.ipynb #a3114b43
-_RARE, _MOST_ORDERED = 0.1, 8
+_RARE, _LEAST_GAP, _MOST_ORDERED = 0.1, 0.15, 8
 
 
 def _percent(share: float) -> str:
@@ -51,7 +51,7 @@ def _reorderings(steps: Steps, successors: Successors, suspects: list[int]) -> I
         gaps = [(gap := side[other] - side[one])[~np.isnan(gap)] for side in sides]
         if min(map(len, gaps)) >= 10:
             before, after = ((gap > 0).mean() for gap in gaps)
-            if abs(before - after) > 0.15 + 2 / np.sqrt(min(map(len, gaps))) / 2:
+            if abs(before - after) > 0.15 + 1 / np.sqrt(min(map(len, gaps))):
                 shares = (before, after) if before > after else (1 - before, 1 - after)
                 pair = (suspects[one], suspects[other])[:: 1 if before > after else -1]
                 found.append((abs(gaps[0].mean() - gaps[1].mean()), (*pair, *shares)))
@@ -64,7 +64,7 @@ def _order_sentence(first: str, second: str, before: float, after: float) -> str
     elif before > 0.9:
         what = f"“{first}” and “{second}” now come in either order"
     else:
-        what = f"“{second}” now {'follows a fixed order with' if after < 0.1 else 'more often precedes'} “{first}”"
+        what = f"“{second}” now {'nearly always' if after < 0.1 else 'more often'} comes before “{first}”"
     return f"{what}: cases with “{first}” first, {_move(before, after)}."
 
 
@@ -103,6 +103,12 @@ def flow_sentences(
             where = "At the start" if steps.name(source) is None else f"After “{steps.name(source)}”"
             sentences["branch"].append(f"{where}, the share of “{steps.names[target]}” moved: {_move(old, new)}.")
             named.add(source)
+    if not any(sentences.values()):
+        source, target = steps.pairs[questions.keys[changed[0]]]
+        step = f"“{steps.names[target]}” " + (
+            "first" if steps.name(source) is None else f"right after “{steps.name(source)}”"
+        )
+        return [f"Cases with {step}: {_move(before[changed[0]], after[changed[0]])}."]
     return [sentence for kind in sentences.values() for sentence in kind[:3]]
 
 # %% ../../../nbs/drifts/hindsight/wording.ipynb #ddc45dda
@@ -123,13 +129,13 @@ def waiting_sentences(
             steps.waits[part[steps.transition[part] == transition]] for part in (events[first:begin], events[end:last])
         ]
         measure, (before, after) = "median wait", map(np.median, waits)
-        if _gap(before, after) < _RARE:
+        if _gap(before, after) < _LEAST_GAP:
             measure = ["lower quartile of the wait", measure, "upper quartile of the wait"][quartile]
             before, after = (np.quantile(side, (quartile + 1) / 4) for side in waits)
         source, target = (steps.names[activity] for activity in steps.pairs[transition])
         what = f"“{target}” got {'slower' if after > before else 'quicker'}: {measure} after “{source}”"
         found[transition] = f"{what}, {_duration(before)} before, {_duration(after)} after.", _gap(before, after)
-    return [(sentence, size) for sentence, size in found.values() if size >= _RARE]
+    return [(sentence, size) for sentence, size in found.values() if size >= _LEAST_GAP]
 
 
 def arrival_sentences(
