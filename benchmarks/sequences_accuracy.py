@@ -15,7 +15,7 @@ import sys
 import pandas as pd
 
 from benchmarks.common import DATA, publish
-from procmine.core.methods import known_methods, make_method
+from procmine.core.methods import known_methods
 from procmine.sequences.predictor import SequencePredictor
 from procmine.sequences.study import experiments
 from procmine.sequences.study.protocol import load_public
@@ -47,12 +47,7 @@ def synthetic() -> None:
     training, test = (cases[:2000], add_noise(traces[:2000], delete=0.1)), (cases[2000:], traces[2000:])
     publish(
         "sequences_line",
-        means(
-            pd.DataFrame(
-                experiments.trial(make_method(SequencePredictor, name), training, test) | {"seed": 0}
-                for name in METHODS
-            )
-        ),
+        means(pd.DataFrame(experiments.trial(name, training, test) | {"seed": 0} for name in METHODS)),
     )
     noise = experiments.noise_trials([*QUICK, "lstm"], [0.1, 0.3], n_cases=2_000, seeds=range(2))
     publish("sequences_noise", means(noise, "noise", "probability"))

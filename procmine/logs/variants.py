@@ -7,8 +7,10 @@ __all__ = ['Trace', 'MAX_TRACE_LENGTH', 'MAX_ACTIVITIES', 'MAX_NODES', 'as_trace
            'Alphabet', 'Packed', 'pack', 'words_of', 'Variants']
 
 # %% ../../nbs/logs/variants.ipynb #f8c9c59f
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,20 +30,20 @@ def as_traces(
     sequences: Iterable[Any],
     activities: Iterable[Hashable] = (),  # Those known so far. Text is a sequence of letters only if they are letters
 ) -> list[Trace]:
-    "Any sequences of activities as tuples."
+    "Any sequences of activities as tuples. One that is a tuple already stays as it is."
     if isinstance(sequences, pd.DataFrame):
         raise InputError("Sequences must be one list or tuple of activities for each case, such as log.traces.")
     try:
         listed = list(sequences.values() if isinstance(sequences, Mapping) else sequences)
-        if str in set(map(type, listed)) and any(len(str(activity)) > 1 for activity in activities):
+        if str in (types := set(map(type, listed))) and any(len(str(activity)) > 1 for activity in activities):
             raise TypeError("one is a plain text")
-        return list(map(tuple, listed))
+        return listed if types == {tuple} else [each if isinstance(each, tuple) else tuple(each) for each in listed]
     except TypeError as error:
         raise InputError(f"Each case needs a sequence of activities, such as a tuple of names: {error}.") from None
 
 
-def trace_array(traces: Sequence[Trace]) -> np.ndarray:
-    "A flat array of tuples, even when they are equally long."
+def trace_array(traces: Sequence[Any]) -> np.ndarray:
+    "A flat array of tuples or other objects, even when they are equally long."
     return np.fromiter(traces, object, len(traces))
 
 # %% ../../nbs/logs/variants.ipynb #adaa5da7
@@ -132,15 +134,22 @@ class Variants:
     of_case: np.ndarray  # Each case's variant
     counts: np.ndarray  # Each variant's cases
     packed: Packed
+    finished: np.ndarray  # For each case, false if its sequence is a `RunningTrace`
 
     @classmethod
-    def of(cls, sequences: Iterable[Any], alphabet: Alphabet | None = None) -> "Variants":
+    def of(cls, sequences: "Iterable[Any] | Variants", alphabet: Alphabet | None = None) -> "Variants":
         "Group sequences into variants, extending a copy of `alphabet` if one is given."
+        if isinstance(sequences, Variants):
+            return (
+                sequences
+                if alphabet is None
+                else replace(cls.of(sequences.traces, alphabet), finished=sequences.finished)
+            )
         alphabet = Alphabet() if alphabet is None else alphabet.copy()
-        numbers: dict[Trace, int] = {}
+        numbers: defaultdict[Trace, int] = defaultdict(count().__next__)
         traces = as_traces(sequences, alphabet.letters)
         try:
-            of_case = np.array([numbers.setdefault(trace, len(numbers)) for trace in traces], np.int64)
+            of_case = np.fromiter(map(numbers.__getitem__, traces), np.int64, len(traces))
         except TypeError as error:
             raise InputError(f"Activities must be names or numbers: {error}.") from None
         if (longest := max(map(len, numbers), default=0)) > MAX_TRACE_LENGTH:
@@ -148,7 +157,13 @@ class Variants:
                 f"A case has {longest:,} events; the limit is {MAX_TRACE_LENGTH:,}. Check the case column."
             )
         words = [alphabet.spell(trace) for trace in numbers]
-        return cls(alphabet, np.array(words, object), of_case, np.bincount(of_case), pack(words))
+        finished = trace_array(list(map(type, traces))) != RunningTrace
+        return cls(alphabet, np.array(words, object), of_case, np.bincount(of_case), pack(words), finished)
+
+    @property
+    def traces(self) -> np.ndarray:
+        "Each case's sequence."
+        return np.asarray(self.alphabet.read(self.words)[self.of_case])
 
     @property
     def lengths(self) -> np.ndarray:
@@ -175,4 +190,16 @@ class Variants:
     def take(self, rows: np.ndarray) -> "Variants":
         "The sequences of some of the cases."
         of_case = self.of_case[rows]
-        return replace(self, of_case=of_case, counts=np.bincount(of_case, minlength=len(self.words)))
+        counts = np.bincount(of_case, minlength=len(self.words))
+        return replace(self, of_case=of_case, counts=counts, finished=self.finished[rows])
+
+    def renumbered(self) -> "Variants":
+        "The same sequences, with just the activities and variants that occur, both numbered in alphabetical order."
+        used, known = np.flatnonzero(self.counts), self.alphabet.activities
+        alphabet = Alphabet(sorted((known[ord(letter)] for letter in set("".join(self.words[used]))), key=repr))
+        letters = {ord(self.alphabet.letters[activity]): letter for activity, letter in alphabet.letters.items()}
+        words, number = np.unique(
+            trace_array([word.translate(letters) for word in self.words[used]]), return_inverse=True
+        )
+        of_case = number[np.cumsum(self.counts > 0)[self.of_case] - 1]
+        return Variants(alphabet, words, of_case, np.bincount(of_case), pack(words.tolist()), self.finished)

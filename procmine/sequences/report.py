@@ -7,22 +7,26 @@ __all__ = ['readable_scores', 'add_new_cases', 'sequence_report']
 
 # %% ../../nbs/sequences/report.ipynb #d5acf2ac
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.display import aside, heading, notice, table
-from ..core.errors import InputError
+from ..core.errors import InputError, require_known
 from ..core.files import FilePath
+from ..core.methods import make_method, method_name
 from ..core.report import Report
 from ..logs.case_table import CaseTable
 from ..logs.columns import plain_name
 from ..logs.log import EventLog
 from ..logs.reading.read import read_cases
-from ..logs.similarity import nls_by_case
+from ..logs.similarity import SIMILARITIES, nls_by_case
+from ..logs.values import quoted
+from ..logs.variants import Variants, as_traces, trace_array
 from .baselines.simple import MedianPath
-from .evaluation import score_table, split_cases, suspicious_attributes
+from .evaluation import prediction_scores, split_cases, suspicious_attributes
 from .graph.export import bpmn, pnml
 from .graph.flow import FlowModel
 from .predictor import SequencePredictor
@@ -52,21 +56,43 @@ def readable_scores(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, scores.index)
 
 
-def _verdict(model: SequencePredictor, scores: pd.Series) -> str:
-    if not getattr(model, "has_signal_", True):
-        return "The attributes carry no usable signal about the path, so the model gives every case the median path."
+_FEW_CASES = 30
+
+
+def _verdict(model: SequencePredictor, scores: pd.Series, n_training: int) -> str:
+    if isinstance(model, FlowModel) and not model.graph_.routers:
+        if model.has_signal_:
+            return (
+                f"One path suits all cases best, but the chances of its steps depend on {quoted(model.attributes_)}. "
+                "Expected counts and probabilities take that into account."
+            )
+        if n_training < _FEW_CASES:
+            return f"{n_training} cases are too few to show a rule, so the model gives every case the same path."
+        return "The attributes carry no usable signal about the path, so the model gives every case the same one."
     if scores["gain_low"] > 0:
         return f"The attributes help: the model beats the median path by {scores['gain']:.3f}."
     if scores["gain_high"] < 0:
         return f"The model is worse than the median path, by {-scores['gain']:.3f}. Do not rely on its rules."
     return "On these test cases the model cannot be told apart from the median path."
 
+
+def _protocol(log: EventLog, name: str, training: pd.Index, test: pd.Index, split: str) -> str:
+    "How the model was tested, in words."
+    words = f"{name} learned from {len(training):,} cases and was tested on {len(test):,} others, drawn at random."
+    if is_latest := split == "latest" and log.starts is not None:
+        words = (
+            f"{name} learned from the first {len(training):,} cases and was tested on the {len(test):,} that started "
+            f"from {log.starts[test].min():%Y-%m-%d} on."
+        )
+    if running := int((~log.finished).sum()):
+        words += f" {running:,} more cases are still running: they are not learned as paths, and not scored."
+        words += " Of the latest cases, those that have ended are the quicker ones." * is_latest
+    return words
+
 # %% ../../nbs/sequences/report.ipynb #85829033
-def _add_score(
-    report: Report, model: SequencePredictor, scores: pd.DataFrame, protocol: str, leaks: pd.DataFrame
-) -> None:
+def _add_score(report: Report, scores: pd.DataFrame, verdict: str, protocol: str, leaks: pd.DataFrame) -> None:
     report.tables["scores"] = scores
-    report.metrics |= {**scores.iloc[0].to_dict(), "median_nls": scores["nls"].iloc[-1], **model.size_}
+    report.metrics |= {**scores.iloc[0].to_dict(), "median_nls": scores["nls"].iloc[-1]}
     report.metrics["suspicious_attributes"] = [str(name) for name in leaks["attribute"]]
     warning = (
         "These attributes are suspiciously closely tied to a case's last activity. If one is not really known when a "
@@ -74,7 +100,7 @@ def _add_score(
     )
     report.section(
         "How well it predicts",
-        _verdict(model, scores.iloc[0]),
+        verdict,
         readable_scores(scores),
         aside(
             f"{protocol} NLS is the share of a sequence that needs no correction: 1 is a perfect prediction. "
@@ -87,7 +113,7 @@ def _add_score(
 def _add_graph(report: Report, model: FlowModel) -> None:
     graph, picture = model.graph_, model.graph_.draw()
     report.tables["rules"] = graph.rules
-    report.files |= {"graph.svg": picture.svg, "graph.pnml": pnml(graph), "graph.bpmn": bpmn(graph)}
+    report.files |= {"graph.svg": picture.svg, "graph.pnml": pnml(graph.outline), "graph.bpmn": bpmn(graph.outline)}
     report.section(
         "The flow",
         f"{len(graph.labels)} nodes and {len(graph.terms)} condition terms. At each fork a case "
@@ -96,14 +122,15 @@ def _add_graph(report: Report, model: FlowModel) -> None:
     )
     if graph.routers:
         caption = (
-            "Support is the training cases for which a rule fired. Confidence is the share of them for which its "
-            "branch was closer to what happened than any other branch."
+            "Support is the training cases for which a rule fired. Confidence is the share of them that really "
+            "went its way."
         )
-        report.section("The rules", table(graph.rules, 200), aside(caption))
+        report.section("The rules", table(graph.rules.map(_shortened), 200), aside(caption))
 
 
-def _add_predictions(report: Report, traces: pd.Series, predicted: np.ndarray) -> None:
-    predictions = pd.DataFrame({"actual": traces, "predicted": predicted, "nls": nls_by_case(traces, predicted)})
+def _add_predictions(report: Report, traces: pd.Series, predicted: np.ndarray, similarity: str) -> None:
+    scores = nls_by_case(traces, predicted, similarity=similarity)
+    predictions = pd.DataFrame({"actual": traces, "predicted": predicted, "nls": scores})
     report.tables["predictions"] = _written(predictions)
     report.section(
         "The most unusual test cases",
@@ -113,6 +140,8 @@ def _add_predictions(report: Report, traces: pd.Series, predicted: np.ndarray) -
 
 
 def _shortened(value: Any) -> Any:
+    if isinstance(value, str) and len(value) > 400:
+        return f"{value[:300]}… (in full in rules.csv)"
     return (*value[:25], f"({len(value) - 25:,} more)") if isinstance(value, tuple) and len(value) > 30 else value
 
 
@@ -121,17 +150,22 @@ def _add_data(report: Report, log: EventLog) -> None:
     report.section("The data", log)
 
 # %% ../../nbs/sequences/report.ipynb #403c49c4
-def _near_misses(model: SequencePredictor, cases: pd.DataFrame) -> list[str]:
+def _takes_tables(model: SequencePredictor) -> bool:
+    "Whether a model may be given cases that are typed already. A user's own `fit` or `predict` expects pandas."
+    return all(getattr(type(model), name) is getattr(SequencePredictor, name) for name in ("fit", "predict"))
+
+
+def _near_misses(model: FlowModel, cases: CaseTable) -> list[str]:
     "A warning for each value that a rule asks for, and that these cases have in other capitals only."
-    terms = dict.fromkeys(model.graph_.terms if isinstance(model, FlowModel) else [])
-    converted = CaseTable(cases, model.kinds_)
+    terms = dict.fromkeys(model.graph_.terms)
+    values = {term.attribute: cases[term.attribute].categories or {} for term in terms}
+    folded = {(name, value.casefold()): value for name in values for value in values[name]}
     return [
         f"The rules ask whether {term.attribute} is {term.value!r}. These cases have {value!r}, which is another value."
         for term in terms
-        if term.operator == "=" and term.value not in (values := converted[term.attribute].categories or {})
-        for value in values
-        if value.casefold() == term.value.casefold()
-    ]
+        if term.operator == "=" and term.value not in values[term.attribute]
+        if (value := folded.get((term.attribute, term.value.casefold())))
+    ][:10]
 
 
 def add_new_cases(
@@ -142,12 +176,13 @@ def add_new_cases(
     **options: Any,  # For `read_cases`
 ) -> None:
     "Add the predictions for a table of new cases, and the activities to expect from them."
-    options["text"] = [str(name) for name, kind in model.kinds_.items() if kind == "text"]
+    options["text"] = [str(name) for name, kind in getattr(model, "kinds_", {}).items() if kind == "text"]
     cases = read_cases(source, **options)
     if case and plain_name(case) in map(plain_name, cases):
         cases = read_cases(source, case=case, **options)
     try:
-        predicted, counts = pd.DataFrame({"predicted": model.predict(cases)}, cases.index), model.expected_counts(cases)
+        given = CaseTable(cases, model.kinds_) if _takes_tables(model) else cases
+        predicted, counts = pd.DataFrame({"predicted": model.predict(given)}, cases.index), model.expected_counts(given)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     report.tables |= {"new_predictions": _written(predicted.rename_axis("case")), "expected_counts": counts.to_frame()}
@@ -155,53 +190,63 @@ def add_new_cases(
     report.section(
         "The new cases",
         [aside(note) for note in cases.attrs.get("notes", [])],
-        [notice(warning) for warning in _near_misses(model, cases)],
+        [*map(notice, _near_misses(model, CaseTable.of(given, model.kinds_)))]
+        if isinstance(model, FlowModel)
+        else None,
         table(predicted, 10),
         heading(f"Activities to expect from these {len(cases):,} cases"),
         counts,
+        None if isinstance(model, FlowModel) else aside("This is a tally of the predictions: it lacks the rare steps."),
     )
 
 
 def sequence_report(
     log: EventLog,
-    model: SequencePredictor,  # Not yet fitted
+    model: Any,  # A `SequencePredictor`, which is fitted here, or its class, its name or "module:Class"
     *,
     test_share: float = 0.2,
     split: str = "latest",
     seed: int = 0,
     refit: bool = False,  # After testing, fit again on all cases, and report and save that model
+    similarity: str = "levenshtein",  # Or "damerau", by which swapped neighbours are one edit
     progress: Callable[[float], object] = lambda share: None,
 ) -> Report:
-    "Fit a model, test it, and describe it."
-    training, test = split_cases(log, test_share, split, seed)
-    cases, traces, name = log.cases, log.traces, type(model).__name__
-    report = Report(f"Predicted paths in {log.name}", models={"model": model})
-    report.metrics = {"method": name, "training_cases": len(training), "test_cases": len(test)}
-    progress(0.2)
-    methods = {name: model, "Median path": MedianPath()}
-    for method in methods.values():
-        method.fit(cases.loc[training], traces.loc[training])
-    progress(0.6)
-    protocol = f"{name} learned from {len(training):,} cases and was tested on {len(test):,} others, drawn at random."
-    if split == "latest" and log.starts is not None:
-        protocol = (
-            f"{name} learned from the first {len(training):,} cases and was tested on the {len(test):,} that started "
-            f"from {log.starts[test].min():%Y-%m-%d} on. Any of these that were still running lower every score."
-        )
-    leaks = suspicious_attributes(cases.loc[training], traces.loc[training])
-    _add_score(
-        report,
-        model,
-        score_table(methods, cases.loc[test], traces.loc[test]),
-        protocol + " The model below was then fitted on all cases." * refit,
-        leaks,
+    "Fit a model on the cases that have ended, test it, and describe it."
+    require_known("similarity", similarity, SIMILARITIES)
+    model, (training, test) = (
+        make_method(SequencePredictor, model, {"seed": seed}),
+        split_cases(log, test_share, split, seed),
     )
-    predicted = model.predict(cases.loc[test])
+    name, report = method_name(model), Report(f"Predicted paths in {log.name}", models={"model": model})
+    cases, variants = CaseTable(log.cases), replace(Variants.of(log.traces), finished=log.finished.to_numpy(bool))
+    learned, tested = map(log.traces.index.get_indexer, (training, test))
+    running = np.flatnonzero(~variants.finished)
+    report.metrics = {"method": name, "similarity": similarity}
+    report.metrics |= {"training_cases": len(training), "test_cases": len(test), "running_cases": len(running)}
+
+    def given(method: SequencePredictor, rows: np.ndarray) -> tuple[Any, Any]:
+        if _takes_tables(method):
+            return cases.take(rows), variants.take(rows)
+        ended = rows[variants.finished[rows]]
+        return log.cases.iloc[ended], log.traces.iloc[ended]
+
+    progress(0.2)
+    predictions = {}
+    for label, method in {name: model, "Median path": MedianPath()}.items():
+        method.fit(*given(method, np.append(learned, running)))
+        predictions[label] = trace_array(as_traces(method.predict(given(method, tested)[0])))
+    progress(0.6)
+    scores = prediction_scores(variants.take(tested), predictions, similarity)
+    protocol = _protocol(log, name, training, test, split) + " The model below was then fitted on all cases." * refit
+    protocol += " Swapped neighbours count as one edit (Damerau-Levenshtein)." * (similarity == "damerau")
+    leaks = suspicious_attributes(cases.take(learned), variants.take(learned))
+    _add_score(report, scores, _verdict(model, scores.iloc[0], len(training)), protocol, leaks)
+    report.metrics |= model.size_
     if refit:
-        model.fit(cases, traces)
+        model.fit(*given(model, np.arange(len(cases))))
     progress(0.9)
     if isinstance(model, FlowModel):
         _add_graph(report, model)
-    _add_predictions(report, traces.loc[test], predicted)
+    _add_predictions(report, log.traces.iloc[tested], predictions[name], similarity)
     _add_data(report, log)
     return report

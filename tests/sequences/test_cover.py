@@ -14,12 +14,11 @@ from procmine.sequences.consequence.cover import EMIT, FREE, MISS, SKIP, cover, 
 from procmine.sequences.consequence.encoding import (
     cover_bits,
     description_length,
-    integer_bits,
     rule_bits,
     structure_bits,
 )
 from procmine.sequences.graph.graph import EventFlowGraph, Routing
-from procmine.sequences.rules.conditions import DecisionList, Rule, Term, joined
+from procmine.sequences.rules.conditions import DecisionList, Rule, Term, integer_bits, joined
 
 
 def random_problem(seed):

@@ -169,7 +169,7 @@ def test_boomers_rules_vote_as_its_own_package_does():
 
     noisy = add_noise(TRACES, delete=0.3)
     model = procmine.BOOMER(max_rules=60).fit(CASES, noisy)
-    features, (letters, labels) = model.design_.matrix(CaseTable(CASES)), _labels(Variants.of(noisy))
+    features, (letters, labels) = model.design_.matrix(CaseTable(CASES)), _labels(Variants.of(noisy).renumbered())
     theirs = boosting.BoomerClassifier(max_rules=60, random_state=1).fit(features, labels).predict(features)
     words = ["".join(np.array(letters)[row > 0]) for row in theirs]
     assert list(model.predict(CASES)) == list(model.alphabet_.read(words))

@@ -8,15 +8,16 @@ from rapidfuzz.distance import Levenshtein
 from procmine import ConSequence, FlowMiner, MedianPath, example_path, nls, read_log
 from procmine.logs.case_table import CaseTable
 from procmine.logs.variants import Variants, pack
+from procmine.sequences.evaluation import random_split
 from procmine.sequences.flowminer.consensus import Sample, Template, improved
 from procmine.sequences.flowminer.growth import Growth
 from procmine.sequences.flowminer.pruning import pruned
 from procmine.sequences.flowminer.unfolding import slot_program
 from procmine.sequences.graph.program import If, program_graph
-from procmine.sequences.rules.comparisons import TermGrid
+from procmine.sequences.rules.comparisons import TermBins
 from procmine.sequences.rules.conditions import Term, joined
 from procmine.sequences.study.experiments import log_trials
-from procmine.sequences.study.protocol import load_public, random_split
+from procmine.sequences.study.protocol import load_public
 from procmine.sequences.study.simulation import add_noise, simulate, simulate_graph, simulate_line, simulate_workshop
 
 
@@ -121,7 +122,7 @@ def test_no_single_edit_improves_a_swept_template(seed):
 def test_the_graph_predicts_what_the_slot_model_does(seed):
     frame, traces, _ = simulate_graph(400, seed)
     cases, variants, rows = CaseTable(frame), Variants.of(add_noise(traces, delete=0.1)), np.arange(400)
-    growth = Growth(cases, TermGrid(cases, rows), variants, rows, min_gain=0, min_cases=3)
+    growth = Growth(cases, TermBins(cases, rows), variants, rows, min_gain=0, min_cases=3)
     assert sum(growth.step() for _ in range(12)) >= 3
     expected = variants.alphabet.read(growth.model.predicted(rows, growth.model.template))
     assert list(simulate(program_graph(slot_program(growth.model, cases)), frame).traces) == list(expected)

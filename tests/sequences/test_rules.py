@@ -1,13 +1,19 @@
-"""Attributes, the grid of terms, and GERD."""
+"""Attributes, the candidate terms, and the rule learners."""
+
+import itertools
+import math
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
 from procmine import GERD, InputError
 from procmine.logs.case_table import CaseTable
-from procmine.sequences.rules.comparisons import TermGrid, cut_between, recut
+from procmine.sequences.rules.ant_miner import CAntMinerPB, pessimistic_errors
+from procmine.sequences.rules.classy import CLASSY, class_bits, frequent_conjunctions
+from procmine.sequences.rules.comparisons import TermBins, cut_between, recut
 from procmine.sequences.rules.conditions import Term
 from procmine.sequences.rules.gerd import effect
 
@@ -30,16 +36,16 @@ def mixed_table(seed, size=200):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_the_grid_counts_what_each_term_selects(seed):
+def test_the_bins_count_what_each_term_selects(seed):
     cases, rows = CaseTable(mixed_table(seed)), np.arange(200)
     assert list(cases.kinds.values()) == ["number", "number", "number", "text", "flag", "date", "number", "text"]
-    grid, labels = TermGrid(cases, rows), rows % 3
-    counts = grid.counts(rows, labels, 3)
-    for index in range(len(grid.spans)):
-        holds = grid.term(index).holds(cases)
-        assert (holds == grid.holds(index, rows)).all(), grid.term(index)
+    bins, labels = TermBins(cases, rows), rows % 3
+    counts = bins.counts(rows, labels, 3)
+    for index in range(len(bins.spans)):
+        holds = bins.term(index).holds(cases)
+        assert (holds == bins.holds(index, rows)).all(), bins.term(index)
         assert counts[:, index].tolist() == np.bincount(labels[holds], minlength=3).tolist()
-    assert [span.operator for span in grid.spans if grid.names[span.column] == "id"] == ["missing"]
+    assert [span.operator for span in bins.spans if bins.names[span.column] == "id"] == ["missing"]
 
 
 def test_cut_points_are_round():
@@ -65,12 +71,12 @@ def test_the_first_term_is_the_most_effective(seed):
     frame = mixed_table(seed)
     y = np.where(frame["few"] > 1, "high", np.random.default_rng(seed).choice(["low", "other"], 200))
     cases, model = CaseTable(frame), GERD().fit(frame, y)
-    grid, rule = TermGrid(cases, np.arange(200)), model.list_.rules[0]
+    bins, rule = TermBins(cases, np.arange(200)), model.list_.rules[0]
 
     def effect_of(term, target):
         return effect((term.holds(cases) & (y == target)).sum(), term.holds(cases).sum(), (y == target).sum(), 200, 2)
 
-    best = max(effect_of(grid.term(index), target) for index in range(len(grid.spans)) for target in set(y))
+    best = max(effect_of(bins.term(index), target) for index in range(len(bins.spans)) for target in set(y))
     assert effect_of(rule.condition.terms[0], model.classes_[rule.target]) == pytest.approx(best)
 
 
@@ -104,3 +110,52 @@ def test_new_cases_are_read_as_the_kind_that_was_learned():
         CaseTable({"size": "large"}, kinds)["size"]
     with pytest.raises(InputError, match="'code'"):
         CaseTable({"size": 1}, kinds)["code"]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("learner", [GERD(), CLASSY(max_terms=2), CAntMinerPB(iterations=2)])
+def test_scikit_learns_estimator_checks(learner):
+    check_estimator(learner)
+
+
+def test_gerd_pairs_by_id_and_refuses_another_width():
+    frame = pd.DataFrame({"size": np.arange(80), "other": 0}, [f"c{number}" for number in range(80)])
+    large = (frame["size"] > 39)[::-1]
+    model = GERD().fit(frame, large)
+    assert model.predict(frame).tolist() == (frame["size"] > 39).tolist()
+    assert model.score(frame, large) == 1
+    for other in (frame[["size"]], frame.assign(more=1), np.ones((2, 3))):
+        with pytest.raises(InputError, match="expecting 2 features"):
+            model.predict(other)
+
+
+@pytest.mark.parametrize("learner", [CLASSY(), CAntMinerPB(patience=5)])
+def test_gerds_rivals_recover_a_rule_list(learner):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"size": random.integers(0, 4, 900), "color": random.choice(list("rgb"), 900)})
+    frame["noise"] = random.random(900)
+    y = np.select([(frame["size"] > 1) & (frame["color"] == "r"), frame["color"] == "g"], ["x", "y"], "z")
+    assert learner.fit(frame[:600], y[:600]).score(frame[600:], y[600:]) == 1
+    assert len(learner.list_.terms) <= 5
+
+
+def test_classy_finds_nothing_in_noise():
+    assert not CLASSY().fit(mixed_table(0), np.random.default_rng(1).integers(2, size=200)).list_.terms
+
+
+def test_classys_candidates_cover_what_brute_force_finds():
+    random = np.random.default_rng(0)
+    items, labels = random.random((7, 40)) < 0.6, random.integers(2, size=40)
+    every = (chosen for length in (1, 2, 3) for chosen in itertools.combinations(range(7), length))
+    expected = {cover.tobytes() for chosen in every if (cover := items[list(chosen)].all(0)).sum() >= 8}
+    assert {
+        items[list(chosen)].all(0).tobytes() for chosen in frequent_conjunctions(items, labels, 8, 3, 99)
+    } == expected
+
+
+def test_the_rivals_measures_by_hand():
+    assert class_bits(np.array([2, 1, 0])) == pytest.approx(-math.log2(1 / 3 * 2 / 4 * 1 / 5))
+    # Without an error, the bound p solves (1 - p)^n = 0.25. With one in 16, it solves P(at most one) = 0.25.
+    clean, rate = pessimistic_errors(np.array([6, 16]), np.array([0, 1])) / [6, 16]
+    assert (1 - clean) ** 6 == pytest.approx(0.25)
+    assert (1 - rate) ** 16 + 16 * rate * (1 - rate) ** 15 == pytest.approx(0.25)

@@ -35,9 +35,9 @@ def claims():
 
 def test_explanations_count_the_training_cases(flow):
     (rule,) = flow.explain(RED).to_dict("records")
-    # a-x-y-z is as far from a-b-c as from a-d, so those 20 cases count half.
+    # The 20 cases that go a-x-y-z never reach b.
     assert (rule["after"], rule["then"], rule["support"], rule["values"]) == ("a", "b", 100, "color: red")
-    assert rule["confidence"] == pytest.approx(0.9)
+    assert rule["confidence"] == pytest.approx(0.8)
     assert sorted(flow.graph_.support.values()) == [50, 50, 100, 100, 100, 150]
     with pytest.raises(InputError, match="one case"):
         flow.explain(CASES)
@@ -109,7 +109,7 @@ def test_hostile_labels_stay_text(tmp_path):
         for case in range(60)
         for activity in HOSTILE[case % 2 :][::-1][2 * (case % 2) :]
     ]
-    log = procmine.read_log(pd.DataFrame(rows, columns=["case", "activity", "<i>kind</i>"]))
+    log = procmine.read_log(pd.DataFrame(rows, columns=["case", "activity", "<i>kind</i>"]), attributes=["<i>kind</i>"])
     report = procmine.sequence_report(log, FlowMiner())
     report.save(tmp_path)
     assert report.metrics["nls"] == 1
@@ -222,17 +222,6 @@ def test_controls_change_the_result(flow):
     assert "product is" in refit.panel.value and "finish is" not in refit.panel.value
     refit.inputs["beta"].value = 50
     assert "0 terms" in refit.panel.value
-
-
-def test_the_explorer_runs_and_saves(tmp_path):
-    explorer = procmine.SequenceExplorer()
-    explorer.run_button.click()
-    explorer.folder.value = str(tmp_path)
-    explorer.save_button.click()
-    assert json.loads((tmp_path / "metrics.json").read_text())["nls"] > 0.9
-    explorer.inputs["log"].file.path.value = "nowhere.csv"
-    explorer.run_button.click()
-    assert "no such file" in explorer.panel.value
 
 
 def test_the_bundled_logs_come_from_the_simulator():

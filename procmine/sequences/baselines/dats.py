@@ -17,7 +17,7 @@ from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
 from ..predictor import SequencePredictor
-from ..rules.comparisons import TermGrid
+from ..rules.comparisons import TermBins
 from ..rules.conditions import Term
 
 # %% ../../../nbs/sequences/baselines/dats.ipynb #0ad41156
@@ -49,11 +49,11 @@ class DATS(SequencePredictor):
 
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
         require_known("abstraction", self.abstraction, _ABSTRACTIONS)
-        grid = TermGrid(cases, np.arange(len(cases)))
-        self.terms_: list[list[Term]] = [[] for _ in grid.names]
-        for index, span in enumerate(grid.spans):
+        bins = TermBins(cases, np.arange(len(cases)))
+        self.terms_: list[list[Term]] = [[] for _ in bins.names]
+        for index, span in enumerate(bins.spans):
             if span.operator != "≤":
-                self.terms_[span.column].append(grid.term(index))
+                self.terms_[span.column].append(bins.term(index))
         sizes = np.array([len(terms) + 1 for terms in self.terms_], np.int64)
         seen = np.zeros((len(variants.words), sizes.sum() + 1))  # The last column counts the cases.
         np.add.at(seen, (variants.of_case[:, None], self._bins(cases)), 1)

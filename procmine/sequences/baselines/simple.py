@@ -49,8 +49,8 @@ class KNN(SequencePredictor):
     def _predict_words(self, cases: CaseTable) -> list[str]:
         from sklearn.neighbors import NearestNeighbors
 
-        search = NearestNeighbors(n_neighbors=min(self.neighbours, len(self.words_))).fit(self.features_)
-        nearest = search.kneighbors(self.design_.matrix(cases), return_distance=False)
+        index = NearestNeighbors(n_neighbors=min(self.neighbours, len(self.words_))).fit(self.features_)
+        nearest = index.kneighbors(self.design_.matrix(cases), return_distance=False)
         return [Counter(words).most_common(1)[0][0] for words in self.words_[nearest].tolist()]
 
 # %% ../../../nbs/sequences/baselines/simple.ipynb #0e981117

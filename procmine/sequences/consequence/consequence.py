@@ -22,9 +22,10 @@ from .structure import Draft, search_graph
 from ..graph.flow import FlowModel
 from ..graph.graph import EventFlowGraph, trimmed
 from ..predictor import paired
+from ..rules.classifier import RuleClassifier
 from ..rules.conditions import DecisionList, Rule
 from ..rules.design import ClassifierRouter, Design
-from ..rules.gerd import GERD, discover_rules
+from ..rules.gerd import GERD
 
 # %% ../../../nbs/sequences/consequence/consequence.ipynb #7dc354e8
 _CLEAR_SAVING = 0.05
@@ -58,7 +59,7 @@ class ConSequence(FlowModel):
         (codes, starts, targets), covers = draft.wiring, draft.covers
         successors = [part.tolist() for part in np.split(targets, starts[1:-1])]
         graph = EventFlowGraph([variants.alphabet.activities[code] for code in codes], successors)
-        uses_rules = self.classifier is None or isinstance(self.classifier, GERD)
+        uses_rules = self.classifier is None or isinstance(self.classifier, RuleClassifier)
         design = None if uses_rules else Design.of(cases)
         reached = {0}
         for node, onward in enumerate(successors):
@@ -79,9 +80,10 @@ class ConSequence(FlowModel):
     def _router(self, cases: CaseTable, rows: np.ndarray, went_to: np.ndarray, design: Design | None) -> DecisionList:
         is_used = np.bincount(went_to) > 0
         targets, labels = np.flatnonzero(is_used).tolist(), (is_used.cumsum() - 1)[went_to]
-        if design is None or len(targets) == 1:
-            beta = self.classifier.beta if isinstance(self.classifier, GERD) else self.beta
-            rules = discover_rules(cases, rows, labels, beta).rules
+        if len(targets) == 1:
+            return DecisionList([Rule(None, targets[0])])
+        if design is None:
+            rules = (self.classifier or GERD(beta=self.beta)).discover(cases, rows, labels).rules
             return DecisionList([Rule(rule.condition, targets[rule.target]) for rule in rules])
         classifier = clone(self.classifier)
         seeds = [

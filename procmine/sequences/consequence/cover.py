@@ -9,9 +9,9 @@ __all__ = ['EMIT', 'SKIP', 'MISS', 'FREE', 'Wiring', 'wire', 'Covers', 'cover']
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from ...core.compiling import kernel
 from ...logs.variants import Packed
 
 # %% ../../../nbs/sequences/consequence/cover.ipynb #59579d17
@@ -52,7 +52,7 @@ class Covers(NamedTuple):
     choice: np.ndarray  # The edge taken, or for a miss the activity number
 
 # %% ../../../nbs/sequences/consequence/cover.ipynb #f9d628d0
-@njit(cache=__name__ != "__main__")
+@kernel
 def _fill_costs(graph: Wiring, events: np.ndarray, allowed: np.ndarray, costs: np.ndarray, entries: np.ndarray) -> None:
     """The least cost to the end from each node and position: `costs` from on the node, `entries` from just before it.
 
@@ -79,7 +79,7 @@ def _fill_costs(graph: Wiring, events: np.ndarray, allowed: np.ndarray, costs: n
             entry[at] = min(entry[at], np.int32(entry[at + np.uint64(n_lanes)] + _MISS_COST))
 
 # %% ../../../nbs/sequences/consequence/cover.ipynb #c3c996f9
-@njit(cache=__name__ != "__main__")
+@kernel
 def _trace(
     graph: Wiring,
     events: np.ndarray,
@@ -121,7 +121,7 @@ def _trace(
     return made
 
 # %% ../../../nbs/sequences/consequence/cover.ipynb #2e487e70
-@njit(cache=__name__ != "__main__")
+@kernel
 def _cover_all(
     graph: Wiring, words: Packed, order: np.ndarray, allowed: np.ndarray, tables: np.ndarray, covers: Covers
 ) -> int:

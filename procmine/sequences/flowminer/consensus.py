@@ -9,8 +9,8 @@ __all__ = ['ALWAYS', 'Template', 'Sample', 'improved']
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ...core.compiling import kernel
 from ...logs.variants import MAX_NODES, Packed
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #4b672b27
@@ -42,7 +42,7 @@ class _Tables(NamedTuple):
     lengths: np.ndarray  # Of each case's path
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #bc4badc2
-@njit(cache=__name__ != "__main__")
+@kernel
 def _fill_tables(template: Template, sample: Sample, tables: _Tables) -> None:
     starts, ahead = sample.words.starts, tables.ahead
     for case in range(len(sample.weights)):
@@ -61,7 +61,7 @@ def _fill_tables(template: Template, sample: Sample, tables: _Tables) -> None:
                     here[cut] = distance
 
 
-@njit(cache=__name__ != "__main__")
+@kernel
 def _advance(sample: Sample, tables: _Tables, column: int, activity: int, from_ahead: int, onto_path: int) -> None:
     "Take a slot from those to come, put it on the path so far, or both. Each is 0 or 1."
     starts = sample.words.starts
@@ -80,7 +80,7 @@ def _advance(sample: Sample, tables: _Tables, column: int, activity: int, from_a
                     behind[cut + 1], diagonal = distance, above
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #9008d2ca
-@njit(cache=__name__ != "__main__")
+@kernel
 def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, totals: np.ndarray) -> None:
     """Add or take away what the cases that have a slot contribute to `totals`, if they keep it or if they drop it.
 
@@ -112,7 +112,7 @@ def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, 
                     seen[activity] = case
 
 
-@njit(cache=__name__ != "__main__")
+@kernel
 def _best_addition(totals: np.ndarray) -> tuple[int, float]:
     "The best activity to put in, or 0 for none, and the total NLS with it."
     best, total = 0, totals[0]
@@ -122,7 +122,7 @@ def _best_addition(totals: np.ndarray) -> tuple[int, float]:
     return best, total
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #23a19dd5
-@njit(cache=__name__ != "__main__")
+@kernel
 def _sweep(
     template: Template,
     sample: Sample,

@@ -20,19 +20,22 @@ from .unfolding import slot_program
 from ..graph.flow import FlowModel
 from ..graph.graph import EventFlowGraph
 from ..graph.program import program_graph
-from ..rules.comparisons import TermGrid
+from ..rules.comparisons import MANY_CATEGORIES, TermBins
 
 # %% ../../../nbs/sequences/flowminer/flowminer.ipynb #d58de145
 _MAX_CASES = 50_000
 _FOLDS = 5
 _ENOUGH_HELD_OUT, _MAX_HELD_OUT = 1_000, 3_000
 _PATIENCE = 4
+_FEW_CASES = 30
 
 
 def _held_out(rows: np.ndarray) -> list[np.ndarray]:
-    "The rows that each fold holds out. Many cases need fewer folds."
+    "The rows that each fold holds out. Many cases need fewer folds, and a few cases are held out one by one."
+    if len(rows) < _FEW_CASES:
+        return list(rows[:, None]) if len(rows) > 1 else []
     size = min(len(rows) // _FOLDS, _MAX_HELD_OUT)
-    return [rows[start : start + size] for start in range(0, min(_FOLDS * size, _ENOUGH_HELD_OUT), max(size, 1))]
+    return [rows[start : start + size] for start in range(0, min(_FOLDS * size, _ENOUGH_HELD_OUT), size)]
 
 
 def _held_out_scores(folds: list[tuple[Growth, np.ndarray]], max_steps: int, min_gain: float) -> np.ndarray:
@@ -45,11 +48,12 @@ def _held_out_scores(folds: list[tuple[Growth, np.ndarray]], max_steps: int, min
             return np.array(scores)
 
 
-def _choose_steps(scores: np.ndarray, min_gain: float) -> int:
-    "The number of steps that did best on held-out cases, or 0 if that is within two standard errors of no steps."
+def _choose_steps(scores: np.ndarray, median_scores: np.ndarray, min_gain: float) -> int:
+    "The number of steps that did best on held-out cases, or 0 if that is not clearly better than the median path."
     best = int(np.argmax(scores.mean(1) - min_gain * np.arange(len(scores))))
-    gains = scores[best] - scores[0]
-    return best if gains.mean() > 2 * gains.std() / np.sqrt(len(gains)) else 0
+    gains = scores[best] - median_scores
+    # Either by two standard errors, or by nearly all that there is to gain, which a handful of cases can show.
+    return best if gains.mean() > min(2 * gains.std() / np.sqrt(len(gains)), 0.9 * (1 - median_scores.mean())) else 0
 
 # %% ../../../nbs/sequences/flowminer/flowminer.ipynb #0ecc8c6c
 @register("flowminer")
@@ -76,17 +80,22 @@ class FlowMiner(FlowModel):
         chosen = variants.shuffled_rows(self.seed)[:_MAX_CASES]
         cases, variants = cases.take(chosen), variants.take(chosen)
         rows = np.arange(len(chosen))
-        grid = TermGrid(cases, rows, n_ranges=32, both_sides=False)
+        bins = TermBins(cases, rows, n_ranges=32, both_sides=False, max_categories=MANY_CATEGORIES)
+
+        is_small = len(rows) < _FEW_CASES
 
         def grower(training: np.ndarray) -> Growth:
-            return Growth(cases, grid, variants, training, self.min_gain, self.min_cases)
+            spared = (len(rows) - len(training)) * is_small  # The case that is held out may be on the small side.
+            return Growth(cases, bins, variants, training, self.min_gain, max(self.min_cases - spared, 1))
 
-        folds = [(grower(np.delete(rows, part)), part) for part in _held_out(rows) if grid.spans and self.max_steps]
+        folds = [(grower(np.delete(rows, part)), part) for part in _held_out(rows) if bins.spans and self.max_steps]
         scores = _held_out_scores(folds, self.max_steps, self.min_gain) if folds else np.zeros((0, 1))
         self.validation_ = pd.Series(scores.mean(1), name="held-out NLS").rename_axis("steps")
-        self.n_steps_ = _choose_steps(scores, self.min_gain) if folds else 0
         # With this many cases the one fold has seen enough, and growing again would only double the time.
         growth = folds[0][0] if folds and len(rows) >= _FOLDS * _MAX_HELD_OUT else grower(rows)
+        # Among few cases, holding one out turns the median path against it, and anything would seem to beat that.
+        median = growth.model.scores(rows, growth.model.template) if is_small or not folds else scores[0]
+        self.n_steps_ = _choose_steps(scores, median, self.min_gain) if folds else 0
         if self.n_steps_ and self.n_steps_ == len(scores) - 1:
             # Every step that the folds could find paid, and all the cases together may need a few more.
             self.n_steps_ = min(2 * self.n_steps_, self.max_steps)
@@ -94,6 +103,4 @@ class FlowMiner(FlowModel):
             pass
         self.n_steps_ = min(self.n_steps_, growth.n_steps)
         program = slot_program(growth.model.rewound(growth.n_steps - self.n_steps_), cases)
-        graph = program_graph(pruned(program, cases, variants, self.min_gain))
-        self.has_signal_ = bool(graph.routers)
-        return graph
+        return program_graph(pruned(program, cases, variants, self.min_gain))

@@ -14,10 +14,10 @@ import numpy as np
 
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
-from .clues import find_clues
+from .clues import find_clues, joint_clues
 from .slots import Patch, Region, SlotModel
-from ..rules.comparisons import TermGrid, recut
-from ..rules.conditions import Condition
+from ..rules.comparisons import TermBins, recut
+from ..rules.conditions import Condition, price
 
 # %% ../../../nbs/sequences/flowminer/growth.ipynb #98fbef68
 _JUDGED_CASES = 2_000  # The most cases of a region on which tests are compared
@@ -37,13 +37,13 @@ class Growth:
     def __init__(
         self,
         cases: CaseTable,
-        grid: TermGrid,  # Of all the cases
+        bins: TermBins,  # Of all the cases
         variants: Variants,
         training: np.ndarray,  # Row numbers, in random order
         min_gain: float,
         min_cases: int,
     ) -> None:
-        self.cases, self.grid, self.training = cases, grid, training
+        self.cases, self.bins, self.training = cases, bins, training
         self.min_gain, self.min_cases = min_gain, min_cases
         self.model = SlotModel(variants)
         self.model.start_with_median(training)
@@ -79,7 +79,7 @@ class Growth:
         if len(rows) < 2 * self.min_cases:
             return None
         judged, splits = rows[:_JUDGED_CASES], []
-        clues = find_clues(self.model, self.grid, judged, lookahead + 1, self.min_cases)
+        clues = find_clues(self.model, self.bins, judged, lookahead + 1, self.min_cases)
         if tests := dict.fromkeys(clue.test for clue in clues if clue.is_ripe):
             before = self.model.scores(judged, self.model.template)
             splits = [self._split(region, test, rows, before) for test in tests]
@@ -88,6 +88,11 @@ class Growth:
             side = self._sides(region, clues[0].test)[not clues[0].errs_inside]
             if deeper := self._best_split(side, lookahead - 1):
                 splits.append(deeper._replace(gain=deeper.gain - self.min_gain))
+        if not region.tests and all(split.gain <= 0 for split in splits):
+            # Or it may explain nothing by itself, and still be half of an "either, but not both".
+            sides = [side for test in joint_clues(self.model, self.bins, judged) for side in self._sides(region, test)]
+            found = [self._best_split(side, lookahead - 1) for side in sides]
+            splits += [deeper._replace(gain=deeper.gain - self.min_gain) for deeper in found if deeper]
         return max((split for split in splits if split.gain > 0), key=lambda split: split.gain, default=None)
 
     def _sides(self, region: Region, test: Condition) -> list[Region]:
@@ -99,12 +104,13 @@ class Growth:
         templates = [
             self.model.fitted(rows[side.members[rows]][:_JUDGED_CASES], _CAUTION, _FITTED_CELLS) for side in sides
         ]
+        if len(test.terms) > 1 and len(rows) > len(judged):  # Each of many values needs all the cases that it has.
+            judged, before = rows, self.model.scores(rows, self.model.template)
         inside, outside = (
             before if new is self.model.template else self.model.scores(judged, new) for new in templates
         )
         if inside is not outside:
-            sides = self._sides(region, recut(test, self.cases, judged, inside - outside))
+            toll = self.min_gain * len(self.training) * len(judged) / len(rows)
+            sides = self._sides(region, test := recut(test, self.cases, judged, inside - outside, toll))
         gain = (np.where(sides[0].members[judged], inside, outside) - before).mean() * len(rows) / len(self.training)
-        return _Split(
-            gain - self.min_gain * len(test.terms), [Patch(*pair) for pair in zip(sides, templates, strict=True)]
-        )
+        return _Split(gain - self.min_gain * price(test), [Patch(*pair) for pair in zip(sides, templates, strict=True)])

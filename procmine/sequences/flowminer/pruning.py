@@ -17,14 +17,12 @@ from ...logs.similarity import paired_similarity
 from ...logs.variants import Variants
 from ..graph.program import If
 from ..rules.comparisons import recut
-from ..rules.conditions import Term
+from ..rules.conditions import Term, price
 
 # %% ../../../nbs/sequences/flowminer/pruning.ipynb #11354f46
-def _count_tests(program: Sequence[Any]) -> int:
+def _count_tests(program: Sequence[Any]) -> float:
     return sum(
-        len(item.condition.terms) + _count_tests([*item.then, *item.otherwise])
-        for item in program
-        if isinstance(item, If)
+        price(item.condition) + _count_tests([*item.then, *item.otherwise]) for item in program if isinstance(item, If)
     )
 
 
@@ -80,7 +78,11 @@ def pruned(
             for branch, side in ((decision.otherwise, ~inside), (decision.then, inside))
         ]
         scores = [paired_similarity(before + words(branch, rows) + after, actual[rows]) for branch in branches]
-        kept = If(recut(decision.condition, cases, rows, scores[1] - scores[0]), branches[1], branches[0])
+        kept = If(
+            recut(decision.condition, cases, rows, scores[1] - scores[0], min_gain * len(cases)),
+            branches[1],
+            branches[0],
+        )
         if kept.condition != decision.condition:  # Other cases now reach the decisions inside, which some may not need.
             return best_form(kept, rows, before, after)
         options = [*branches, [_affirmed(kept, cases)]]

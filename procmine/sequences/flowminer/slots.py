@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from ...core.compiling import kernel
 from ...logs.similarity import medoid, paired_similarity
 from ...logs.variants import MAX_NODES, Variants, pack, words_of
 from .consensus import ALWAYS, Sample, Template, improved
@@ -43,7 +43,7 @@ class Slot:
     regions: list[Region] = field(default_factory=list)  # The one that added it, then those that dropped it
 
 
-@njit(cache=__name__ != "__main__")
+@kernel
 def _present_slots(present: np.ndarray, rows: np.ndarray, columns: np.ndarray, slots: np.ndarray) -> int:
     "List each row's present slots, counted from 1, and return the most that any row has."
     longest = 0

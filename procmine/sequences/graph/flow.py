@@ -6,8 +6,8 @@
 __all__ = ['FlowModel']
 
 # %% ../../../nbs/sequences/graph/flow.ipynb #40e3cbc5
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Hashable, Iterable
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from ...core.display import Picture
 from ...core.errors import InputError
 from ...logs.case_table import CaseTable
 from ...logs.similarity import paired_similarity
-from ...logs.variants import Variants, pack
+from ...logs.variants import Variants
 from .graph import EventFlowGraph, Routing
 from .outcomes import Outcomes, rerouted
 from .support import measure_support
@@ -33,7 +33,42 @@ class FlowModel(SequencePredictor):
 
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
         self.graph_ = self._discover(cases, variants)
-        self.outcomes_ = Outcomes.of(measure_support(self.graph_, cases, variants), variants.words[variants.of_case])
+        vars(self).pop("outcomes_", None)
+        self._training = cases, variants, measure_support(self.graph_, cases, variants)
+
+    def _note_running(self, cases: CaseTable, prefixes: Variants) -> None:
+        self._running = cases, prefixes
+
+    @cached_property
+    def outcomes_(self) -> Outcomes:
+        "What really happens on each path. It is worked out when first needed, as `predict` can do without."
+        outcomes, (cases, prefixes) = Outcomes.of(*self._training), self._running
+        if len(cases):
+            known = self.alphabet_.letters
+            words = ["".join(known.get(activity, "") for activity in trace) for trace in prefixes.traces]
+            outcomes.add_running(self._predict_words(cases), words)
+        del self._training, self._running
+        return outcomes
+
+    def __getstate__(self) -> dict[str, Any]:
+        "A saved model holds the outcomes, and never the training cases."
+        if "_training" in vars(self):
+            _ = self.outcomes_
+        return dict(super().__getstate__())
+
+    @property
+    def has_signal_(self) -> bool:
+        "Whether the attributes tell anything: which path a case takes, or at least the chances of its activities."
+        return bool(self.graph_.routers or self.outcomes_.quantities)
+
+    @property
+    def attributes_(self) -> list[Hashable]:
+        "The attributes on which the path or the chances depend."
+        used = {term.attribute for term in self.graph_.terms}
+        if self.graph_.routers and not used:  # A stand-in classifier does not say which it reads.
+            return list(self.kinds_)
+        used |= {name for each in self.outcomes_.quantities for shift in each.shifts for name in shift.attributes}
+        return [name for name in self.kinds_ if name in used]
 
     def _predict_words(self, cases: CaseTable) -> list[str]:
         return Routing(self.graph_, cases).words(self.alphabet_)
@@ -75,8 +110,8 @@ class FlowModel(SequencePredictor):
 
     def most_probable(self, case: Any, k: int = 5) -> pd.DataFrame:
         "The `k` most probable sequences of one case. On a noisy log the first may differ from the prediction."
-        path = self._predict_words(self._one(case))
-        best = self.outcomes_.expected(path).most_common(max(k, 0))
+        cases = self._one(case)
+        best = self.outcomes_.chances(cases, self._predict_words(cases)[0]).most_common(max(k, 0))
         return pd.DataFrame(
             {"sequence": self.alphabet_.read([word for word, _ in best]), "probability": [chance for _, chance in best]}
         )
@@ -101,10 +136,8 @@ class FlowModel(SequencePredictor):
 
     def expected_counts(self, X: Any) -> pd.Series:
         "How often each activity is expected in these cases in all, rework and rare steps included."
-        paths = self._predict_words(self._table(X))
-        expected = self.outcomes_.expected(paths)
-        events, starts = pack(list(expected))
-        totals = np.bincount(events, np.repeat(list(expected.values()), np.diff(starts)), len(self.alphabet_) + 1)
+        cases = self._table(X)
+        totals = self.outcomes_.counts(cases, self._predict_words(cases), len(self.alphabet_))
         counts = pd.Series(totals[1:], pd.Index(self.alphabet_.activities[1:], name="activity", tupleize_cols=False))
         return counts.sort_values(ascending=False, kind="stable").rename("expected count")
 
@@ -126,7 +159,7 @@ class FlowModel(SequencePredictor):
         return pd.DataFrame(rows, columns=["predicted", "actual", "departure"])
 
     def most_unusual(self, X: Any, y: Iterable[Any]) -> pd.DataFrame:
-        "Real cases, the least like their predicted path first."
+        "The cases that have ended, the least like their predicted path first."
         cases = self._table(X)
         real = paired(cases, y, self.alphabet_)
         expected, actual = self._predict_words(cases), real.words[real.of_case]
@@ -135,4 +168,4 @@ class FlowModel(SequencePredictor):
             "actual": real.alphabet.read(actual),
             "predicted": real.alphabet.read(expected),
         }
-        return pd.DataFrame(columns, cases.frame.index).sort_values("NLS", kind="stable")
+        return pd.DataFrame(columns, cases.frame.index)[real.finished].sort_values("NLS", kind="stable")

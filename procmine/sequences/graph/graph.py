@@ -8,17 +8,19 @@ __all__ = ['EventFlowGraph', 'Routing', 'walk', 'spell_paths', 'trimmed']
 # %% ../../../nbs/sequences/graph/graph.ipynb #8038ec43
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...core.display import Picture
-from ...core.errors import InputError
+from ...core.errors import InputError, require_known
 from ...core.files import FilePath
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Alphabet, words_of
+from .outline import Branch, Outline
 from ..rules.conditions import DecisionList, Term
 
 # %% ../../../nbs/sequences/graph/graph.ipynb #20396494
@@ -82,23 +84,41 @@ class EventFlowGraph:
         places = [(node, place) for node, router in sorted(self.routers.items()) for place in range(len(router.rules))]
         return pd.DataFrame([self.describe(*place) for place in places], columns=_RULE_COLUMNS)
 
+    @property
+    def outline(self) -> Outline:
+        "The graph in words, for drawing and export."
+        branches: dict[tuple[int, int], list[Branch]] = {}
+        for node, router in self.routers.items():
+            for position, rule in enumerate(router.rules):
+                # With several conditions, the order in which they are tried matters.
+                wording = f"{position + 1}. " * (len(router.rules) > 2) + router.wording(position)
+                branch = Branch(wording, router.in_full(position))
+                branches.setdefault((node, rule.target), []).append(branch)
+        names = [self.name(node) for node in range(len(self.labels))]
+        return Outline(self.labels, names, self.successors, branches, self.support)
+
     def draw(self, path: Collection[int] = ()) -> Picture:
         "The graph as SVG, with the nodes in `path` lit up."
         from procmine.sequences.graph.drawing import draw_flow
 
-        return draw_flow(self, path)
+        return draw_flow(self.outline, path)
 
     def to_petri_net(self) -> tuple[Any, Any, Any]:
         "A pm4py Petri net with the same sequences, and its initial and final marking."
         from procmine.sequences.graph.export import petri_net
 
-        return petri_net(self)
+        return petri_net(self.outline)
 
     def export(self, path: FilePath) -> None:
         "Write the graph as `.svg`, `.pnml` or `.bpmn`, or its rules as `.csv`."
-        from procmine.sequences.graph.export import export_graph
+        from procmine.core.files import write_table, write_text
+        from procmine.sequences.graph.export import FORMATS
 
-        export_graph(self, path)
+        require_known("export format", ending := Path(path).suffix.lower(), [*FORMATS, ".csv"])
+        if ending == ".csv":
+            write_table(path, self.rules)
+        else:
+            write_text(path, FORMATS[ending](self.outline))
 
     def _repr_svg_(self) -> str:
         return self.draw().svg

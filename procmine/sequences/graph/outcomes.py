@@ -6,20 +6,27 @@
 __all__ = ['rerouted', 'Outcomes']
 
 # %% ../../../nbs/sequences/graph/outcomes.ipynb #683be76c
+from bisect import bisect_left, insort
 from collections import Counter
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
-from numba import njit
+import pandas as pd
 
+from ...core.compiling import kernel
 from ...core.state import saveable
+from ...logs.case_table import CaseTable
 from ...logs.similarity import medoid
-from ...logs.variants import Packed, pack
+from ...logs.variants import Packed, Variants, pack
 from .graph import EventFlowGraph, spell_paths, walk
+from .subgroups import Quantity, calibrate, tilted
 
 # %% ../../../nbs/sequences/graph/outcomes.ipynb #086e22e9
-@njit(cache=__name__ != "__main__")
+@kernel
 def _best_cuts(prefix: np.ndarray, words: Packed) -> tuple[np.ndarray, np.ndarray]:
     "For each word, where its beginning is most like the prefix, and how many edits apart they are."
     cuts, edits = np.zeros(len(words.starts) - 1, np.int64), np.zeros(len(words.starts) - 1)
@@ -71,18 +78,68 @@ class Outcomes:
 
     by_path: dict[str, Counter[str]]
     overall: Counter[str]
+    quantities: list[Quantity] = field(default_factory=list)  # Their paths are numbered as in `by_path`
 
     @classmethod
-    def of(cls, predicted: np.ndarray, actual: np.ndarray) -> "Outcomes":
-        "Count the training cases."
-        outcomes = cls({}, Counter())
+    def of(cls, cases: CaseTable, variants: Variants, predicted: np.ndarray) -> "Outcomes":
+        "Count the training cases, and calibrate their subgroups."
+        paths, actual = pd.factorize(predicted)[0], variants.words[variants.of_case]
+        outcomes = cls({}, Counter(), calibrate(cases, variants, paths))
         for (path, word), count in Counter(zip(predicted.tolist(), actual.tolist(), strict=True)).items():
-            outcomes.by_path.setdefault(path, Counter())[word] = count
-            outcomes.overall[word] += count
+            outcomes._add(path, word, count)
         return outcomes
 
+    @classmethod
+    def from_version_1(cls, state: dict[str, Any]) -> dict[str, Any]:
+        return state | {"quantities": []}
+
+    def _add(self, path: str, word: str, count: int) -> None:
+        self.by_path.setdefault(path, Counter())[word] += count
+        self.overall[word] += count
+
+    def add_running(self, paths: list[str], prefixes: list[str]) -> None:
+        "Count running cases. The longest go first, so that the shorter ones can follow them too."
+        donors = {path: sorted(seen.elements()) for path, seen in self.by_path.items()}
+        random, ending = np.random.default_rng(0), cache(deepcopy(self).ending)
+        for _, prefix, path in sorted(zip([-len(word) for word in prefixes], prefixes, paths, strict=True)):
+            words = donors.setdefault(path, [])
+            first, end = bisect_left(words, prefix + "\1"), bisect_left(words, prefix + chr(0x10FFFF))
+            word = words[random.integers(first, end)] if first < end else prefix + ending(path, prefix)
+            insort(words, word)
+            self._add(path, word, 1)
+
+    def _changes(self, cases: CaseTable, paths: list[str]) -> list[float]:
+        "How far the total of each quantity in these cases lies from what their paths alone suggest."
+        numbers = {path: number for number, path in enumerate(self.by_path)}
+        known = np.array([numbers.get(path, -1) for path in paths], np.int64)
+        return [
+            float(quantity.change(cases, np.where(known < quantity.ranges.shape[1], known, -1)).sum())
+            for quantity in self.quantities
+        ]
+
+    def counts(self, cases: CaseTable, paths: list[str], n_activities: int) -> np.ndarray:
+        "How often each activity is expected in these cases in all, by its number."
+        expected = self.expected(paths)
+        events, starts = pack(list(expected))
+        totals = np.bincount(events, np.repeat(list(expected.values()), np.diff(starts)), n_activities + 1)
+        for quantity, change in zip(self.quantities, self._changes(cases, paths), strict=True):
+            if not quantity.is_whole:
+                totals[ord(quantity.word)] += change
+        return np.asarray(totals.clip(0))
+
+    def chances(self, case: CaseTable, path: str) -> Counter[str]:
+        "The chance of each word for one case."
+        expected, changes = self.expected([path]), self._changes(case, [path])
+        moved = {number: change for number, change in enumerate(changes) if abs(change) > 1e-9}
+        if not moved:
+            return expected
+        values = [self.quantities[number].of(expected) for number in moved]
+        slack = [0.04 if self.quantities[number].is_whole else 0.001 for number in moved]  # Counts come first.
+        chances = tilted(np.array(list(expected.values())), values, list(moved.values()), slack)
+        return Counter(dict(zip(expected, chances.tolist(), strict=True)))
+
     def expected(self, paths: list[str]) -> Counter[str]:
-        "How many of the cases with these paths are expected to follow each word."
+        "How many of the cases with these paths are expected to follow each word, whatever their attributes."
         total = self.overall.total()
         exact = sum(seen[path] for path, seen in self.by_path.items()) / total
         expected: dict[str, float] = {}

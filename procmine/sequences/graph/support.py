@@ -10,11 +10,16 @@ import numpy as np
 
 from ...logs.case_table import CaseTable
 from ...logs.similarity import paired_similarity
-from ...logs.variants import Variants
+from ...logs.variants import Variants, trace_array
 from .graph import EventFlowGraph, Routing, spell_paths, walk
 
 # %% ../../../nbs/sequences/graph/support.ipynb #39365a53
 _CONFIDENCE_SAMPLE = 1_000
+
+
+def _goes_on(behind: str, ahead: str, actual: str) -> bool:
+    "Whether a real word has the first step of what its path has ahead."
+    return actual.count(ahead[0]) > behind.count(ahead[0]) if ahead else actual[-1:] == behind[-1:]
 
 
 def _rate_rules(
@@ -26,17 +31,18 @@ def _rate_rules(
     by_rule = [np.flatnonzero(fired == position) for position in range(len(rules))]
     sample = np.concatenate([members[:: 1 + len(members) // (_CONFIDENCE_SAMPLE + 1)] for members in by_rule])
     next_nodes, actual = routing.next_nodes(rows[sample]), variants.words[variants.of_case[rows[sample]]]
-    scores = np.empty((len(branches), len(sample)))
-    for position, branch in enumerate(branches):
-        next_nodes[node] = branch
-        paths = walk(next_nodes, np.arange(len(sample)), np.zeros(len(sample), np.int16))
-        scores[position] = paired_similarity(spell_paths(paths, codes), actual)
-    is_best = scores == scores.max(0)
+    columns, taken = np.arange(len(sample)), np.array([branches.index(rule.target) for rule in rules])[fired[sample]]
+    paths = walk(next_nodes, columns, np.zeros(len(sample), np.int16))
+    behind = trace_array(spell_paths(np.where(paths <= node, paths, 0), codes))
+    onward = walk(next_nodes, np.tile(columns, len(branches)), np.repeat(branches, len(sample)).astype(np.int16))
+    ahead = trace_array(spell_paths(onward, codes)).reshape(len(branches), -1)
+    scores = np.array([paired_similarity(behind + rest, actual) for rest in ahead])
+    is_right = np.fromiter(map(_goes_on, behind, ahead[taken, columns], actual), bool)
+    is_right &= scores[taken, columns] == scores.max(0)
     for position, (rule, members) in enumerate(zip(rules, by_rule, strict=True)):
         rule.support, rated = int(weights[members].sum()), fired[sample] == position
         if rule.support:
-            credit = is_best[branches.index(rule.target), rated] / is_best[:, rated].sum(0)
-            rule.confidence = float(np.average(credit, weights=weights[sample][rated]))
+            rule.confidence = float(np.average(is_right[rated], weights=weights[sample][rated]))
 
 # %% ../../../nbs/sequences/graph/support.ipynb #24bde5e1
 def measure_support(graph: EventFlowGraph, cases: CaseTable, variants: Variants) -> np.ndarray:

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
-from .comparisons import TermGrid
+from .comparisons import TermBins
 from .conditions import DecisionList, Term
 
 # %% ../../../nbs/sequences/rules/design.ipynb #9791cca3
@@ -29,13 +29,13 @@ class Design:
     @classmethod
     def of(cls, cases: CaseTable) -> "Design":
         "Learn the columns from training cases."
-        grid, scales = TermGrid(cases, np.arange(len(cases))), {}
+        bins, scales = TermBins(cases, np.arange(len(cases))), {}
         for name in cases.kinds:
             values, categories = cases[name]
             if categories is None and len(finite := values[np.isfinite(values)]):
                 scales[name] = (float(finite.mean()), float(finite.std()) or 1.0)
         return cls(
-            scales, [grid.term(index) for index, span in enumerate(grid.spans) if span.operator in ("=", "missing")]
+            scales, [bins.term(index) for index, span in enumerate(bins.spans) if span.operator in ("=", "missing")]
         )
 
     def matrix(self, cases: CaseTable) -> np.ndarray:
@@ -60,3 +60,6 @@ class ClassifierRouter(DecisionList):
 
     def wording(self, position: int) -> str:
         return f"if {type(self.classifier).__name__} says so"
+
+    def in_full(self, position: int) -> str:
+        return f"{type(self.classifier).__name__} chooses class {position}"

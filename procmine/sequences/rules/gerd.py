@@ -6,17 +6,15 @@
 __all__ = ['effect', 'discover_rules', 'GERD']
 
 # %% ../../../nbs/sequences/rules/gerd.ipynb #07a0d7a5
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from ...core.errors import InputError
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
-from .comparisons import TermGrid
+from .classifier import RuleClassifier
+from .comparisons import TermBins
 from .conditions import Condition, DecisionList, Rule, joined
 
 # %% ../../../nbs/sequences/rules/gerd.ipynb #36746b6c
@@ -33,13 +31,13 @@ def effect(
 
 # %% ../../../nbs/sequences/rules/gerd.ipynb #0ce5a498
 def _best_rule(
-    grid: TermGrid, rows: np.ndarray, labels: np.ndarray, beta: float
+    bins: TermBins, rows: np.ndarray, labels: np.ndarray, beta: float
 ) -> tuple[Condition, int, np.ndarray] | None:
     "The most effective condition for these rows, its class, and which of the rows it covers."
     class_sizes, total = np.bincount(labels), len(rows)
-    if not grid.spans or class_sizes.max() == total:
+    if not bins.spans or class_sizes.max() == total:
         return None
-    counts = grid.counts(rows, labels, len(class_sizes))
+    counts = bins.counts(rows, labels, len(class_sizes))
     sizes = counts.sum(0)
     effects = effect(counts, sizes, class_sizes[:, None], total, beta)
     effects[(counts == 0) | (sizes == total)] = -np.inf
@@ -48,10 +46,10 @@ def _best_rule(
     best, in_class = effects[target, first], (labels == target).astype(np.int64)
     if best <= 0:
         return None
-    condition: Condition = grid.term(first)
-    covered = grid.holds(first, rows)
+    condition: Condition = bins.term(first)
+    covered = bins.holds(first, rows)
     while True:
-        misses, hits = grid.counts(rows[covered], in_class[covered], 2)
+        misses, hits = bins.counts(rows[covered], in_class[covered], 2)
         hits_by_word = np.array([hits, in_class[covered].sum() + counts[target] - hits])
         sizes_by_word = np.array([hits + misses, covered.sum() + sizes - hits - misses])
         extended = effect(hits_by_word, sizes_by_word, class_sizes[target], total, beta)
@@ -59,8 +57,8 @@ def _best_rule(
         use_or, index = divmod(int(extended.argmax()), len(sizes))
         if extended[use_or, index] <= best + 1e-12:
             return condition, target, covered
-        best, condition = extended[use_or, index], joined("or" if use_or else "and", condition, grid.term(index))
-        covered = covered | grid.holds(index, rows) if use_or else covered & grid.holds(index, rows)
+        best, condition = extended[use_or, index], joined("or" if use_or else "and", condition, bins.term(index))
+        covered = covered | bins.holds(index, rows) if use_or else covered & bins.holds(index, rows)
 
 # %% ../../../nbs/sequences/rules/gerd.ipynb #ac0a35b0
 def discover_rules(
@@ -72,8 +70,8 @@ def discover_rules(
     "Learn a decision list."
     if not beta >= 0:
         raise InputError(f"beta must be zero or more, not {beta!r}.")
-    grid, left, rules = TermGrid(cases, rows), np.arange(len(rows)), []
-    while found := _best_rule(grid, left, labels[left], beta):
+    bins, left, rules = TermBins(cases, rows), np.arange(len(rows)), []
+    while found := _best_rule(bins, left, labels[left], beta):
         condition, target, covered = found
         rules.append(Rule(condition, target))
         left = left[~covered]
@@ -84,46 +82,11 @@ def discover_rules(
 
 # %% ../../../nbs/sequences/rules/gerd.ipynb #b061a9c2
 @saveable("GERD")
-class GERD(ClassifierMixin, BaseEstimator):
+class GERD(RuleClassifier):
     "A scikit-learn classifier that learns a decision list. It takes text, numbers and missing values as they are."
 
     def __init__(self, *, beta: float = 2.0) -> None:
         self.beta = beta
 
-    def fit(self, X: Any, y: Any) -> Self:
-        "Learn rules that predict the class `y` from the attributes `X`."
-        cases = CaseTable(X)
-        if np.ndim(y) != 1 or len(y) != len(cases) or not len(y) or pd.isna(np.asarray(y)).any():
-            raise InputError(f"y needs one class for each of the {len(cases)} cases, with none missing.")
-        self.classes_, labels = np.unique(np.asarray(y), return_inverse=True)
-        self.kinds_, self.n_features_in_ = cases.kinds, len(cases.kinds)
-        self.list_ = discover_rules(cases, np.arange(len(cases)), labels, self.beta)
-        self.counts_ = np.zeros((len(self.list_.rules), len(self.classes_)), np.int64)
-        np.add.at(self.counts_, (self.list_.fire(cases), labels), 1)
-        for rule, counts in zip(self.list_.rules, self.counts_, strict=True):
-            rule.support, rule.confidence = int(counts.sum()), float(counts[rule.target] / counts.sum())
-        return self
-
-    def _fire(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return self.list_.fire(CaseTable(X, self.kinds_))
-
-    def predict(self, X: Any) -> np.ndarray:
-        "The class of the first rule that fires."
-        fired = self._fire(X)
-        return np.asarray(self.classes_[[rule.target for rule in self.list_.rules]][fired])
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        "The smoothed share of each class among the training cases of the rule that fires."
-        fired = self._fire(X)
-        smoothed = self.counts_[fired] + 1
-        return np.asarray(smoothed / smoothed.sum(1, keepdims=True))
-
-    @property
-    def rules_(self) -> pd.DataFrame:
-        "The rules in words, with their support and confidence."
-        rows = [
-            (self.list_.wording(position), self.classes_[rule.target], rule.support, rule.confidence)
-            for position, rule in enumerate(self.list_.rules)
-        ]
-        return pd.DataFrame(rows, columns=["rule", "then", "support", "confidence"])
+    def discover(self, cases: CaseTable, rows: np.ndarray, labels: np.ndarray) -> DecisionList:
+        return discover_rules(cases, rows, labels, self.beta)

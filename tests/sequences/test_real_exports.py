@@ -1,0 +1,175 @@
+"""Running cases, calibration, and signal that is easy to miss."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.model_selection import cross_val_score
+
+import procmine
+from procmine import ConSequence, FlowMiner, InputError
+from procmine.logs.case_table import CaseTable
+from procmine.logs.variants import RunningTrace, Variants
+from procmine.sequences.graph.program import If, program_graph
+from procmine.sequences.graph.support import measure_support
+from procmine.sequences.rules.conditions import Term
+from procmine.sequences.study.simulation import add_noise, simulate_graph
+
+
+def export(n_cases=200):
+    """Each day a case starts, and it takes a step every 30 days. So most are cut off on the last day."""
+    rows = [
+        (case, step, pd.Timestamp("2024-01-01") + pd.Timedelta(days=case + 30 * place), "ab"[case % 2])
+        for case in range(n_cases)
+        for place, step in enumerate(["Open", "Check", "Sort", "Ask" if case % 2 else "Pay", "Close"])
+    ]
+    events = pd.DataFrame(rows, columns=["case", "activity", "timestamp", "kind"])
+    return events[events["timestamp"] < pd.Timestamp("2024-01-01") + pd.Timedelta(days=n_cases)]
+
+
+@pytest.mark.parametrize("told", [{}, {"end_activities": ["Close"]}])
+def test_a_cut_off_case_is_not_learned_as_a_short_path(told):
+    log = procmine.read_log(export(), **told)
+    for method in (FlowMiner, ConSequence, procmine.MedianPath, procmine.KNN):
+        model = method().fit(log.cases, log.traces)
+        assert model.n_running_ == 120
+        assert {len(path) for path in model.predict(log.cases)} == {5}
+    assert cross_val_score(FlowMiner(), log.cases[:100], log.traces[:100], cv=2).min() == 1
+    report = procmine.sequence_report(log, "flowminer", refit=True)
+    assert [report.metrics[name] for name in ("nls", "training_cases", "running_cases")] == [1, 64, 120]
+    assert report.models["model"].expected_counts(log.cases)["Close"] == pytest.approx(200)
+
+
+def test_a_log_without_a_finished_case_is_refused():
+    log = procmine.read_log(export(), finished=False)
+    with pytest.raises(InputError, match="finished="):
+        FlowMiner().fit(log.cases, log.traces)
+    with pytest.raises(InputError, match="finished="):
+        procmine.sequence_report(log, FlowMiner())
+
+
+def test_running_cases_on_a_slow_branch_count_towards_it():
+    traces = [tuple("abz")] * 120 + [tuple("arrz")] * 20 + [RunningTrace("ar")] * 60
+    cases = pd.DataFrame({"constant": [1] * 200})
+    assert FlowMiner().fit(cases, traces).expected_counts(cases)["r"] == pytest.approx(160, abs=1)
+
+
+def chance_of(model, case, activity):
+    likely = model.most_probable(case, 10_000)
+    assert likely["probability"].sum() == pytest.approx(1)
+    return likely["probability"][[activity in sequence for sequence in likely["sequence"]]].sum()
+
+
+@pytest.mark.parametrize("method", [FlowMiner, ConSequence])
+def test_counts_and_chances_are_calibrated_for_independent_attributes(method, tmp_path):
+    """No step is ever more likely than not, so the best path is the same for all."""
+    random = np.random.default_rng(0)
+    cases = pd.DataFrame(random.random((4000, 6)) < 0.5, columns=list("pqrstu"))
+    happens = random.random(cases.shape) < np.where(cases, 0.3, 0.02)
+    procmine.save(method().fit(cases, [("a", *cases.columns[row], "z") for row in happens]), tmp_path / "model")
+    model = procmine.load(tmp_path / "model")
+    assert model.has_signal_
+    for name in cases:
+        for value, chance in ((True, 0.3), (False, 0.02)):
+            group = cases[cases[name] == value]
+            assert model.expected_counts(group)[name] / len(group) == pytest.approx(chance, abs=0.025)
+            case = dict.fromkeys(cases, False) | {name: value}  # About 60 cases are like it, hence the wider margin.
+            assert chance_of(model, case, name) == pytest.approx(chance, abs=0.06 if value else 0.025)
+
+
+@pytest.mark.parametrize("kind", ["number", "many values", "exclusive or"])
+def test_any_subgroup_is_calibrated(kind):
+    random = np.random.default_rng(1)
+    cases = pd.DataFrame(random.random((6000, 3)), columns=list("pqr")).assign(code=random.integers(100, size=6000))
+    groups = {
+        "number": cases.p < 0.1,
+        "many values": cases.code % 2 > 0,
+        "exclusive or": (cases.q > 0.5) ^ (cases.r > 0.5),
+    }
+    group, cases = groups[kind], cases.astype({"code": str})
+    traces = np.where(random.random(6000) < np.where(group, 0.02, 0.3), "axb", "ab").tolist()
+    flow = FlowMiner().fit(cases, traces)
+    for rows, chance in ((cases[group], 0.02), (cases[~group], 0.3)):
+        assert flow.expected_counts(rows)["x"] / len(rows) == pytest.approx(chance, abs=0.025)
+    assert flow.expected_counts(pd.DataFrame(index=range(6000)))["x"] == pytest.approx(traces.count("axb"), rel=0.01)
+
+
+def test_the_chance_of_an_order_is_calibrated():
+    cases = pd.DataFrame({"p": [True, False] * 500})
+    swapped = np.random.default_rng(0).random(1000) < np.where(cases.p, 0.35, 0.05)
+    flow = FlowMiner().fit(cases, np.where(swapped, "acb", "abc").tolist())
+    for value in (True, False):
+        chance = flow.most_probable({"p": value})["probability"][1]
+        assert chance == pytest.approx(swapped[cases.p == value].mean(), abs=0.01)
+
+
+def test_small_loans_are_rarely_approved(public_data):
+    log = procmine.read_log(public_data / "logs" / "bpic2012.xes.gz")
+    split = int(0.8 * len(log.cases))
+    flow, later = FlowMiner().fit(log.cases[:split], log.traces[:split]), log.cases[split:]
+    assert flow.has_signal_
+    assert flow.expected_counts(later[later["AMOUNT_REQ"] <= 3050])["A_APPROVED"] <= 15
+
+
+@pytest.mark.parametrize(("size", "small_side"), [(8, 4), (8, 3), (11, 5), (14, 3), (14, 7)])
+def test_a_perfect_rule_is_found_in_a_handful_of_cases(size, small_side):
+    cases = pd.DataFrame({"kind": ["a"] * small_side + ["b"] * (size - small_side)})
+    traces = ["abc" if kind == "a" else "ac" for kind in cases["kind"]]
+    assert FlowMiner().fit(cases, traces).score(cases, traces) == 1
+
+
+def test_a_handful_of_cases_without_a_rule_gets_none():
+    assert not FlowMiner().fit(pd.DataFrame({"kind": list("aabb") * 3}), ["abc", "ac"] * 6).has_signal_
+
+
+def test_a_thousand_products_decide_the_route():
+    random = np.random.default_rng(0)
+    products, routes = random.integers(1000, size=22_000), random.choice(["abcde", "axye", "abze"], 1000)
+    cases, traces = pd.DataFrame({"product": products.astype(str)}), routes[products].tolist()
+    flow = FlowMiner().fit(cases[:20_000], traces[:20_000])
+    assert flow.score(cases[20_000:], traces[20_000:]) >= 0.99
+    assert len(flow.graph_.draw().svg) < 30_000
+
+
+@pytest.mark.parametrize("as_flags", [True, False])
+def test_an_exclusive_or_is_found(as_flags):
+    cases = pd.DataFrame(np.random.default_rng(0).random((800, 6)), columns=list("pqrstu"))
+    traces = np.where((cases.q > 0.5) ^ (cases.t > 0.5), "abxc", "abyzc").tolist()
+    cases = cases > 0.5 if as_flags else cases
+    assert FlowMiner().fit(cases[:500], traces[:500]).score(cases[500:], traces[500:]) >= 0.99
+
+
+def test_confidence_is_the_share_that_really_goes_that_way():
+    """Four in ten large claims are dropped. That is closer to a review than to paying, and still no review."""
+    graph = program_graph(["a", If(Term("size", ">", 0), "r", "pqs")])
+    measure_support(graph, CaseTable({"size": [1] * 10 + [0] * 5}), Variants.of(["ar"] * 6 + ["a"] * 4 + ["apqs"] * 5))
+    assert graph.rules.set_index("then")["confidence"].to_dict() == {"r": 0.6, "p": 1}
+
+
+@pytest.mark.parametrize("method", [FlowMiner, ConSequence, procmine.KNN, procmine.POSCL, procmine.DATS])
+def test_the_order_of_the_rows_changes_nothing(method):
+    cases, traces, _ = simulate_graph(150, seed=1)
+    traces, order = add_noise(traces, delete=0.3), np.random.default_rng(0).permutation(150)
+    first, second = method().fit(cases, traces), method().fit(cases.iloc[order], traces[order])
+    assert list(first.predict(cases)) == list(second.predict(cases))
+    assert first.expected_counts(cases).to_dict() == second.expected_counts(cases).to_dict()
+
+
+@pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.coo_array])
+def test_a_sparse_matrix_is_numbers(form):
+    matrix = np.eye(3)[np.arange(60) % 3]
+    traces = [tuple("abc" if row[1] else "ac") for row in matrix]
+    flow = FlowMiner().fit(form(matrix), traces)
+    assert list(flow.predict(form(matrix))) == list(flow.predict(matrix)) == traces
+    with pytest.raises(InputError, match="3 columns"):
+        flow.predict(matrix[:, :2])
+
+
+def test_a_saved_model_holds_no_training_case(tmp_path):
+    cases = pd.DataFrame({"name": [f"secret {number}" for number in range(40)], "p": [True, False] * 20})
+    flow = FlowMiner().fit(cases, ["abc", "ac"] * 20)
+    procmine.save(flow, tmp_path / "model")
+    assert "secret" not in repr(vars(procmine.load(tmp_path / "model")))
+    assert flow.fit(cases, ["ax", "ay"] * 20).expected_counts(cases).to_dict() == pytest.approx(
+        {"a": 40, "x": 20, "y": 20}
+    )
