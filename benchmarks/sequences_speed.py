@@ -23,8 +23,8 @@ import pandas as pd
 from benchmarks.common import DATA, cpu_seconds, publish
 from procmine import ConSequence, FlowMiner, nls
 from procmine.logs.case_table import CaseTable
-from procmine.sequences.study.protocol import load_public
 from procmine.sequences.evaluation import random_split
+from procmine.sequences.study.protocol import load_public
 from procmine.sequences.study.simulation import simulate_line
 
 PEER = os.environ.get("PROCMINE_CONSEQUENCE_PEER")

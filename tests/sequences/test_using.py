@@ -93,8 +93,21 @@ def test_exports_allow_exactly_the_graphs_paths(tmp_path):
         played = extensive.apply(*net, parameters={"maxTraceLength": 20})
         assert {tuple(event["concept:name"] for event in trace) for trace in played} == paths_of(graph)
     assert "if finish is paint" in (tmp_path / "flow.bpmn").read_text()
+    assert ET.parse(tmp_path / "flow.pnml").getroot().tag == "{http://www.pnml.org/version-2009/grammar/pnml}pnml"
     with pytest.raises(InputError, match="export format"):
         graph.export(tmp_path / "flow.png")
+
+
+def test_each_bpmn_choice_has_a_default_and_conditions_that_exclude_each_other(tmp_path):
+    simulate_workshop(10).truth.export(tmp_path / "flow.bpmn")
+    document = ET.parse(tmp_path / "flow.bpmn")
+    conditions = {
+        flow.get("id"): flow.findtext("{*}conditionExpression") for flow in document.iterfind(".//{*}sequenceFlow")
+    }
+    for gateway in document.iterfind(".//{*}exclusiveGateway"):
+        if len(ways := [flow.text for flow in gateway.iterfind("{*}outgoing")]) > 1:
+            assert [way for way in ways if not conditions[way]] == [gateway.get("default")]
+    assert {"product is table", "(product is chair) and not (product is table)"} <= set(conditions.values())
 
 
 def test_a_large_graph_draws_every_activity():

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from ...core.drawing import new_graph
+from ...models.formats.layout import BPMN_NAMESPACES, bpmn_layout
 from ...models.formats.markup import xml_text
-from .drawing import draw_flow, layout_effort
+from .drawing import draw_flow
 from .outline import Outline
 
 # %% ../../../nbs/sequences/graph/export.ipynb #e3e1d4b2
@@ -52,13 +52,6 @@ def petri_net(graph: Outline) -> tuple[Any, Any, Any]:
     return net, initial, final
 
 # %% ../../../nbs/sequences/graph/export.ipynb #783ba03e
-_SIZES = {"task": (130, 60), "exclusiveGateway": (50, 50), "startEvent": (36, 36), "endEvent": (36, 36)}
-_NAMESPACES = {
-    "bpmn": "http://www.omg.org/spec/BPMN/20100524/MODEL",
-    "bpmndi": "http://www.omg.org/spec/BPMN/20100524/DI",
-    "dc": "http://www.omg.org/spec/DD/20100524/DC",
-    "di": "http://www.omg.org/spec/DD/20100524/DI",
-}
 _Elements = dict[str, tuple[str, str]]  # Id -> kind and name
 
 
@@ -96,32 +89,9 @@ def _bpmn_parts(graph: Outline) -> tuple[_Elements, _Flows]:
     return elements, flows
 
 
-def _bpmn_diagram(elements: _Elements, flows: _Flows) -> Any:
-    "Where everything goes on the page. Most editors show nothing without this."
-    layout = new_graph(rankdir="LR", nodesep=0.7, ranksep=0.9, **{**layout_effort(len(flows)), "splines": "polyline"})
-    for key, (kind, _) in elements.items():
-        layout.add_node(key, label="", width=_SIZES[kind][0] / 72, height=_SIZES[kind][1] / 72, fixedsize=True)
-    layout.add_edges_from([flow[:2] for flow in flows], arrowhead="none")
-    layout.layout("dot")
-    plane, frame, line = (ElementMaker(namespace=_NAMESPACES[prefix]) for prefix in ("bpmndi", "dc", "di"))
-    drawn = []
-    for key, (kind, _) in elements.items():
-        (x, y), (width, height) = map(float, layout.get_node(key).attr["pos"].split(",")), _SIZES[kind]
-        bounds = frame.Bounds(x=f"{x - width / 2:.0f}", y=f"{y - height / 2:.0f}", width=str(width), height=str(height))
-        drawn.append(plane.BPMNShape(bounds, id=f"{key}_shape", bpmnElement=key))
-    for number, (source, target, *_) in enumerate(flows):
-        points = [point.split(",") for point in layout.get_edge(source, target).attr["pos"].split()[::3]]
-        drawn.append(
-            plane.BPMNEdge(
-                *(line.waypoint(x=x, y=y) for x, y in points), id=f"flow{number}_line", bpmnElement=f"flow{number}"
-            )
-        )
-    return plane.BPMNDiagram(plane.BPMNPlane(*drawn, id="plane", bpmnElement="process"), id="diagram")
-
-
 def bpmn(graph: Outline) -> str:
     "The graph as a BPMN 2.0 document, laid out."
-    make, (elements, flows) = ElementMaker(namespace=_NAMESPACES["bpmn"], nsmap=_NAMESPACES), _bpmn_parts(graph)
+    make, (elements, flows) = ElementMaker(namespace=BPMN_NAMESPACES[None], nsmap=BPMN_NAMESPACES), _bpmn_parts(graph)
     nodes = {key: make(kind, id=key, name=name) for key, (kind, name) in elements.items()}
     links = []
     for number, flow in enumerate(flows):
@@ -135,9 +105,7 @@ def bpmn(graph: Outline) -> str:
         elif flow.condition:
             links[-1].append(make.conditionExpression(flow.condition))
     process = make.process(*nodes.values(), *links, id="process", isExecutable="false")
-    return _document(
-        make.definitions(process, _bpmn_diagram(elements, flows), id="flow", targetNamespace="urn:procmine")
-    )
+    return _document(make.definitions(process, bpmn_layout(process), id="flow", targetNamespace="urn:procmine"))
 
 # %% ../../../nbs/sequences/graph/export.ipynb #b82ed6af
 FORMATS: dict[str, Callable[[Outline], str]] = {
