@@ -62,6 +62,7 @@ from .sequences.explorer import SequenceExplorer as SequenceExplorer
 from .sequences.flowminer.flowminer import FlowMiner as FlowMiner
 from .sequences.graph.graph import EventFlowGraph as EventFlowGraph
 from .sequences.report import sequence_report as sequence_report
+from .sequences.rules.ant_miner import CAntMinerPB as CAntMinerPB
 from .sequences.rules.classy import CLASSY as CLASSY
 from .sequences.rules.gerd import GERD as GERD
 from .streams.baselines.dynatrain import DynaTrainCDD as DynaTrainCDD
