@@ -8,7 +8,7 @@ __all__ = ['CaseAttributes']
 # %% ../../nbs/logs/attributes.ipynb #f9af527c
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -122,17 +122,14 @@ class CaseAttributes:
         }
         return pd.DataFrame(found, self.traces.index)
 
-    @cached_property
-    def _sources(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    def _sources(self) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         "For each column, each case's first row with a value, and whether that row is the case's start."
-        found = {}
         for name in self.rows.columns.drop([CASE, ACTIVITY, TIMESTAMP, START, LIFECYCLE], errors="ignore"):
             rows = self._first_rows(self.rows[name].notna().to_numpy())
             at_start, filled = rows == self.first, np.count_nonzero(rows >= 0)
             if _USUALLY_FIRST * filled <= at_start.sum() < filled:
                 at_start |= (rows == self._registrations) & (rows >= 0)
-            found[name] = rows, at_start
-        return found
+            yield name, rows, at_start
 
     @cached_property
     def _registrations(self) -> np.ndarray:
@@ -144,7 +141,7 @@ class CaseAttributes:
     def known_at_start(self) -> tuple[pd.DataFrame, dict[str, str]]:
         "The values known when each case starts, and the reason for each column that is not among them."
         known, reasons = {}, {}
-        for name, (rows, at_start) in self._sources.items():
+        for name, rows, at_start in self._sources():
             if not (filled := np.count_nonzero(rows >= 0)):
                 reasons[name] = "It is empty."
             elif at_start.sum() < _SOME_FIRST * filled:
@@ -166,7 +163,7 @@ class CaseAttributes:
         "The columns whose `first_recorded` values may not be known when a case starts, each with the reason."
         hindsight = {_LATER, _VARIANT, _DURATION, _COUNT, _OUTCOME, _CLOSURE, _STATUS, _ISSUED}
         reasons, later = self.known_at_start()[1], {}
-        for name, (rows, at_start) in self._sources.items():
+        for name, rows, at_start in self._sources():
             if reasons.get(name) in hindsight:
                 later[name] = reasons[name]
             elif count := np.count_nonzero(~at_start & (rows >= 0)):

@@ -235,7 +235,7 @@ def _time_roles(frame: pd.DataFrame, free: list[str], name: str) -> dict[str, st
         other for other in dated if is_clock and may_hold_dates(frame[other]) and clock_column(frame, other) == name
     ]
     name = next(iter(_matching(dates, [_DATES]) or dates), name)
-    if may_hold_dates(frame[name]):
+    if dated and may_hold_dates(frame[name]):
         dated = [other for other in dated if other != name and may_hold_dates(frame[other])]
     return dict(zip([TIMESTAMP, START], [name, *_start_of(name, dated)], strict=False))
 

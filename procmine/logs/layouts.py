@@ -7,6 +7,7 @@ __all__ = ['FIELDS', 'ZERO_DATE', 'shapes_of', 'Layout', 'layout_of', 'holds_dat
 
 # %% ../../nbs/logs/layouts.ipynb #f9af527c
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -105,6 +106,7 @@ def _digits(match: re.Match[str], field: str) -> list[tuple[int, int]]:
     return list(zip(places, weights, strict=False))
 
 
+@lru_cache(1024)
 def layout_of(shape: str) -> Layout | None:
     "The layout of a shape, or None if it is no date."
     match = next((found for pattern in _PATTERNS if (found := pattern.fullmatch(shape))), None)

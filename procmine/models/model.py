@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.state import saveable
+from ..logs.values import TEXT
 from .net import Net
 
 # %% ../../nbs/models/model.ipynb #c7125767
@@ -56,8 +57,8 @@ def _activity_table(activities: pd.DataFrame | Mapping[str, str | Activity]) -> 
         ids, rows = list(table.index), table[list(Activity._fields)].to_numpy().tolist()
     else:
         ids, rows = list(activities), [Activity(row) if isinstance(row, str) else row for row in activities.values()]
-    columns = {name: pd.array([row[at] for row in rows], dtype="str") for at, name in enumerate(Activity._fields)}
-    return pd.DataFrame(columns, pd.Index(ids, dtype="str", name="id"), copy=False)
+    columns = {name: pd.array([row[at] for row in rows], TEXT) for at, name in enumerate(Activity._fields)}
+    return pd.DataFrame(columns, pd.Index(ids, dtype=TEXT, name="id"), copy=False)
 
 
 @saveable("ProcessModel")

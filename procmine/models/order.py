@@ -12,7 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from .concurrency import behaviour_from_pairs
-from .net import Behaviour, Net, Packing, consumers_of, set_bits
+from .net import Behaviour, Net, Packing, consumers_of
 
 # %% ../../nbs/models/order.ipynb #4917ab77
 MAX_WORK = 150_000  # Transitions tried and markings revisited, in a net of ordinary size
@@ -83,44 +83,42 @@ class TokenGame:
         if self.work < 0:
             raise TooManyStatesError
 
-    def _enabled(self, move: _Move, marking: int) -> bool:
-        return ((marking | self.top_bits) - move.takes) & self.top_bits == self.top_bits and not marking & move.blockers
-
     def _fire(self, first: _Move, marking: int) -> int:
         "The marking after `first` and the uncontested moves that follow it. Each fires once, so a cycle of them ends."
-        waiting, done = [first], set()
+        waiting, done, top_bits = [first], set(), self.top_bits
         while waiting:
-            move = waiting.pop()
-            if self._enabled(move, marking):
-                marking = ((marking - move.takes) & move.keeps) + move.gives
-                if marking & self.top_bits:
+            number, takes, gives, keeps, _, opens = waiting.pop()
+            if ((marking | top_bits) - takes) & top_bits == top_bits and number not in done:
+                marking = ((marking - takes) & keeps) + gives
+                if marking & top_bits:
                     raise TooManyStatesError
-                done.add(move.number)
-                waiting += [later for later in move.opens if later.number not in done]
+                done.add(number)
+                waiting += opens
         self.fired |= done
-        self.spend(len(done))
+        self.work -= len(done)
         return marking
 
-    def _candidates(self, marking: int) -> list[_Move]:
-        marked = set_bits((marking + self.low_bits) & self.top_bits)
-        candidates = [move for place in (None, *marked) for move in self.by_first_input[place]]
-        self.spend(len(candidates))
-        return candidates
+    def _supplied(self, marking: int) -> list[_Move]:
+        "The moves whose tokens are there."
+        top_bits, moves = self.top_bits, self.by_first_input[None].copy()
+        marked, raised = (marking + self.low_bits) & top_bits, marking | top_bits
+        while marked:
+            moves += self.by_first_input[highest := marked.bit_length() - 1]
+            marked ^= 1 << highest
+        self.spend(len(moves))
+        return [move for move in moves if (raised - move.takes) & top_bits == top_bits]
 
     def is_ordinary(self, marking: int) -> bool:
         "Whether the marking would go on alike if no transition cleared places or waited for them to be empty."
         return not any(
-            marking & move.blockers or (marking - move.takes) & ~move.keeps
-            for move in self._candidates(marking)
-            if self._enabled(move._replace(blockers=0), marking)
+            marking & move.blockers or (marking - move.takes) & ~move.keeps for move in self._supplied(marking)
         )
 
     def successors(self, marking: int) -> list[tuple[int | None, int]]:
         "Each activity, or `None`, that can occur next, with the marking that it leaves."
+        steps, moves = self.net.transitions, self._supplied(marking)
         return [
-            (self.net.transitions[move.number].activity, self._fire(move, marking))
-            for move in self._candidates(marking)
-            if self._enabled(move, marking)
+            (steps[move.number].activity, self._fire(move, marking)) for move in moves if not marking & move.blockers
         ]
 
 # %% ../../nbs/models/order.ipynb #42e4dd3a

@@ -152,6 +152,7 @@ def test_several_columns_make_an_activity(read):
     assert read(xes("job 'sub step'", "job")).traces.tolist() == [("Work+a", "Work+b")]
     assert read('case,"a,b",a,b\n1,x,y,\n', activity="a,b").traces["1"] == ("x",)
     assert read('case,"a,b",a,b\n1,x,y,\n', activity=["a", "b"]).traces["1"] == ("y",)
+    assert read("who,what\n1,x\n", case="who", activity=["what", "who"]).traces["1"] == ("x+1",)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import gzip
 import random
 import subprocess
 import sys
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -101,6 +102,25 @@ def far_corner(path, cell):
     book.save(path)
 
 
+@pytest.mark.parametrize("cell", ["AW1000000", "A900000", "BZ2", "B40"])
+def test_a_stray_cell_changes_nothing(tmp_path, cell):
+    book = openpyxl.Workbook()
+    for row in [("case", "activity"), (1, "Open"), (1, "Close")]:
+        book.active.append(row)
+    book.active[cell] = 5
+    book.save(tmp_path / "log.xlsx")
+    log = read_log(tmp_path / "log.xlsx")
+    assert log.traces.to_dict() == {"1": ("Open", "Close")} and log.events.shape == (2, 3)
+    assert any("left out" in note for note in log.notes)
+
+
+def test_rare_attributes_share_a_column(read):
+    event = '<event><string key="concept:name" value="a"/><int key="k{0}" value="{0}"/></event>'.format
+    content = f"<log><trace>{''.join(map(event, range(300)))}</trace></log>"
+    assert read(content).events["rare attributes"].tolist() == [{f"k{key}": str(key)} for key in range(300)]
+    assert read(content, attributes=["k7"]).cases["k7"].tolist() == [7]
+
+
 def sparse_xes(keys, events):
     attributes = "".join(f'<int key="{key}" value="1"/>' for key in range(keys))
     return f"<log><trace><event>{attributes}</event>{'<event/>' * events}</trace></log>".encode()
@@ -136,6 +156,9 @@ def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
         (tmp_path / limit).write_bytes(content)
     far_corner(tmp_path / "cells in a sheet", "XFD1048576")
     far_corner(tmp_path / "000 cells in a sheet", "CA1000000")
+    with zipfile.ZipFile(tmp_path / "0 cells in a sheet", "w") as book:
+        row = '<table:table-row table:number-rows-repeated="1000000"><table:table-cell office:value-type="float"'
+        book.writestr("content.xml", f'{row} table:number-columns-repeated="1000"/>')
     with (tmp_path / "bytes after unpacking").open("wb") as sparse:
         sparse.truncate(5 * 2**30)
     run = subprocess.run(

@@ -27,14 +27,16 @@ from ..values import quoted
 
 # %% ../../../nbs/logs/reading/delimited.ipynb #425a9da1
 def _rows(content: bytes, separator: str, strict: bool = False) -> Any:
-    lines = TextIOWrapper(BytesIO(content), "utf-8", errors="ignore", newline="")  # `_head` may cut a letter in two.
+    lines = TextIOWrapper(
+        BytesIO(content), "utf-8", errors="ignore", newline=""
+    )  # A file's start may end within a letter.
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _head(content: bytes, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):  # A wrong separator can open a quote that never closes.
-        rows.extend(islice(_rows(content[: 2**22], separator), HEAD_ROWS))
+        rows.extend(islice(_rows(content, separator), HEAD_ROWS))
     return rows
 
 
@@ -127,7 +129,10 @@ def read_delimited(
 ) -> Table:
     "Read CSV, with every cell as text."
     content = _without_layout(content)
-    heads = {separator: _head(content, separator) for separator in ",;\t|"}
+    start = content[: 2**22]
+    heads = {
+        separator: _head(start, separator) for separator in [mark for mark in ",;\t|" if ord(mark) in start] or ","
+    }
     separator = max(heads, key=lambda separator: _fit(heads[separator], named))
     if not heads[separator] and content.strip():
         raise InputError("its first row is not that of a table. Save the log as CSV, XES, Excel or Parquet.")

@@ -7,10 +7,14 @@ __all__ = ['ids_as_text', 'typed_cells', 'checked_events']
 
 # %% ../../../nbs/logs/reading/events.ipynb #269f5d64
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from ...core.errors import InputError
 from procmine.logs.columns import (
@@ -28,7 +32,18 @@ from ..limits import LIMITS, require_within
 from .table import FLATTEN, Table, left_out_note, unique_names
 from .times import read_times, stand_ins, without_blanks
 from .timestamps import parse_times
-from ..values import MISSING_WORDS, NULLS, as_text, cell_error, first_values, quoted, text_columns, typed
+from procmine.logs.values import (
+    MISSING_WORDS,
+    NULLS,
+    among,
+    arrow_text,
+    as_text,
+    cell_error,
+    first_values,
+    quoted,
+    text_columns,
+    typed,
+)
 
 # %% ../../../nbs/logs/reading/events.ipynb #098ca1d6
 _SPELLINGS = sorted({*NULLS, "NaN", *(spell(word) for word in MISSING_WORDS for spell in (str, str.upper, str.title))})
@@ -36,7 +51,7 @@ _SPELLINGS = sorted({*NULLS, "NaN", *(spell(word) for word in MISSING_WORDS for 
 
 def _missing_ids(ids: pd.Series) -> list[str]:
     "The words among the ids that stand for none."
-    if not (is_word := ids.isin(_SPELLINGS)).any():
+    if not (is_word := among(ids, _SPELLINGS)).any():
         return []
     others = pd.Series(ids[~is_word].dropna().unique())
     same_length = others.str.len().nunique() == 1
@@ -51,7 +66,7 @@ def ids_as_text(column: pd.Series) -> pd.Series:
     ids = as_text(column)
     if any(re.fullmatch(r"""[\[{]\s*(['"].*|.*,.*)[\]}]""", text) for text in first_values(ids)):
         raise cell_error(ids, ids.str.match(r"[\[{]"), f"is a list of objects, and no case id. {FLATTEN}")
-    if ids.str.contains("+", regex=False).any():
+    if pc.any(pc.match_substring(arrow_text(ids), "+")).as_py():
         rounded = ids.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d")
         if rounded.any():
             raise cell_error(ids, rounded, "is an id that was rounded as a number. Export the column as text.")
@@ -59,9 +74,10 @@ def ids_as_text(column: pd.Series) -> pd.Series:
 
 
 def _note_lookalikes(what: str, distinct: Any, notes: list[str]) -> None:
-    names = pd.Series(distinct).dropna()
-    spelling = names.str.normalize("NFKC").str.lower().str.replace(r"[\s.]", "", regex=True)
-    if alike := sorted(names[spelling.duplicated(keep=False)], key=plain_name):
+    names = [name for name in distinct.tolist() if isinstance(name, str)]
+    spellings = ["".join(normalize("NFKC", name).lower().replace(".", "").split()) for name in names]
+    uses = Counter(spellings)
+    if alike := sorted((name for name, key in zip(names, spellings, strict=True) if uses[key] > 1), key=plain_name):
         notes.append(f"These {what} differ only in case, spaces or dots, and were kept apart: {quoted(alike, 6)}.")
 
 
@@ -75,7 +91,7 @@ def _require_plausible(events: pd.DataFrame, notes: list[str]) -> None:
 
 # %% ../../../nbs/logs/reading/events.ipynb #86b85fbf
 def _without_nulls(text: pd.Series) -> pd.Series:
-    return text.mask(nulls) if (nulls := text.isin(NULLS)).any() else text
+    return text.mask(nulls) if (nulls := among(text, NULLS)).any() else text
 
 
 def typed_cells(
@@ -83,13 +99,14 @@ def typed_cells(
 ) -> pd.DataFrame:
     "The frame with numbers, booleans and dates in those of the named columns that spell them."
     frame = typed(frame, names, table.notes, decimal, table.decimal_point, table.fractions)
-    for name in text_columns(frame[names]):
+    for name in [name for name in text_columns(frame) if name in names]:
         if holds_dates(frame[name]):
             with suppress(InputError):  # Nothing rests on an attribute's dates, so unclear ones stay as typed.
                 dates = parse_times(without_blanks(frame[name]), dayfirst).values
                 frame[name] = dates.mask(stand_ins(dates))
         else:
-            frame[name] = _without_nulls(frame[name])
+            if among(frame[name], NULLS).any():
+                frame[name] = _without_nulls(frame[name])
             if len(distinct := frame[name].unique()) <= 1000:
                 _note_lookalikes(f"values of {name!r}", distinct, table.notes)
     return frame
@@ -98,11 +115,13 @@ def typed_cells(
 def _without_gaps(table: Table, events: pd.DataFrame, roles: dict[str, str], drop: bool) -> pd.DataFrame:
     for role in [role for role in (CASE, ACTIVITY, TIMESTAMP) if role in roles]:
         column = events[role]
-        gaps = column.isna()
+        gaps = column.array.isna()
         if role != TIMESTAMP:
             # A trace is a case whatever it is called.
             words = [] if table.empty_cases is not None else _missing_ids(column) if role == CASE else NULLS
-            gaps |= column.isin(["", *words]) | column.str.isspace()
+            gaps = (
+                gaps | among(column, ["", *words]) | np.asarray(pc.utf8_is_space(arrow_text(column)).fill_null(False))
+            )
         if gaps.any() and not drop:
             mend = "Fill it in, delete the row, or pass drop_incomplete=True."
             written = table.frame.loc[events.index, roles[role]]

@@ -6,7 +6,7 @@
 __all__ = ['read_log', 'read_cases']
 
 # %% ../../../nbs/logs/reading/read.ipynb #9230cbc3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -43,15 +43,18 @@ def _names(option: Any, columns: Collection[str] = ()) -> list[Any]:
     return list(filter(is_name, option if pd.api.types.is_list_like(option) else [option]))
 
 
-def _activity_column(frame: pd.DataFrame, option: Any) -> str | None:
+def _activity_column(frame: pd.DataFrame, option: Any, taken: Iterable[Any]) -> str | None:
     "The column that `activity=` names. Several are joined into one, as by a classifier of XES."
     names = list(dict.fromkeys(find_column(name, frame.columns) for name in _names(option, frame.columns)))
     if len(names) < 2:
         return next(iter(names), None)
-    joined, *others = [as_text(frame[name] if name == RESOURCE else frame.pop(name)) for name in names]
+    joined, *others = [as_text(frame[name]) for name in names]
     for part in others:
         joined = (joined + "+" + part).fillna(joined).fillna(part)
     frame[",".join(names)] = joined
+    # The parts go, since a lifecycle that is in the activity pairs nothing. Those with a role of their own stay.
+    kept = {RESOURCE, *(find_column(name, frame.columns) for name in taken if is_name(name))}
+    frame.drop(columns=[name for name in names if name not in kept], inplace=True)
     return ",".join(names)
 
 
@@ -73,7 +76,8 @@ def _roles(table: Table, named: dict[str, Any]) -> dict[str, str]:
     if not len(table.frame):
         raise InputError("it holds no events: there are no rows or only empty traces. Export it again.")
     keys = named[ACTIVITY] if ACTIVITY in table.frame or _names(named[ACTIVITY]) else table.classifier
-    roles = recognise(table.frame, named | {ACTIVITY: _activity_column(table.frame, keys)}, table.notes)
+    taken = [name for role, name in named.items() if role != ACTIVITY]
+    roles = recognise(table.frame, named | {ACTIVITY: _activity_column(table.frame, keys, taken)}, table.notes)
     if CASE not in roles and (objects := [name for name in table.frame if name.startswith("ocel:type")]):
         raise InputError(f"it has objects and no cases: {quoted(objects)}. {FLATTEN}")
     if missing := [OPTIONS[role] for role in (CASE, ACTIVITY) if role not in roles]:
@@ -139,7 +143,8 @@ def read_log(
             )
         return _told(source if attributes is None else replace(source, attributes=attributes), end_activities, finished)
     source = in_stream_order(source) if isinstance(source, pd.DataFrame) else source
-    with opened(source, [str(name) for option in named.values() for name in _names(option)], sheet, encoding) as table:
+    given = [*named.values(), attributes, finished if isinstance(finished, str) else None]
+    with opened(source, [str(name) for option in given for name in _names(option)], sheet, encoding) as table:
         roles = _roles(table, named)
         events, rows = _arranged(
             table, checked_events(table, roles, dayfirst, decimal, drop_incomplete), order, lifecycle

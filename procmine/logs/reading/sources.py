@@ -101,7 +101,7 @@ def _from_file(path: Path, named: Collection[str], sheet: str | None, encoding: 
     if re.match(_XML_START, head):
         tags = read_tags(content)
         del content  # The document is larger than everything that is made from it.
-        table = xes_table(tags)
+        table = xes_table(tags, named)
     else:
         table = read_delimited(content, named)
     table.notes[:0] = notes

@@ -8,7 +8,8 @@ __all__ = ['read_workbook']
 # %% ../../../nbs/logs/reading/spreadsheets.ipynb #f9af527c
 import re
 import zipfile
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from functools import reduce
 from io import BytesIO
 from typing import NamedTuple
@@ -21,22 +22,91 @@ from .table import HEAD_ROWS, Table, column_names, find_header, header_rank, tab
 from ..values import cell_text, quoted
 
 # %% ../../../nbs/logs/reading/spreadsheets.ipynb #b8925725
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*><[fiv]')
+_FILLED = rb"""<(?:\w+:)?c\s[^<>]*?\br=["']%s["'][^<>/]*>\s*<(?:\w+:)?[fiv]"""
+_FILLED_CELL = re.compile(_FILLED % rb"([A-Z]{1,3})(\d{1,9})")
+_OPEN_PARTS = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(\s[^<>]*?)?(/?)>")
+_REPEATS = re.compile(rb'number-\w+-repeated="(\d{1,12})"')
+_FAR_ROWS, _FAR_COLUMNS, _MOST_STRAYS = 1000, 10, 10
 
 
 def _require_small_grid(height: int, width: int) -> None:
     require_within("cells in a sheet", height * width, "Delete stray cells, or save it as CSV.")
 
 
-def _measure(archive: zipfile.ZipFile, packed_size: int) -> None:
-    require_unpackable(sum(member.file_size for member in archive.infolist()), packed_size)
-    for member in archive.infolist():
-        is_small_sheet = member.filename.startswith("xl/worksheets/") and member.file_size < 2**25
-        if is_small_sheet and (cells := _FILLED_CELL.findall(archive.read(member))):
-            width = max(reduce(lambda total, letter: 26 * total + letter - 64, name, 0) for name in dict(cells))
-            _require_small_grid(max(int(row) for _, row in cells), width)
+def _blocks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    "A member, cut between its rows."
+    with archive.open(name) as stream:
+        rest = b""
+        while block := stream.read(max(2**22, len(rest))):
+            whole, mark, rest = (rest + block).rpartition(b"row>")
+            yield whole + mark
+        yield rest
 
 
+def _number(letters: bytes) -> int:
+    return reduce(lambda total, letter: 26 * total + letter - ord("@"), letters, 0)
+
+
+def _beyond(counts: Counter[bytes], number: Callable[[bytes], int], gap: int) -> list[bytes]:
+    "The last rows or columns, if they hold one cell each and a wide gap parts them from the others."
+    names, strays = sorted(counts, key=number), list[bytes]()
+    for at in range(len(names) - 1, max(len(names) - 1 - _MOST_STRAYS, 0), -1):
+        if counts[names[at]] > 1:
+            break
+        if number(names[at]) - number(names[at - 1]) > gap:
+            strays = names[at:]
+    return strays
+
+
+def _stray_cells(archive: zipfile.ZipFile, name: str) -> bytes | None:
+    "Measure an Excel sheet, and give the pattern of the names of its stray cells."
+    columns, rows, height = Counter[bytes](), Counter[bytes](), 0
+    for cells in filter(None, map(_FILLED_CELL.findall, _blocks(archive, name))):
+        letters, numbers = zip(*cells, strict=True)
+        columns.update(letters)
+        rows.update(numbers)
+        _require_small_grid(height := max(height, *map(int, set(numbers))), max(map(_number, columns)))
+    patterns = [rb"[A-Z]+" + row for row in _beyond(rows, int, _FAR_ROWS)]
+    return b"|".join(patterns + [column + rb"\d+" for column in _beyond(columns, _number, _FAR_COLUMNS)]) or None
+
+
+def _measure_open_document(archive: zipfile.ZipFile) -> None:
+    row = column = width = 0
+    for block in _blocks(archive, "content.xml"):
+        for kind, attributes, is_empty in _OPEN_PARTS.findall(block):
+            repeats = int(found[1]) if (found := _REPEATS.search(attributes)) else 1
+            if kind == b"table":
+                row = width = 0
+            elif kind == b"table-row":
+                row, column = row + repeats, 0
+            else:
+                column += repeats
+                if not is_empty or b"value-type" in attributes:
+                    _require_small_grid(row, width := max(width, column))
+
+
+def _measured(content: bytes, notes: list[str]) -> bytes:
+    "A workbook within the limits, without its stray cells."
+    archive, result = zipfile.ZipFile(BytesIO(content)), BytesIO()
+    require_unpackable(sum(member.file_size for member in archive.infolist()), len(content))
+    if "content.xml" in archive.namelist():
+        _measure_open_document(archive)
+    strays = {name: _stray_cells(archive, name) for name in archive.namelist() if name.startswith("xl/worksheets/")}
+    if not any(strays.values()):
+        return content
+    with zipfile.ZipFile(result, "w") as copy:
+        for name in archive.namelist():
+            part = archive.read(name)
+            if pattern := strays.get(name):
+                cell = re.compile(_FILLED % (b"(%s)" % pattern) + rb".*?</(?:\w+:)?c>", re.DOTALL)
+                notes.append(
+                    f"Lone cells far from a table were left out: {quoted(map(bytes.decode, cell.findall(part)))}."
+                )
+                part = cell.sub(b"", part)
+            copy.writestr(name, part)
+    return result.getvalue()
+
+# %% ../../../nbs/logs/reading/spreadsheets.ipynb #565dcf56
 class _Sheet(NamedTuple):
     rows: list[list[str]]
     fractions: set[int]  # The columns in which a cell is a number with decimals
@@ -48,11 +118,11 @@ def _read_sheet(sheet: CalamineSheet) -> _Sheet:
     fractions = {at for row in rows for at, cell in enumerate(row) if type(cell) is float and not cell.is_integer()}
     return _Sheet([list(map(cell_text, row)) for row in rows], fractions)
 
-# %% ../../../nbs/logs/reading/spreadsheets.ipynb #565dcf56
-def _sheets(content: bytes) -> dict[str, _Sheet]:
+# %% ../../../nbs/logs/reading/spreadsheets.ipynb #4a8513ce
+def _sheets(content: bytes, notes: list[str]) -> dict[str, _Sheet]:
     try:
         if content.startswith(b"PK"):
-            _measure(zipfile.ZipFile(BytesIO(content)), len(content))
+            content = _measured(content, notes)
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         return {name: _read_sheet(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names}
@@ -68,7 +138,8 @@ def read_workbook(
     sheet: str | None = None,  # By default the one with known column names and the most cells
 ) -> Table:
     "Read one sheet, with every cell as text."
-    book = _sheets(content)
+    notes: list[str] = []
+    book = _sheets(content, notes)
     sheets = {name: found.rows for name, found in book.items() if found.rows}
     if not sheets:
         raise InputError("it is empty. Save or export it again.")
@@ -84,6 +155,7 @@ def read_workbook(
     table.fractions = [
         name for at, name in enumerate(column_names(sheets[sheet][header])) if at in book[sheet].fractions
     ]
+    table.notes += notes
     if others := [name for name in sheets if name != sheet]:
         table.notes.insert(0, f"The sheet {sheet!r} was read, and not {quoted(others)}. Choose another with sheet=.")
     return table

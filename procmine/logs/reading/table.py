@@ -23,7 +23,7 @@ from ...core.errors import InputError
 from ...core.files import unguard_cell
 from ..columns import CASE, roles_among
 from ..limits import require_within
-from ..values import arrow_text, quoted, text_bytes
+from ..values import TEXT, arrow_text, quoted, text_bytes
 
 # %% ../../../nbs/logs/reading/table.ipynb #50bc1e32
 @dataclass
@@ -96,13 +96,18 @@ def header_rank(row: Sequence[str], named: Collection[str]) -> tuple[bool, int]:
 
 def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> int:
     "The position of the header among the first rows."
-    ranks = {position: header_rank(row, named) for position, row in enumerate(rows[:HEAD_ROWS]) if any(map(tidy, row))}
+    ranks, width = {}, max(map(len, rows[:HEAD_ROWS]), default=0)
+    for position, row in enumerate(rows[:HEAD_ROWS]):
+        if any(map(tidy, row)):
+            ranks[position] = header_rank(row, named)
+            if ranks[position] == (True, width - 1):  # No row can rank higher.
+                break
     if not ranks:
         raise InputError("it is empty. Save or export it again.")
     return max(ranks, key=lambda position: ranks[position])
 
 # %% ../../../nbs/logs/reading/table.ipynb #fee00dfd
-_RULE = re.compile("[-=+:|_ ]*[-=_]{2}[-=+:|_ ]*|[─-╿]+")
+_RULE_MARKS = "-=+:|_ ─┌┬┐├┼┤└┴┘"
 _TOTAL = re.compile(
     r"((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?)(\s*[:(].*| (rows|records|count)\b.*)?"
     r"|\(?[\d,.]+ (rows?|records?|zeilen?)\b.*|```|\*+",
@@ -132,7 +137,7 @@ def text_table(
     cells, notes = list(map(_tidy_column, columns)), []
     index = pd.RangeIndex(len(head) + 1, len(head) + 1 + len(cells[0]), name="row")
     lines = (" ".join(filter(None, map(tidy, row))) for row in head[:-1])
-    if titles := [text for text in lines if text and not _RULE.fullmatch(text)]:
+    if titles := [text for text in lines if text.lstrip(_RULE_MARKS)]:
         notes.append(f"Row {len(head)} holds the column names. The text above it was left out: {quoted(titles)}.")
     blank = [column.is_null().to_numpy() for column in cells]
     tests: dict[str, Callable[[Any, str], Any]] = {
@@ -149,7 +154,7 @@ def text_table(
         notes.append(f"The footer from row {index[rows[0]]} on was left out: {quoted(_filled(cells, rows[0])[:1])}.")
         kept[rows] = False
     used = {
-        name: pd.array(column, "str")
+        name: pd.array(column, TEXT)
         for name, given, column, gaps in zip(column_names(header), header, cells, blank, strict=True)
         if given or not gaps[kept].all()
     }
@@ -158,8 +163,7 @@ def text_table(
 
 
 def _is_rule(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
-    # Under a name of one letter, the rule is a single dash.
-    return pc.match_substring_regex(column, f"^(-|{_RULE.pattern})$").fill_null(True)
+    return pc.equal(pc.binary_length(pc.utf8_ltrim(column, _RULE_MARKS)), 0).fill_null(True)
 
 
 def _rows_where(
@@ -190,7 +194,7 @@ def _footer(cells: list[pa.ChunkedArray], blank: list[np.ndarray], rows: np.ndar
         if pc.any(pc.equal(column.take(rows[:at]), label)).as_py():
             break
         is_total = _TOTAL.fullmatch(label) and all(map(_AMOUNT.fullmatch, rest))
-        is_set_apart = not rest and row > rows[at - 1] + 1 and label[0].isalpha()
+        is_set_apart = not rest and row > rows[at - 1] + (1 if label[0].isalpha() else 3)
         is_remark = len(rest) < 2 and column is cells[0] and _prose(label) > max(map(_prose, usual), default=0) + 1
         if is_total or is_remark or is_set_apart:
             first = at

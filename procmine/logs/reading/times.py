@@ -10,12 +10,13 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from ..columns import CASE, START, TIMESTAMP, as_clocks, clock_column, plain_name
 from ..layouts import ZERO_DATE
 from .table import Table
 from .timestamps import parse_times
-from ..values import MISSING_WORDS, as_text, quoted
+from ..values import MISSING_WORDS, arrow_text, as_text, quoted
 
 # %% ../../../nbs/logs/reading/times.ipynb #69d75dd9
 _UNLIKELY = np.array([("-9999", "1905"), ("1969-12-31", "1970-01-03"), ("2037", "99999")], "M8[s]")
@@ -23,7 +24,7 @@ _FIVE_YEARS = np.timedelta64(5 * 365, "D")
 
 
 def _seconds(times: pd.Series) -> np.ndarray:
-    return times.dt.tz_localize(None).to_numpy().astype("M8[s]")
+    return times.array.asi8.view(f"M8[{times.array.unit}]").astype("M8[s]")
 
 
 def stand_ins(
@@ -46,6 +47,8 @@ def without_blanks(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind == "M":
         return cells
     text = as_text(cells)
+    if pc.all(pc.starts_with(arrow_text(text), "2")).as_py():  # Most columns hold only years of this century.
+        return text
     blank = text.str.fullmatch("|".join([ZERO_DATE, *map(re.escape, MISSING_WORDS)]), case=False)
     # A lone 0 is a time on a simulation's clock, whose other numbers are small too.
     if (zero := text.isin(["0", "-1"])).any() and not text[~zero].str.fullmatch(r"\d{1,4}([.,]\d*)?").any():
@@ -69,7 +72,7 @@ def _with_clock(table: Table, name: str) -> pd.Series:
 
 def _real_times(times: pd.Series, cases: pd.Series, written: pd.Series, notes: list[str]) -> pd.Series:
     "A log's only times, without their stand-ins. A day that never comes still tells that its event is the last."
-    if not (odd := pd.Series(stand_ins(times), times.index)).any():
+    if not (odd := stand_ins(times)).any():
         return times
     real = times.mask(odd)
     late = odd & (times > real.max())

@@ -7,6 +7,7 @@ __all__ = ['trace_table', 'xes_table']
 
 # %% ../../../nbs/logs/reading/xes.ipynb #8038ec43
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -14,15 +15,16 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ..columns import ACTIVITY, CASE, RESOURCE
+from ..columns import ACTIVITY, CASE, LIFECYCLE, RESOURCE, TIMESTAMP, plain_name
 from ..limits import require_within
 from .table import FLATTEN, Table, unique_names
 from .tags import Tags
 from .timestamps import parse_times
-from ..values import as_text, quoted, typed
+from ..values import among, as_text, quoted, typed
 
 # %% ../../../nbs/logs/reading/xes.ipynb #3f54f985
 _SIMPLE = {"string", "id", "int", "float", "boolean", "date"}
+_MOST_RARE_COLUMNS, _RARE, _OTHERS = 200, 0.02, "rare attributes"
 
 
 def _named(tags: Tags, names: Collection[str]) -> np.ndarray:
@@ -49,7 +51,7 @@ def _declared(column: pd.Series, types: set[str]) -> pd.Series:
     return column
 
 
-def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str) -> pd.DataFrame:
+def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str, named: Collection[str]) -> pd.DataFrame:
     "A row for each of the marked `owners`, with its attributes."
     keys: dict[str | None, int] = {}
     column_of = np.array([keys.setdefault(form.key, len(keys)) for form in tags.forms], np.int32)
@@ -58,19 +60,30 @@ def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str) -> pd.D
     counts, height = np.bincount(column_of[form], minlength=len(keys)), np.count_nonzero(owners)
     require_within("columns", np.count_nonzero(counts))
     require_within("empty cells", np.count_nonzero(counts) * height - len(row))
+    wanted = {plain_name(name.removeprefix("case:")) for name in [*named, ACTIVITY, TIMESTAMP, RESOURCE, LIFECYCLE]}
+    rare = {key for key, count in zip(keys, counts, strict=True) if key and 0 < count < _RARE * height}
+    rare = {key for key in rare if plain_name(key) not in wanted} if len(rare) > _MOST_RARE_COLUMNS else set()
+    others: dict[int, dict[str, str]] = defaultdict(dict)
     # A key's rank among the used keys fits 16 bits, which numpy sorts in linear time.
     order = np.argsort(np.cumsum(counts > 0).astype(np.int16)[column_of][form], kind="stable")
     values, columns = pd.Series(tags.values, dtype="str").array, {}
     for key, end, count in zip(keys, np.cumsum(counts), counts, strict=True):
         if key is None or not count:
             continue
-        cells, positions = order[end - count : end], np.full(height, -1)
+        cells = order[end - count : end]
+        if key in rare:
+            for at, text in zip(row[cells].tolist(), tags.values.take(value[cells]).to_pylist(), strict=True):
+                others[at][key] = text
+            continue
+        positions = np.full(height, -1)
         positions[row[cells]] = value[cells]
         column = pd.Series(values.take(positions, allow_fill=True), copy=False)
         types = {tags.forms[code].name for code in np.flatnonzero(np.bincount(form[cells]))}
         if "float" in types:  # pm4py writes a missing value of any type as this float.
-            column = column.mask(column.isin(["nan", "NaN"]))
+            column = column.mask(among(column, ["nan", "NaN"]))
         columns[prefix + key] = column if prefix + key in (CASE, ACTIVITY, RESOURCE) else _declared(column, types)
+    if others:
+        columns[prefix + _OTHERS] = pd.Series(others, pd.RangeIndex(height), object)
     return pd.DataFrame(columns, index=pd.RangeIndex(height), copy=False)
 
 # %% ../../../nbs/logs/reading/xes.ipynb #1f41ec3e
@@ -91,11 +104,12 @@ def trace_table(
         )
         ids = pd.Series(unique_names(ids), dtype="str")
     traces = traces.assign(**{CASE: ids})
-    require_within("empty cells", traces.isna().to_numpy().sum(axis=1)[trace_of].sum())
+    sizes = np.bincount(trace_of, minlength=len(traces))
+    require_within("empty cells", sum(sizes[np.asarray(column.isna())].sum() for _, column in traces.items()))
     own = events.drop(columns=traces.columns, errors="ignore")
     frame = pd.concat([own, traces.take(trace_of).set_axis(events.index)], axis=1)
     frame.index = pd.RangeIndex(1, len(frame) + 1, name="event")
-    return Table(frame, notes, empty_cases=traces[np.bincount(trace_of, minlength=len(traces)) == 0])
+    return Table(frame, notes, empty_cases=traces[sizes == 0])
 
 
 def _classifier(tags: Tags, columns: Collection[str]) -> list[str]:
@@ -110,8 +124,8 @@ def _classifier(tags: Tags, columns: Collection[str]) -> list[str]:
     return [] if [ACTIVITY] in usable else next(iter(usable), [])
 
 
-def xes_table(tags: Tags) -> Table:
-    "The table in the tags of an XES document."
+def xes_table(tags: Tags, named: Collection[str] = ()) -> Table:
+    "The table in the tags of an XES document. `named` holds the column names that the user gave."
     notes = []
     if (root := tags.forms[tags.form[0]].name) != "log":
         raise InputError(f"it is XML with the root {quoted([root])}, not an XES log. Export the log as XES or CSV.")
@@ -121,7 +135,7 @@ def xes_table(tags: Tags) -> Table:
         raise InputError(f"it has objects and no cases. {FLATTEN}")
     if strays := np.count_nonzero(all_events & ~events):
         if not events.any():  # The standard allows a bare stream of events.
-            frame = _attributes(tags, all_events & (tags.depth == 1), 1, "")
+            frame = _attributes(tags, all_events & (tags.depth == 1), 1, "", named)
             return Table(frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="event")))
         notes.append(f"Events outside any trace were left out: {strays:,}.")
     inner = _children(tags, traces, 1) & ~events | _children(tags, events, 2)
@@ -129,6 +143,10 @@ def xes_table(tags: Tags) -> Table:
     if keys := [tags.forms[form].key for form in np.unique(tags.form[inner & has_children])]:
         notes.append(f"What is nested in these attributes was left out: {quoted(dict.fromkeys(keys))}.")
     trace_of = np.cumsum(traces, dtype=np.int32)[events] - 1
-    table = trace_table(_attributes(tags, traces, 1, "case:"), _attributes(tags, events, 2, ""), trace_of, notes)
+    table = trace_table(
+        _attributes(tags, traces, 1, "case:", named), _attributes(tags, events, 2, "", named), trace_of, notes
+    )
+    if shared := [name for name in table.frame if name.endswith(_OTHERS)]:
+        notes.append(f"Rare attributes lie together in {quoted(shared)}. Name one in attributes= to give it a column.")
     table.classifier = _classifier(tags, table.frame.columns)
     return table

@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TypeAlias
 
 from lxml import etree
@@ -48,7 +49,8 @@ def about(source: object) -> Iterator[None]:
 def read_xml(path: FilePath) -> Element:
     "The root element of a file."
     with existing_file(path).open("rb") as stream:
-        content = stream.read(MAX_BYTES + 1)
+        content = stream.read(2**16)  # Most files fit, and are spared a buffer of the largest size.
+        content += stream.read(MAX_BYTES) if len(content) == 2**16 else b""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     with about(path):
         require_at_most(MAX_BYTES, len(content), "bytes")
@@ -67,9 +69,14 @@ def read_xml(path: FilePath) -> Element:
     return root
 
 # %% ../../../nbs/models/formats/markup.ipynb #ece55b41
+@lru_cache(1024)
+def _local_name(name: object) -> str:
+    return str(name).rpartition("}")[2]
+
+
 def tag(element: Element) -> str:
     "An element's name without its namespace."
-    return str(element.tag).rpartition("}")[2]
+    return _local_name(element.tag)
 
 
 def clean(text: str | None) -> str:

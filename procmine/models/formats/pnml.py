@@ -50,19 +50,26 @@ class Step(NamedTuple):
     begins: bool = True  # False if it only continues its task
 
 
+_SIDES = {"read": ["takes", "gives"], "reset": ["reset"], "inhibitor": ["inhibitor"]}
+
+
 def _transitions(activities: dict[str, int], steps: dict[str, Step], arcs: list[Arc]) -> list[Transition]:
     position = {key: activities.get(step.task or key) for key, step in steps.items() if step.begins}
-    sides = {key: {kind: Counter[Place]() for kind in ("takes", "gives", "reset", "inhibitor")} for key in steps}
-    for arc in arcs:
-        key, place = (arc.source, arc.target) if arc.source in steps else (arc.target, arc.source)
-        ordinary = ["gives" if key == arc.source else "takes"]
-        for side in {"read": ["takes", "gives"], "reset": ["reset"], "inhibitor": ["inhibitor"]}.get(
-            arc.kind, ordinary
-        ):
-            sides[key][side][place] += arc.weight
+    sides: dict[tuple[str, str], dict[Place, int]] = defaultdict(dict)
+    for source, target, weight, kind in arcs:
+        key, place, ordinary = (source, target, "gives") if source in steps else (target, source, "takes")
+        for side in _SIDES.get(kind, [ordinary]):
+            if weight or side not in _SIDES["read"]:
+                sides[key, side][place] = sides[key, side].get(place, 0) + weight
     return [
-        Transition(+s["takes"], +s["gives"], position.get(key), frozenset(s["reset"]), frozenset(s["inhibitor"]))
-        for key, s in sides.items()
+        Transition(
+            sides[key, "takes"],
+            sides[key, "gives"],
+            position.get(key),
+            frozenset(sides[key, "reset"]),
+            frozenset(sides[key, "inhibitor"]),
+        )
+        for key in steps
     ]
 
 
@@ -140,10 +147,10 @@ def _objects(container: Element) -> Iterator[Element]:
 
 
 def _annotation(element: Element, name: str) -> str:
-    found = element.find(f"{{*}}{name}")
-    if found is None:
-        return ""
-    return clean(found.findtext("{*}text") or found.findtext("{*}value") or found.get("value") or found.text)
+    for found in element.iterchildren(f"{{*}}{name}"):
+        inner = next((child.text for child in found.iterchildren("{*}text", "{*}value") if child.text), None)
+        return clean(inner or found.get("value") or found.text)
+    return ""
 
 
 def _count(element: Element, name: str, default: int) -> int:
@@ -194,7 +201,7 @@ def _nodes(objects: list[Element]) -> dict[str, Element]:
 
 def _steps(transitions: dict[str, Element], arcs: list[Arc]) -> dict[str, Step]:
     "A task of several transitions may have a place of its own between them, which those that continue it take from."
-    operators = {key: node.find("{*}toolspecific/{*}operator") for key, node in transitions.items()}
+    operators = {key: next(node.iter("{*}operator"), None) for key, node in transitions.items()}
     tasks = {key: found.get("id", "") for key, found in operators.items() if found is not None}
     before, after = defaultdict(set), defaultdict(set)
     for arc in arcs:
