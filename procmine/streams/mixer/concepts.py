@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .counts import Table, count, find, kernel, mix, slot_of
+from .counts import Table, count, find, mix, part, slot_of
 
 # %% ../../../nbs/streams/mixer/concepts.ipynb #aa2bba4e
 _RECALL_EVIDENCE, _FOUNDING_EVIDENCE = 7.0, 10.0
@@ -34,18 +34,18 @@ def new_pool(size: int) -> Pool:
     return pool
 
 
-@kernel
+@part
 def current_concept(pool: Pool) -> int:
     "The number of the concept in force. Concepts are numbered as they are founded."
     return pool.concepts[pool.current[0]].number
 
 # %% ../../../nbs/streams/mixer/concepts.ipynb #b894f52c
-@kernel
+@part
 def _key(concept: int, last: int) -> int:
     return mix(mix(mix(0, -1), concept), last)
 
 
-@kernel
+@part
 def _estimate(table: Table, key: int, activity: int, prior: float, recent: bool) -> float:
     place = find(table, key)
     if place < 0:
@@ -58,13 +58,13 @@ def _estimate(table: Table, key: int, activity: int, prior: float, recent: bool)
     return hits / total
 
 
-@kernel
+@part
 def _likelihood(table: Table, concept: int, last: int, activity: int, overall: float) -> float:
     own = _estimate(table, _key(concept, last), activity, overall, concept == _UNKNOWN)
     return (1 - _BLEND) * own + _BLEND * overall
 
 
-@kernel
+@part
 def _weigh(pool: Pool, table: Table, last: int, activity: int, known: int, now: int) -> int:
     "Add an event to each concept's evidence. Returns the place of the known concept with the most."
     overall = _estimate(table, _key(np.int64(_UNKNOWN), last), activity, 1 / (known + 1), np.bool_(False))
@@ -82,7 +82,7 @@ def _weigh(pool: Pool, table: Table, last: int, activity: int, known: int, now: 
     return leader
 
 # %% ../../../nbs/streams/mixer/concepts.ipynb #883d5d91
-@kernel
+@part
 def _found_concept(pool: Pool) -> int:
     stalest, highest = 1, 0
     for place in range(1, len(pool.concepts)):
@@ -93,7 +93,7 @@ def _found_concept(pool: Pool) -> int:
     return stalest
 
 
-@kernel
+@part
 def _hand_over(pool: Pool, table: Table, earlier: int, place: int, now: int) -> None:
     "Put a concept in force, and move the events that spoke for it out of the `earlier` concept's counts."
     later = pool.concepts[place].number
@@ -109,7 +109,7 @@ def _hand_over(pool: Pool, table: Table, earlier: int, place: int, now: int) -> 
         pool.concepts[other].evidence, pool.concepts[other].since = 0, now + 1
 
 
-@kernel
+@part
 def follow_concept(pool: Pool, table: Table, last: int, activity: int, known: int, now: int) -> None:
     "Learn that `activity`, one of `known` activities, followed `last` as event number `now`."
     earlier, leader = current_concept(pool), _weigh(pool, table, last, activity, known, now)

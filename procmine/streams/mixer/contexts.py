@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from .counts import Record, kernel, mix
+from .counts import Record, mix, part
 
 # %% ../../../nbs/streams/mixer/contexts.ipynb #a7b9c4ed
 LOOK_BACK = 6
@@ -57,7 +57,7 @@ _MAX_TALLY = 8
 CASE_STATE = np.dtype([("facts", "i8", GAP + 1), ("seconds", "f8"), ("tallies", "u1", TALLIES)])
 
 
-@kernel
+@part
 def start_case(case: Record) -> None:
     "Make a record stand for a case without events."
     for fact in range(len(case.facts)):
@@ -66,13 +66,13 @@ def start_case(case: Record) -> None:
         case.tallies[tally] = 0
 
 
-@kernel
+@part
 def _gap_class(seconds: float) -> int:
     "Each class is four times as long as the one before."
     return 1 + int(math.log2(1 + abs(seconds)) / 2) if math.isfinite(seconds) else 0
 
 
-@kernel
+@part
 def advance_case(case: Record, activity: int, seconds: float, resource: int) -> None:
     "Add an event to a case."
     facts, tally, hashed = case.facts, activity % TALLIES, mix(mix(0, activity), 0)
@@ -92,7 +92,7 @@ def advance_case(case: Record, activity: int, seconds: float, resource: int) -> 
     facts[GAP], case.seconds = _gap_class(seconds - case.seconds), seconds
 
 
-@kernel
+@part
 def context_key(case: Record, context: int, concept: int) -> int:
     "The hash of one of the `CONTEXTS` for a case, or 0 if it needs a resource or time that the case lacks."
     key = mix(0, context)

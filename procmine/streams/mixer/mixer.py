@@ -6,36 +6,30 @@
 __all__ = ['ContextMixer']
 
 # %% ../../../nbs/streams/mixer/mixer.ipynb #fef726b2
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import islice, starmap
+from struct import Struct
 from typing import Any
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from numba import typeof
 
 from ...core.errors import InputError, require_known
 from ...core.methods import register
 from ...core.state import saveable
 from ...logs.endings.waits import last_plausible
 from ...logs.stream import MAX_CASES, Events, Recent, as_name
-from .concepts import current_concept
 from .contexts import CONTEXTS, LAST
 from .mixing import MAX_ACTIVITIES
-from procmine.streams.mixer.steps import (
-    EVENT,
-    NEW_CASE,
-    OUTCOME,
-    learn_event,
-    learn_events,
-    new_memory,
-    observe_event,
-    predict_case,
-)
+from .steps import LEARN, NEW_CASE, OBSERVE, OUTCOME, PREDICT, STEP, new_memory, take_steps
 from ..predictor import Outcomes, Predictor, ranked
 
 # %% ../../../nbs/streams/mixer/mixer.ipynb #742fb0ea
-def _checksum(resource: str | None) -> int:
-    return 0 if resource is None else 1 + crc32(resource.encode(errors="surrogatepass"))
+@lru_cache(maxsize=4096)
+def _checksum(resource: str) -> int:
+    return 1 + crc32(resource.encode(errors="surrogatepass"))
 
 
 def _number(numbers: Recent[str, int], name: str, unused: list[int], first: int) -> tuple[int, bool]:
@@ -51,6 +45,8 @@ def _number(numbers: Recent[str, int], name: str, unused: list[int], first: int)
     return entries[name], True
 
 # %% ../../../nbs/streams/mixer/mixer.ipynb #8e3c7908
+_STEP_LAYOUT = Struct("6qd")
+_REBUILT = ("_memory", "_take_step", "_set_step")
 _A_QUARTER = 90 * 86_400
 _LIMITS = {"max_contexts": 2**26, "max_concepts": 1000, "max_cases": 10**7, "max_activities": MAX_ACTIVITIES}
 
@@ -77,45 +73,49 @@ class ContextMixer(Predictor):
         self.codes: Recent[str, int] = Recent(max_activities)
         self.activities: dict[int, str] = {}
         self._memory = new_memory(int(max_contexts), max_concepts, max_cases)
-        # Loading the kernels now keeps that time out of the first replay.
-        learn_events(self._memory, np.zeros(0, EVENT), np.zeros(0), np.zeros(0, OUTCOME))
+        # numba takes longer to look at the arguments than a step takes, so the entry is looked up once.
+        arguments = self._memory, np.zeros(1, STEP), np.zeros(0, OUTCOME)
+        self._take_step = partial(take_steps.compile(tuple(map(typeof, arguments))), *arguments)
+        self._set_step = partial(_STEP_LAYOUT.pack_into, memoryview(arguments[1].view(np.uint8)), 0)
 
     @property
     def concept(self) -> int:
         "The concept believed to be in force. Concepts are numbered from 1 as they first appear."
-        return current_concept(self._memory.pool)
+        return int(self._memory.pool.concepts["number"][self._memory.pool.current[0]])
 
     def predict_one(self, case: Any) -> str | None:
         "The likeliest next activity of a case, or `None` before anything is learned."
-        return self.activities.get(predict_case(self._memory, self.cases.get(as_name(case), NEW_CASE)))
+        place = self.cases.entries.get(case if type(case) is str else as_name(case), NEW_CASE)
+        self._set_step(PREDICT, place, 0, 0, 0, 0, 0.0)
+        return self.activities.get(self._take_step())
 
     def _probabilities(self, case: str) -> dict[str, float]:
         return self._leading(case, len(self.activities))
 
     def _leading(self, case: str, k: int) -> dict[str, float]:
-        predict_case(self._memory, self.cases.get(case, NEW_CASE))
-        count, _, rest, _ = self._memory.forecast.totals[0].item()
+        ContextMixer.predict_one(self, case)
+        _, count, _, rest, _ = self._memory.forecast.totals[0].item()
         candidates = self._memory.forecast.candidates[:count]
         names = map(self.activities.__getitem__, candidates["activity"].tolist())
         offered = dict(zip(names, candidates["probability"].tolist(), strict=True))
         return offered | {name: rest for name in islice(self.activities.values(), count + k) if name not in offered}
 
-    def _encode(self, case: str, activity: str, resource: str | None) -> tuple[int, bool, int, bool, int]:
-        "An event with the fields of `EVENT`."
+    def _learning_step(self, case: str, activity: str, seconds: float, resource: str | None) -> tuple[Any, ...]:
+        "An event with the fields of `STEP`."
         place, new_case = _number(self.cases, case, self.unused_cases, NEW_CASE + 1)
         code, new_activity = _number(self.codes, activity, [], 0)
         self.activities[code] = activity
-        return place, new_case, code, new_activity, _checksum(resource)
+        return LEARN, place, new_case, code, new_activity, 0 if resource is None else _checksum(resource), seconds
 
     def _learn(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
-        place, new_case, code, _, checksum = self._encode(case, activity, resource)
-        learn_event(self._memory, place, new_case, code, seconds, checksum)
+        self._set_step(*self._learning_step(case, activity, seconds, resource))
+        self._take_step()
 
     def _observe(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
         place, new_case = _number(self.cases, case, self.unused_cases, NEW_CASE + 1)
-        observe_event(
-            self._memory, place, new_case, self.codes.get(activity, MAX_ACTIVITIES), seconds, _checksum(resource)
-        )
+        code, checksum = self.codes.get(activity, MAX_ACTIVITIES), 0 if resource is None else _checksum(resource)
+        self._set_step(OBSERVE, place, new_case, code, 0, checksum, seconds)
+        self._take_step()
 
     def _close(self, case: str) -> None:
         if (place := self.cases.close(case)) is not None:
@@ -124,13 +124,14 @@ class ContextMixer(Predictor):
     def predict_then_learn(self, events: Events) -> Outcomes:
         "Many events in one compiled call."
         names, coded = dict(self.activities), []
-        columns = events.cases, events.activities, events.resources, events.ends
-        for case, activity, resource, ends in zip(*columns, strict=True):
-            coded.append(self._encode(case, activity, resource))
+        columns = events.cases, events.activities, events.seconds.tolist(), events.resources, events.ends
+        for case, activity, seconds, resource, ends in zip(*columns, strict=True):
+            coded.append(self._learning_step(case, activity, seconds, resource))
             if ends:
                 self._close(case)
-        table, outcomes, predicted = np.array(coded, EVENT), np.zeros(len(events), OUTCOME), []
-        learn_events(self._memory, table, events.seconds, outcomes)
+        table = np.frombuffer(bytearray().join(starmap(_STEP_LAYOUT.pack, coded)), STEP)
+        outcomes, predicted = np.zeros(len(events), OUTCOME), []
+        take_steps(self._memory, table, outcomes)
         # A code may change hands within the batch, so each is read as it stood at its event.
         codes = outcomes["predicted"].tolist(), table["activity"].tolist()
         for best, actual, name in zip(*codes, events.activities, strict=True):
@@ -189,7 +190,7 @@ class ContextMixer(Predictor):
 
     def __getstate__(self) -> dict[str, Any]:
         "Only the rows and cases in use are stored."
-        table, state = self._memory.table, {name: value for name, value in vars(self).items() if name != "_memory"}
+        table, state = self._memory.table, {name: value for name, value in vars(self).items() if name not in _REBUILT}
         used, cases = np.flatnonzero(table.keys), self._memory.cases[list(self.cases.entries.values())]
         arrays = {"used": used, "keys": table.keys[used], "rows": table.rows[used], "cases": cases, **self._arrays()}
         return {**state, "contexts": list(CONTEXTS), "arrays": arrays}

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .contexts import CONTEXT_COUNT, LAST, LOOK_BACK, NESTED_CONTEXTS, TALLIES, context_key
-from .counts import SLOTS, Record, Table, find, kernel, mix
+from .counts import SLOTS, Record, Table, find, mix, part
 
 # %% ../../../nbs/streams/mixer/mixing.ipynb #2e97b711
 MAX_ACTIVITIES = 2**16
@@ -48,7 +48,7 @@ _VOTE = np.dtype(
     ]
 )
 _CANDIDATE = np.dtype([("activity", "i8"), ("score", "f8"), ("probability", "f8"), ("cues", "i8", _CUES)])
-_TOTALS = np.dtype([("candidates", "i8"), ("best", "i8"), ("rest", "f8"), ("training_scale", "f8")])
+_TOTALS = np.dtype([("subject", "i8"), ("candidates", "i8"), ("best", "i8"), ("rest", "f8"), ("training_scale", "f8")])
 
 
 class Forecast(NamedTuple):
@@ -57,7 +57,7 @@ class Forecast(NamedTuple):
     votes: np.ndarray  # By context
     candidates: np.ndarray
     places: np.ndarray  # Activity -> candidate. An entry counts only if the candidate points back
-    totals: np.ndarray  # One record: how many candidates, the best one, and what `_softmax` says of the others
+    totals: np.ndarray  # One record: whose it is, how many candidates, the best one, and the others' share
 
 
 def new_forecast() -> Forecast:
@@ -68,21 +68,21 @@ def new_forecast() -> Forecast:
     )
 
 # %% ../../../nbs/streams/mixer/mixing.ipynb #ce525f43
-@kernel
+@part
 def candidate_of(forecast: Forecast, activity: int) -> int:
     "The place of an activity among the candidates, or -1."
     place = forecast.places[activity]
     return place if place < forecast.totals[0].candidates and forecast.candidates[place].activity == activity else -1
 
 
-@kernel
+@part
 def probability_of(forecast: Forecast, activity: int) -> float:
     "The probability of a known activity."
     place = candidate_of(forecast, activity)
     return forecast.candidates[place].probability if place >= 0 else forecast.totals[0].rest
 
 
-@kernel
+@part
 def _add_candidate(forecast: Forecast, cued: np.ndarray, case: Record, activity: int) -> None:
     place = forecast.places[activity] = forecast.totals[0].candidates
     forecast.totals[0].candidates += 1
@@ -98,7 +98,7 @@ def _add_candidate(forecast: Forecast, cued: np.ndarray, case: Record, activity:
             candidate.score += cued[candidate.cues[cue], 0]
 
 
-@kernel
+@part
 def _describe(vote: Record, row: Record) -> None:
     slow_total, fast_total = 1.5, 0.0
     for slot in range(row.filled):
@@ -112,7 +112,7 @@ def _describe(vote: Record, row: Record) -> None:
         vote.features[slot, 4] = slot == row.latest
 
 
-@kernel
+@part
 def _score(vote: Record, gated: np.ndarray, context: int, filled: int) -> None:
     for slot in range(SLOTS):
         vote.scores[slot] = 0
@@ -124,7 +124,7 @@ def _score(vote: Record, gated: np.ndarray, context: int, filled: int) -> None:
             vote.scores[slot] += weight * vote.features[slot, feature]
 
 
-@kernel
+@part
 def _softmax(forecast: Forecast, known: int) -> None:
     """An activity that no context offers scores 0. In the forecast it never outranks a candidate, and gets `rest`. In
     training it may, and so may a new activity, or a run of such events would drive the weights down without end."""
@@ -146,7 +146,7 @@ def _softmax(forecast: Forecast, known: int) -> None:
             totals.best, best = candidates[place].activity, candidates[place].probability
 
 
-@kernel
+@part
 def make_forecast(forecast: Forecast, weights: Weights, table: Table, case: Record, concept: int, known: int) -> None:
     "Fill in the forecast for a case, over `known` activities. Nothing else changes."
     for context in range(CONTEXT_COUNT):
@@ -183,14 +183,14 @@ _MAX_SQUARES = 2000.0
 _LEAST_ERROR = 0.002  # A smaller error is not worth the time
 
 
-@kernel
+@part
 def _step_size(weights: np.ndarray, squared_gradient: float) -> float:
     "AdaGrad, for weights whose last item is their sum of squared gradients."
     weights[-1] = min(weights[-1] + squared_gradient, _MAX_SQUARES)
     return 1 / math.sqrt(np.float32(1) + weights[-1])
 
 
-@kernel
+@part
 def _train_context(forecast: Forecast, gated: np.ndarray, row: Record, context: int, actual: int) -> None:
     vote, scale, squared = forecast.votes[context], forecast.totals[0].training_scale, 0.0
     for feature in range(_FEATURES):
@@ -208,7 +208,7 @@ def _train_context(forecast: Forecast, gated: np.ndarray, row: Record, context: 
             weights[feature] += step * vote.gradient[feature]
 
 
-@kernel
+@part
 def train(forecast: Forecast, weights: Weights, table: Table, actual: int) -> None:
     "Move the weights towards the activity that occurred. The table must be as it was for the forecast."
     missed = forecast.totals[0].best != actual
