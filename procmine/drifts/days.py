@@ -37,19 +37,25 @@ class Days:
         counted = (numbers >= 0) & ~np.isnan(seconds)
         if not counted.any():
             return
+        position, numbers, seconds, began = (
+            events_seen - len(numbers),
+            numbers[counted],
+            seconds[counted],
+            began[counted],
+        )
+        # Several events must agree on the first time and on the latest, so that a mistyped year moves neither.
         if not self.edges:
-            self.first = float(seconds[counted].min())
-            self.edges.append((self.first, events_seen - len(numbers)))
-        numbers, seconds, began = numbers[counted], seconds[counted], began[counted]
+            self.first = float(seconds[:3].max())
+            self.edges.append((self.first, position))
         if (new := numbers.max() + 1 - len(self.ages)) > 0:
             self.counts, self.ages = np.pad(self.counts, [(0, 0), (0, new)]), np.pad(self.ages, (0, new))
         self.counts[-1] += np.bincount(numbers, minlength=len(self.ages))
-        self.ages[numbers] = np.fmax(0.98 * self.ages[numbers], seconds - began)
         if not self.rhythmic and self._is_batch(seconds):
             self.rhythmic = self.follow_clock = True
         self.by_hour += np.bincount(hour_of_week(seconds), minlength=168)
-        # The least of the last few, so that one mistyped year does not stop the calendar.
         self.latest = float(np.fmax(self.latest, seconds[-3:].min()))
+        plausible = (seconds < self.latest + WEEK) & (began > self.first - WEEK)
+        self.ages[numbers] = np.fmax(0.98 * self.ages[numbers], (seconds - began) * plausible)
         if self.latest // DAY > self.edges[-1][0] // DAY:
             self.edges = [*self.edges[-_BLOCKS:], (self.latest, events_seen)]
             self.counts = np.vstack([self.counts[-_BLOCKS:], np.zeros_like(self.counts[:1])])

@@ -19,8 +19,7 @@ from ..core.errors import InputError
 from ..core.state import saveable
 from .clock import DAY, HOUR, WEEK, hour_of_week
 from .days import Days
-from .drift import Change, Drift, drift_table  # noqa: F401, RUF100
-from .finder import find_drifts  # noqa: F401
+from .drift import Change, Drift
 from ..logs.stream import MAX_CASES, Recent
 
 # %% ../../nbs/drifts/online.ipynb #90ebf148

@@ -93,7 +93,7 @@ class Steps:
         then, later = (
             np.bincount(opening[part], minlength=len(self.names)) / max(part.sum(), 1) for part in (early, ~early)
         )
-        cut_off = early & (later < then / 4)[opening]
+        cut_off = early & (later < then / 4)[opening] & (early.mean() < 0.9)
         if then[later < then / 4].max(initial=0) > 0.9:  # Cut-off cases begin anywhere. This is an old first step.
             cut_off[:] = False
         first_end = min(np.quantile(self.ends, 0.002), np.quantile(starts, 0.25))

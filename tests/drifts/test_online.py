@@ -7,6 +7,8 @@ import procmine
 from procmine.drifts.drift import drift_table
 from procmine.drifts.finder import find_drifts
 from procmine.drifts.online import DriftDetector, DriftSignal, _disagreement
+from procmine.drifts.study.simulation import simulate_drifts
+from procmine.logs.hindsight import seconds_of
 from procmine.streams.metrics import task_changes
 from procmine.streams.study.simulation import simulate_stream
 
@@ -88,3 +90,40 @@ def test_bad_drifts_are_refused(drifts):
 def test_finds_the_known_drifts_of_the_loan_stream(public_data):
     log = procmine.read_log(public_data / "streams" / "loan_recurrent.csv.gz")
     assert [drift.position for drift in find_drifts(log)] == pytest.approx(task_changes(log.stream["task"]), abs=50)
+
+
+OFFICE = ["office", "nightly", "weekly"]
+
+
+def timed_events(table):
+    return table["case"].tolist(), table["activity"].tolist(), seconds_of(table["timestamp"])
+
+
+@pytest.mark.parametrize("rhythms", [OFFICE, ["nightly", "weekly"], ["weekend"]])
+def test_the_clock_is_no_drift(rhythms):
+    cases, activities, seconds = timed_events(simulate_drifts([""], 1200, 30, rhythms=rhythms, pace=0.1))
+    assert len(play(DriftDetector(), zip(cases, activities, strict=True))) > 3
+    assert DriftDetector().update_many(cases, activities, seconds) == []
+
+
+def test_nightly_files_give_the_drifts_of_one_run(tmp_path):
+    table = simulate_drifts(["", "insert", "insert+swap"], 700, 75, rhythms=OFFICE, pace=0.2)
+    whole = DriftDetector().update_many(*timed_events(table))
+    days = [(drift.time.tz_localize(None) - table["timestamp"].min()).days for drift in whole]
+    assert days == pytest.approx([25, 50], abs=4)
+    detector = DriftDetector()
+    for _, day in table.groupby(table["timestamp"].dt.floor("3D")):
+        detector.update_many(*timed_events(day))
+        procmine.save(detector, tmp_path / "detector")
+        detector = procmine.load(tmp_path / "detector")
+    assert list(detector.drifts) == whole
+
+
+@pytest.mark.parametrize("rhythms", [OFFICE, []])
+def test_mistyped_years_and_late_events_neither_hide_nor_invent_a_drift(rhythms):
+    cases, activities, seconds = timed_events(simulate_drifts(["", "insert"], 600, 60, rhythms=rhythms, pace=0.2))
+    (clean,) = DriftDetector().update_many(cases, activities, seconds)
+    seconds[0], seconds[2000:2040] = 0, seconds[2000:2040] - 5 * 86_400
+    seconds[3000:3100:7] += 1e9
+    (found,) = DriftDetector().update_many(cases, activities, seconds)
+    assert found.position == pytest.approx(clean.position, abs=150)
