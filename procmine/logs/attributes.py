@@ -7,7 +7,7 @@ __all__ = ['CaseAttributes']
 
 # %% ../../nbs/logs/attributes.ipynb #f9af527c
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 
@@ -45,14 +45,19 @@ _SUSPECT = {
     _COUNT: r"\b((n|nr|no|num|number|total)( of)? ?(events|activities|steps)"
     r"|(event|activity|step)s? ?count|(trace|case) ?length)\b",
     _OUTCOME: r"^(case |is ?|was )*(open|resolved|finished|completed?|done|rejected)$"
+    r"|\b(root cause|made sla|sla (met|breach\w*|violated)|(reopen|reassignment|escalation)s? count)\b"
     r"|\b(outcome|(is ?)?(closed|cancell?ed)$"
     r"|(final|end|last) ?(status|state|activity|event|result|decision))\b",
 }
 _FORESEEN = r"\b(plan(ned)?|expected|estimated?|requested|desired|target|agreed|prior|previous)\b"
-_STANDING = r"\b(\w*status|state|stage|phase|stand)\b"
-_OWN_STANDING = r"((case|current|process|overall|latest|ticket|incident|order|request|claim|application) ?)*"
+_ANY_STATUS = r"\b(\w*status|state|stage|phase|stand)\b"
+_OWN_STATUS = (
+    r"((case|current|process|overall|latest|ticket|incident|order|request|claim|application) ?)*"
+    r"(status|state|stage|phase)( (code|id|name))?"
+)
 _ENDED = re.compile(
-    rf"\b({_ENDING}|finished|done|approved|declined|denied|paid|delivered|withdrawn|archived|geschlossen|erledigt)\b"
+    rf"\b({_ENDING}|finished|done|approved|declined|denied|paid|shipped|delivered|invoiced|refunded"
+    r"|withdrawn|archived|geschlossen|erledigt)\b"
 )
 _IDENTIFIER = r"\b(id|uuid|guid|key|no|nr|number|index|row|seq|sequence)$"
 _NO_SUBJECT = r"(\b(case|trace|process|total|final|in|ms|s|sec|seconds|min|minutes|h|hours|days)\b| )*"
@@ -70,7 +75,7 @@ def _suggested(name: str, patterns: Mapping[str, str]) -> str | None:
 
 
 def _stems(text: object) -> set[str]:
-    return {word[:4] for word in _words(str(text)).split()}
+    return {word[:4] for word in _words(str(text)).replace("paid", "pay payment").split()}
 
 
 def _is_about_the_case(name: str, suspicion: str) -> bool:
@@ -85,6 +90,15 @@ _PARTIES = r"\b(customer|client|patient|member|supplier|vendor|policy|phone|tax|
 
 def _mostly(flags: list[bool]) -> bool:
     return sum(flags) > 0.8 * len(flags)
+
+
+def _foretells(value: str, pairs: list[tuple[str, tuple[str, ...]]]) -> bool:
+    "Whether the cases with a value, such as Approved, go on to an activity of that name, and the others do not."
+    named = {step for step in set().union(*(trace for _, trace in pairs)) if _stems(step) & _stems(value)}
+    own, others = (
+        [not named.isdisjoint(trace[1:]) for text, trace in pairs if (text == value) == side] for side in (True, False)
+    )
+    return _mostly(own) and sum(others) <= len(others) / 2
 
 
 def _is_absent(values: pd.Series) -> np.ndarray:
@@ -179,34 +193,28 @@ class CaseAttributes:
 
     def _is_status_at_export(self, name: str, values: pd.Series) -> bool:
         column, words = self.rows[name], _words(name)
-        if values.nunique() > _MOST_STATES or re.search(_FORESEEN + r"|\b(initial|first|start)\b", words):
-            return False
-        is_own = bool(re.fullmatch(_OWN_STANDING + r"(status|state|stage|phase)( (code|id|name))?", words))
-        pairs = [(str(text), trace) for text, trace in zip(values[:500], self.traces, strict=False) if pd.notna(text)]
-        endings = [(_stems(text), trace) for text, trace in pairs if _ENDED.search(_words(text))]
-        foretold = [any(stems & _stems(step) for step in trace[1:]) for stems, trace in endings]
-        is_last = [text == trace[-1] for text, trace in pairs if len(trace) > 1]
-        if is_own and re.match("case|current|latest", words) and words != "case state":
-            suspect = True
-        elif is_own:
-            suspect = bool(endings) or self._follows_from_last_activity(values)
-        else:
-            suspect = _mostly(foretold) and (bool(re.search(_STANDING, words)) or len(foretold) > len(pairs) / 2)
         is_copied = column.count() > len(values) or name.startswith("case:")
-        return (
-            (suspect or _mostly(is_last))
-            and is_copied
-            and as_text(column).groupby(self.case).nunique().gt(1).sum() <= len(values) / 100
-        )
+        if not is_copied or values.nunique() > _MOST_STATES or re.search(_FORESEEN + r"|\b(initial|first)\b", words):
+            return False
+        sample = zip(values[:500], self.traces, strict=False)
+        pairs = [(str(text), trace) for text, trace in sample if pd.notna(text)]
+        endings = Counter(text for text, _ in pairs if _ENDED.search(_words(text)))
+        if re.fullmatch(_OWN_STATUS, words):
+            is_certain = bool(re.match("case|current|latest", words))
+            suspect = is_certain or bool(endings) or self._follows_from_last_activity(values)
+        else:
+            is_status = bool(re.search(_ANY_STATUS, words)) or endings.total() > len(pairs) / 2
+            suspect = is_status and any(_foretells(ending, pairs) for ending in endings)
+        if not suspect and not _mostly([text == trace[-1] for text, trace in pairs if len(trace) > 1]):
+            return False
+        return bool(as_text(column).groupby(self.case).nunique().gt(1).sum() <= len(values) / 100)
 
     def _follows_from_last_activity(self, values: pd.Series) -> bool:
         "Whether the last activity halves the errors in guessing the value."
         counts = pd.crosstab(self.traces.str[-1].to_numpy(), values.to_numpy()).to_numpy()
-        errors, errors_without = (
-            counts.sum() - counts.max(axis=1, initial=0).sum(),
-            counts.sum() - counts.sum(axis=0).max(initial=0),
-        )
-        return bool(counts.sum() >= max(_ENOUGH_CASES, 3 * len(counts)) and 2 * errors < errors_without)
+        if counts.sum() < max(_ENOUGH_CASES, 3 * len(counts)):
+            return False
+        return bool(2 * (counts.sum() - counts.max(axis=1).sum()) < counts.sum() - counts.sum(axis=0).max())
 
     def _issued_later(self, columns: dict[str, pd.Series]) -> list[str]:
         found = []

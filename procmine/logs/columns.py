@@ -77,6 +77,7 @@ _ENDS, _STARTS = (
 )
 _DATES = "(event|activity)?date|datum|fecha|data|time|zeit|ts|t|when|t\\w*sta?mp|(created|occurred|logged)(at|on)?"
 _DEADLINES = "due|deadline|plan|expect|target|expir|fallig"
+_DURATIONS = "dur|dauer|span|elaps|spent|wait|effort|length|hours|lead|cycle|process|run|response|service|total"
 _CLOCKS = "(event|activity)?time(stamp)?|uhrzeit|uzeit|zeit|heure|hora|tijd"
 _DAY_WORD, _CLOCK_WORD = "datum|date|dat|day|dt", "uhrzeit|time|zeit|tim|zet|uhr|tm"
 
@@ -145,15 +146,17 @@ def clock_column(frame: pd.DataFrame, date: str) -> str | None:
     for name in own + _matching(others, [_CLOCKS]):
         if _holds_clocks(frame[name], as_numbers=may_hold_dates(frame[date])):
             return name
+    if not may_hold_dates(frame[date]):
+        return None
     spoken_for = {_stem(name, _DAY_WORD) for name in others if may_hold_dates(frame[name])}
     clocks = [
         name
         for name in others
-        if _holds_clocks(frame[name])
+        if _holds_clocks(frame[name], as_numbers=bool(re.search(f"({_CLOCK_WORD})$", plain_name(name))))
         and _stem(name, _CLOCK_WORD) not in spoken_for
-        and not re.search(f"dur|dauer|span|elaps|spent|wait|effort|length|hours|{_DEADLINES}", plain_name(name))
+        and not re.search(f"{_DURATIONS}|{_DEADLINES}", plain_name(name))
     ]
-    return clocks[0] if len(clocks) == 1 and may_hold_dates(frame[date]) else None
+    return clocks[0] if len(clocks) == 1 else None
 
 # %% ../../nbs/logs/columns.ipynb #0d759fbb
 def _single(frame: pd.DataFrame, role: str, candidates: list[str]) -> str | None:
@@ -167,11 +170,12 @@ def _single(frame: pd.DataFrame, role: str, candidates: list[str]) -> str | None
     return next(iter(candidates), None)
 
 
-def _changes(frame: pd.DataFrame, name: str, case: str | None) -> bool:
+def _changes(frame: pd.DataFrame, name: str, case: str | None, gaps_count: bool = False) -> bool:
     "Whether a column has two values in some case."
     if case is None:
         return False
-    pairs = pd.DataFrame({"case": as_text(frame[case]), "value": as_text(frame[name])}).dropna()
+    pairs = pd.DataFrame({"case": as_text(frame[case]), "value": as_text(frame[name])})
+    pairs = pairs if gaps_count else pairs.dropna()
     return any(part.drop_duplicates()["case"].duplicated().any() for part in (pairs.head(2000), pairs))
 
 
@@ -190,10 +194,11 @@ def _timestamp_candidates(frame: pd.DataFrame, free: list[str], case: str | None
     clocked = [name for name in dated if clock_column(frame, name)]
     moving = [name for name in dated if _changes(frame, name, case)]
     actual = [name for name in moving if not re.search(_DEADLINES, plain_name(name))]
+    ends = [name for name in dated if _stem(name, _END_WORD) != plain_name(name) and _start_of(name, actual)]
     large = [name for name in free if any(re.fullmatch(r"\d{5,}(\.\d*)?", text) for text in first_values(frame[name]))]
     return (
         _matching(moving, [_ENDS])
-        or [name for name in dated if _stem(name, _END_WORD) != plain_name(name) and {*_start_of(name, actual)}]
+        or [name for name in ends if _changes(frame, name, case, gaps_count=True)]
         or _matching(moving, [_DATES, _STARTS])
         or [name for name in actual if name in clocked]
         or (moving if actual else [])

@@ -138,7 +138,7 @@ def _is_date(text: str) -> bool:
 
 # The zero of MySQL and SAP, and of a spreadsheet, whose days count from 0 January 1900
 ZERO_DATE = r"(0[-/.: T]{0,2}){6,}|(0?0[./]0?1|0?1/0?0)[./]1900.*|1900-01-00.*"
-_STAMP = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])[0-5]\d([0-5]\d([.,]?\d+)?)?)?"
+_STAMP = r"(19|2\d|99)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])[0-5]\d([0-5]\d([.,]?\d+)?)?)?"
 
 
 def _sample(column: pd.Series) -> list[str]:

@@ -48,6 +48,9 @@ EXPORTS = {
     "one word apart": PLAIN + "\nConfidential\n",
     "began and done": lifecycle("phase", "BEGIN", "DONE"),
     "prefixed words": lifecycle("kind", "TaskStarted", "TaskCompleted"),
+    "another language": lifecycle("lifecycle", "inicio", "fin"),
+    "clock of another date": table("case;activity;BUDAT;CPUTM", "{0};{1};{2:%Y%m%d};{2:%H%M%S}"),
+    "the case's end beside a start": table("case,activity,Start date,End date", "{},{},{},2024-04-01"),
     "running": lifecycle("status", "In progress", "Finished"),
 }
 
@@ -162,6 +165,7 @@ def test_several_columns_make_an_activity(read):
         '{"objectTypes": [], "events": []}',
         b"SQLite format 3\0 CREATE TABLE event_map_type",
         '<log><global scope="log"/><events><event><string key="id" value="1"/></event></events><objects/></log>',
+        'activity,case,ocel:type:order\nShip,"[1, 2]",x\n',
         "case,activity\n\"['a', 'b']\",Ship\n",
     ],
 )
@@ -192,6 +196,8 @@ def tickets():
             "Current stage": random.choice(["x", "y"]),
             "Verdict": {"Approve": "Approved", "Reject": "Rejected", "Wait": None}[ending],
             "Where": ending,
+            "Credit status": "approved" if ending == "Approve" else "pending",
+            "SLA met": visits < 2,
             "Closed by": "Ann",
             "Reason for rejection": "late" if ending == "Reject" else None,
             "is_resolved": ending != "Wait",

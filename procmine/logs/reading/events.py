@@ -6,7 +6,6 @@
 __all__ = ['ids_as_text', 'typed_cells', 'checked_events']
 
 # %% ../../../nbs/logs/reading/events.ipynb #269f5d64
-import re
 from collections import Counter
 from contextlib import suppress
 from typing import Any
@@ -39,7 +38,6 @@ from procmine.logs.values import (
     arrow_text,
     as_text,
     cell_error,
-    first_values,
     quoted,
     text_columns,
     typed,
@@ -64,8 +62,11 @@ def _missing_ids(ids: pd.Series) -> list[str]:
 def ids_as_text(column: pd.Series) -> pd.Series:
     "A column of case ids as text."
     ids = as_text(column)
-    if any(re.fullmatch(r"""[\[{]\s*(['"].*|.*,.*)[\]}]""", text) for text in first_values(ids)):
-        raise cell_error(ids, ids.str.match(r"[\[{]"), f"is a list of objects, and no case id. {FLATTEN}")
+    is_ocel = str(column.name).startswith("ocel:type")
+    if is_ocel or any(pc.any(pc.starts_with(arrow_text(ids), mark)).as_py() for mark in "[{"):
+        lists = ids.str.fullmatch(r"""[\[{]\s*(['"].*|.*,.*)[\]}]""" + "|.*[,;].*" * is_ocel)
+        if lists.any():
+            raise cell_error(ids, lists, f"is a list of objects, and no case id. {FLATTEN}")
     if pc.any(pc.match_substring(arrow_text(ids), "+")).as_py():
         rounded = ids.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d")
         if rounded.any():

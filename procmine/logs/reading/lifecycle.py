@@ -38,11 +38,24 @@ def _pairs(events: pd.DataFrame, words: pd.Series) -> tuple[np.ndarray, np.ndarr
     return pairs["row_x"].to_numpy(), pairs["row_y"].to_numpy()
 
 
+def _in_usual_words(events: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    "Two words of any language are start and complete if activities open with the one, and the other follows."
+    written = events[LIFECYCLE]
+    if len(words := written.unique()) != 2 or written.hasnans or all(steps_of(words).values()):
+        return events
+    runs = written.groupby([events[CASE], events[ACTIVITY]], sort=False)
+    if ((runs.first() == words[0]) & (runs.last() == words[1])).mean() < 0.6:
+        return events
+    notes.append(f"In the lifecycle, {words[0]!r} was read as start and {words[1]!r} as complete.")
+    return events.assign(**{LIFECYCLE: written.map({words[0]: "start", words[1]: "complete"})})
+
+
 def merge_lifecycle(
     events: pd.DataFrame,  # In the order in which they happened
     notes: list[str],
 ) -> pd.DataFrame:
     "One event for each execution of an activity."
+    events = _in_usual_words(events, notes)
     written = events[LIFECYCLE].fillna("")
     steps = steps_of(written.unique())
     used, unknown = set(steps.values()), sorted(word for word, step in steps.items() if not step)

@@ -117,7 +117,7 @@ def read_times(table: Table, roles: dict[str, str], dayfirst: bool | None) -> tu
 _RANKS = "sorting|sort(order|key|index)|(event|activity|step)(order|index|seq|sequence|position)"
 _POSSIBLE_RANKS = (
     "(event|activity|step|row|line|log|record|history|seq|sequence)(id|no|nr|num|number)"
-    "|order|seq|sequence|index|position|pos|rank|step|id"
+    "|order|seq|sequence(counter)?|index|position|pos|rank|step|id"
 )
 
 
