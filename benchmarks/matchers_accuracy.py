@@ -20,11 +20,18 @@ from benchmarks.common import publish
 from benchmarks.matchers_data import contest_collection, own_collections
 from benchmarks.matchers_training import train
 from procmine.core.methods import make_method
+from procmine.matching.baselines.lookup import LookupMatcher
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.folders import LabelledModels
 from procmine.matching.learned.learned import LearnedMatcher
+from procmine.matching.markov.markov import MarkovMatcher
 from procmine.matching.matcher import Matcher
-from procmine.matching.study.experiments import compare_matchers, constraint_variants
+from procmine.matching.study.experiments import (
+    as_in_the_paper,
+    compare_matchers,
+    constraint_variants,
+    relative_strengths,
+)
 
 CONTEST_WINNERS = {"admission": "AML", "birth": "OPBOT"}
 
@@ -42,12 +49,14 @@ def without_training(collection: LabelledModels, learned: LearnedMatcher) -> Ite
 
 
 def on_new_models(collection: LabelledModels) -> Iterator[tuple[str, dict]]:
-    alone, together = {}, {}
+    looked_up, alone, together = {}, {}, {}
     for pair in collection.gold:
         others = {names: gold for names, gold in collection.gold.items() if set(names).isdisjoint(pair)}
+        looked_up |= LookupMatcher().fit(collection.models, others).match_all(collection.models, pairs=[pair])
         matcher = LearnedMatcher().fit(collection.models, others)
         alone[pair] = matcher.match(*map(collection.models.get, pair))
         together |= matcher.match_all(collection.models, pairs=[pair])
+    yield "LookupMatcher, new models", looked_up
     yield "LearnedMatcher, new models, match", alone
     yield "LearnedMatcher, new models, match_all", together
 
@@ -65,6 +74,8 @@ def main() -> None:
         collection = contest_collection(name)
         published = contest_collection(name, f"published/{winner}").gold
         answers = [(f"Best in the contests ({winner})", published), *without_training(collection, LearnedMatcher())]
+        paper = as_in_the_paper(MarkovMatcher()).match_all(collection.models, pairs=collection.gold)
+        answers.insert(3, ("MarkovMatcher, as in the paper", paper))
         public += rows(name, collection, [*answers, *on_new_models(collection)])
     publish("matchers_accuracy", pd.DataFrame(public))
 
@@ -75,8 +86,13 @@ def main() -> None:
     by_domain = pd.DataFrame(held_out).pivot_table("micro_f1", "method", "collection", sort=False)
     publish("matchers_own_collections", by_domain.assign(mean=by_domain.mean(axis=1)).reset_index())
 
-    study, _ = compare_matchers(constraint_variants(make_method(Matcher, "markov")), contest_collection("admission"))
+    admission = contest_collection("admission")
+    study, _ = compare_matchers(constraint_variants(MarkovMatcher()), admission)
     publish("matchers_constraints", study.drop(columns="seconds").reset_index())
+    _, scores = compare_matchers(
+        {"Markov": MarkovMatcher(), "ICoP-style": make_method(Matcher, "syntactic")}, admission
+    )
+    publish("matchers_strengths", relative_strengths(scores, admission)[1].reset_index())
 
 
 if __name__ == "__main__":

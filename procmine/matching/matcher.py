@@ -54,7 +54,7 @@ class PlainScores(NamedTuple):
 
 # %% ../../nbs/matching/matcher.ipynb #e8c3ea95
 Models = Mapping[str, ProcessModel] | Iterable[ProcessModel]
-_WORTH_SPREADING = 500  # With fewer pairs of models, starting the workers takes longer than the work
+_WORTH_SPREADING = 2_000  # With fewer pairs of models, starting the workers takes longer than the work
 
 
 def require_share(name: str, value: object) -> None:
@@ -84,7 +84,7 @@ def named_models(models: Models) -> dict[str, ProcessModel]:
 def _spread(work: list[Any], n_jobs: int | None) -> list[Any]:
     from joblib import Parallel
 
-    return Parallel(-1 if n_jobs is None and len(work) >= _WORTH_SPREADING else n_jobs, idle_worker_timeout=10)(work)
+    return Parallel(-1 if n_jobs is None and len(work) >= _WORTH_SPREADING else n_jobs, idle_worker_timeout=120)(work)
 
 
 def as_matching(

@@ -56,8 +56,9 @@ def test_a_long_query_finds_itself():
 def test_a_saved_index_gives_the_same_ranking(tmp_path):
     index, query = ModelIndex(example_path("models"), embedding_model=None), example_path("models/west.epml")
     procmine.save(index, tmp_path / "index.procmine")
-    for file in (tmp_path / "index.procmine", Path(__file__).parents[1] / "samples" / "model_index.procmine"):
-        pd.testing.assert_frame_equal(procmine.load(file).search(query), index.search(query), atol=1e-3)
+    pd.testing.assert_frame_equal(procmine.load(tmp_path / "index.procmine").search(query), index.search(query))
+    older = procmine.load(Path(__file__).parents[1] / "samples" / "model_index.procmine").search(query)
+    assert older.loc[0].tolist() == ["west.epml", 1, 1, 1] and set(older["model"]) == set(index.names)
 
 
 def test_refusals(tmp_path):

@@ -60,7 +60,7 @@ def vocabulary_table(groups: pd.DataFrame, models: Mapping[str, ProcessModel]) -
     return table.fillna("")
 
 # %% ../../../nbs/matching/collections/vocabulary.ipynb #9d6f2914
-_READABLE_ARROWS = 160
+_READABLE_ARROWS = 300
 _CORE, _OWN = "#8fc1e8", "#fde6d6"
 
 
@@ -100,7 +100,7 @@ def draw_merged(
         is_core, who = len(names) > max(1, len(models) / 2), ", ".join(names)
         graph.add_node(
             number,
-            label=plain(f"{group}\n[{who if len(names) < 3 else f'{len(names)} of {len(models)}'}]", 22),
+            label=plain(f"{group}\n[{who if len(names) == 1 else f'{len(names)} of {len(models)}'}]", 22),
             tooltip=plain(who, 200),
             fillcolor=_CORE if is_core else FILL if len(names) > 1 else _OWN,
             color=INK if is_core else MUTED,
