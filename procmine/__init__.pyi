@@ -31,6 +31,8 @@ from .matching.baselines.simple import SyntacticMatcher as SyntacticMatcher
 from .matching.collections.harmoniser import Harmoniser as Harmoniser
 from .matching.collections.report import harmony_report as harmony_report
 from .matching.collections.search import ModelIndex as ModelIndex
+from .matching.conformance import relabel_log as relabel_log
+from .matching.conformance import relabel_model as relabel_model
 from .matching.constraints import HARD as HARD
 from .matching.constraints import Constraints as Constraints
 from .matching.evaluation import score_matching as score_matching
