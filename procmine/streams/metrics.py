@@ -50,10 +50,14 @@ def accuracy_curve(result: Replay, window: int = 200) -> pd.Series:
     return result.scores["correct"].rolling(window, min_periods=1).mean().rename("accuracy").rename_axis("event")
 
 # %% ../../nbs/streams/metrics.ipynb #813150e3
+def _as_column(tasks: Iterable[Any]) -> pd.Series:
+    return tasks.reset_index(drop=True) if isinstance(tasks, pd.Series) else pd.Series(list(tasks), dtype=object)
+
+
 def _occurrences(tasks: Iterable[Any], shortest: int) -> pd.Series:
     "The task of each occurrence, by its first row."
-    labels = pd.Series(list(tasks), dtype=object).ffill().bfill()
-    codes = pd.factorize(labels)[0]
+    labels = _as_column(tasks).ffill().bfill()
+    codes = labels.factorize()[0]
     starts = np.flatnonzero(np.diff(codes, prepend=-2))
     starts = starts[(np.diff(starts, append=len(codes)) >= shortest) | (starts == 0)]
     return labels.iloc[starts[np.diff(codes[starts], prepend=-2) != 0]]
@@ -69,7 +73,7 @@ def task_changes(
 # %% ../../nbs/streams/metrics.ipynb #e163942e
 def forgetting(result: Replay, tasks: Iterable[Any], shortest: int = 20) -> pd.DataFrame:
     "Task-specific forgetting: a row a task, and a column for each occurrence from the second on."
-    labels, correct = list(tasks), result.scores["correct"].to_numpy()
+    labels, correct = _as_column(tasks), result.scores["correct"].to_numpy()
     if len(labels) != len(correct):
         raise InputError(f"There are {len(labels):,} tasks for {len(correct):,} events. Give one an event.")
     task = _occurrences(labels, shortest).astype(str)

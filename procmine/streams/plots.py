@@ -9,6 +9,7 @@ __all__ = ['accuracy_plot', 'forgetting_plot']
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..core.charts import chart
@@ -56,11 +57,21 @@ def accuracy_plot(
 _MAX_TASKS, _MAX_RETURNS = 20, 10
 
 
+def _heatmap(axes: Any, change: pd.DataFrame, limit: float) -> None:
+    axes.pcolormesh(change, vmin=-1.6 * limit, vmax=1.6 * limit, cmap="RdBu_r")  # Pale enough for black figures
+    for (row, column), value in np.ndenumerate(change.to_numpy()):
+        axes.text(column + 0.5, row + 0.5, "" if np.isnan(value) else f"{value:+.1f}", ha="center", va="center")
+    axes.set_xticks(np.arange(change.shape[1]) + 0.5, change.columns)
+    axes.set_yticks(
+        np.arange(len(change)) + 0.5, [task if len(task) <= 16 else f"{task[:15]}…" for task in change.index]
+    )
+    axes.invert_yaxis()
+    axes.grid(False)
+
+
 def forgetting_plot(results: Mapping[str, Replay], tasks: Iterable[Any]) -> Picture:
     "A heatmap a method, of the first 20 tasks that return and their first 10 returns."
-    import seaborn
-
-    labels = list(tasks)
+    labels = tasks if isinstance(tasks, pd.Series) else list(tasks)
     changes = {
         name: -100 * forgetting(result, labels).dropna(how="all").iloc[:_MAX_TASKS, :_MAX_RETURNS]
         for name, result in results.items()
@@ -74,11 +85,8 @@ def forgetting_plot(results: Mapping[str, Replay], tasks: Iterable[Any]) -> Pict
     size = columns * (1.1 + 0.5 * max(return_count, 2)), rows * (0.9 + 0.3 * task_count)
     with chart(*size, nrows=rows, ncols=columns, squeeze=False) as (picture, grid):
         for axes, (name, change) in zip(grid.flat, changes.items(), strict=False):
-            change = change.rename(index=lambda task: task if len(task) <= 16 else f"{task[:15]}…")
-            seaborn.heatmap(change, vmin=-limit, vmax=limit, cmap="vlag", annot=True, fmt="+.1f", cbar=False, ax=axes)
+            _heatmap(axes, change, limit)
             axes.set(title=name, xlabel="Occurrence", ylabel="Task")
-            axes.tick_params(axis="y", rotation=0)
-            axes.grid(False)
         for axes in grid.flat[len(changes) :]:
             axes.remove()
     return picture

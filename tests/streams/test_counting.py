@@ -78,6 +78,17 @@ def test_all_outcomes_of_the_fast_path_equal_the_slow_ones(seed):
         np.testing.assert_array_equal(ours, theirs)
 
 
+@pytest.mark.parametrize(("order", "activities"), [(4, 5), (2, 60), (0, 40)])
+def test_the_ngrams_compiled_path_equals_the_plain_one(order, activities):
+    frame = inputs_of(read_log(random_stream(4500, activities, 300)))
+    events = Events.from_frame(frame, np.arange(len(frame)) % 10 == 0)
+    fast, slow = (BackoffNGram(order=order, max_cases=200) for _ in range(2))
+    for batch in (events[:4200], events[300:]):
+        for ours, theirs in zip(fast.predict_then_learn(batch), step_through(slow, batch), strict=True):
+            np.testing.assert_array_equal(ours, theirs)
+    assert repr((fast.counts.entries, fast.cases.entries)) == repr((slow.counts.entries, slow.cases.entries))
+
+
 @each_kind
 def test_the_future_changes_no_past_prediction(kind, stream):
     changed = stream.copy()

@@ -6,15 +6,22 @@
 __all__ = ['BackoffNGram']
 
 # %% ../../../nbs/streams/baselines/ngram.ipynb #7fdc3581
+from functools import reduce
+from operator import add
+
+import numpy as np
+import pandas as pd
+
 from ...core.errors import InputError
 from ...core.methods import register
 from ...core.state import saveable
-from ...logs.stream import MAX_CASES, Recent
-from ..predictor import Predictor, require_counts
+from ...logs.stream import MAX_CASES, Events, Recent
+from ..predictor import Outcomes, Predictor, require_counts, score_rows
 
 # %% ../../../nbs/streams/baselines/ngram.ipynb #95c3f531
 _Run = tuple[str | None, ...]  # `None` stands for the start of the case
 _MAX_SUCCESSORS = 32
+_WORTH_COMPILING = 4096  # Events in a batch
 
 
 @register("BackoffNGram")
@@ -40,7 +47,9 @@ class BackoffNGram(Predictor):
 
     def _runs(self, case: str) -> list[_Run]:
         "The endings of the case so far, from the empty one to the longest."
-        recent = self.cases.get(case, (None,))
+        return self._endings(self.cases.get(case, (None,)))
+
+    def _endings(self, recent: _Run) -> list[_Run]:
         return [recent[len(recent) - length :] for length in range(min(len(recent), self.order) + 1)]
 
     def _probabilities(self, case: str) -> dict[str, float]:
@@ -48,7 +57,7 @@ class BackoffNGram(Predictor):
         left = 1.0
         for run in reversed(self._runs(case)):
             if counts := self.counts.get(run):
-                left /= sum(counts.values()) + bool(run)
+                left /= reduce(add, counts.values()) + bool(run)  # `sum` rounds differently from Python 3.12 on.
                 for activity, count in counts.items():
                     probabilities[activity] = probabilities.get(activity, 0.0) + left * count
         return probabilities
@@ -65,3 +74,43 @@ class BackoffNGram(Predictor):
 
     def _observe(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
         self.cases.put(case, (*self._runs(case)[-1], activity))
+
+    def predict_then_learn(self, events: Events) -> Outcomes:
+        "A long batch is compiled, unless it could fill the store of runs."
+        room = len(self.counts) + (self.order + 1) * len(events) <= self.counts.limit
+        if len(events) < _WORTH_COMPILING or not room or type(self) is not BackoffNGram:
+            return super().predict_then_learn(events)
+        from procmine.streams.baselines.ngram_batches import Counts, predict_and_count  # It loads numba.
+
+        rows: dict[_Run, int] = {(): 0}
+        runs, codes = (
+            self._advance(events, rows),
+            {name: code for code, name in enumerate(dict.fromkeys(events.activities))},
+        )
+        actual = np.array(list(map(codes.__getitem__, events.activities)))
+        table = Counts.of([self.counts.get(run, {}) for run in rows], codes, _MAX_SUCCESSORS)
+        shape = len(events), min(len(codes), (self.order + 1) * _MAX_SUCCESSORS)
+        offered, probabilities = np.full(shape, -1), np.zeros(shape)
+        predict_and_count(table, runs, actual, float(self.decay), offered, probabilities, np.zeros(len(codes), int))
+        visited, counts, keys = runs[:, ::-1].ravel()[::-1], table.rows(list(codes)), list(rows)
+        for row in pd.unique(visited[visited >= 0])[::-1].tolist():  # In the order of their last visits
+            self.counts.put(keys[row], counts[row])
+        best, *scores = score_rows(probabilities, offered == actual[:, None])
+        predicted = np.array([*codes, None], object)[offered[np.arange(len(events)), best]].tolist()
+        return Outcomes(predicted, *scores, self._follow(events))
+
+    def _advance(self, events: Events, rows: dict[_Run, int]) -> np.ndarray:
+        "Advance the cases. Returns the rows of each event's runs, longest first, and numbers new runs in `rows`."
+        states: dict[_Run, int] = {}
+        met, get, put, order = [], self.cases.entries.get, self.cases.put, self.order
+        for case, activity, ends in zip(events.cases, events.activities, events.ends, strict=True):
+            recent = get(case, (None,))
+            met.append(states.setdefault(recent, len(states)))
+            put(case, (*recent[-order:], activity) if order else (activity,))
+            if ends:
+                self._close(case)
+        runs = np.full((len(states), order + 1), -1)
+        for state, recent in enumerate(states):
+            numbers = [rows.setdefault(run, len(rows)) for run in self._endings(recent)]
+            runs[state, : len(numbers)] = numbers[::-1]
+        return runs[met]
