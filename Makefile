@@ -12,9 +12,8 @@ USABLE = $(VENV)/$(if $(wildcard $(BIN)/nbdev-export),installed,usable)
 demo: $(USABLE)  ## Run every pipeline on the bundled data
 	$(BIN)/procmine demo --out $(OUT)
 
-# An upload is one message. Without lab.json, JupyterLab drops those over 10 MB.
 lab: $(USABLE)  ## Open JupyterLab
-	$(BIN)/jupyter lab --notebook-dir nbs --config nbs/lab.json nbs/start.ipynb
+	$(BIN)/jupyter lab --notebook-dir nbs nbs/start.ipynb
 
 QUARTO_ENV = $(abspath $(VENV))/quarto
 docs: $(VENV)/installed  ## Build the site in _docs/. PAGES='guides/*' rebuilds only those pages

@@ -52,8 +52,8 @@ def _is_untouched(file: Path, digest: str) -> bool:
 def _carries_on(last: _LastRun, origin: Origin, folder: Path) -> bool:
     before, now = set(last.inputs), set(map(text_digest, origin.inputs))
     reads_results = any(path.parent == folder for path in origin.inputs)
-    related = reads_results or before <= now or set() < now <= before
-    return related and (last.kind == origin.kind or not any(last.files.values()))
+    same_kind = last.kind == origin.kind or not any(last.files.values())
+    return reads_results or (same_kind and (before <= now or set() < now <= before))
 
 # %% ../../nbs/core/folders.ipynb #2eb78a13
 def _as_folder(folder: FilePath) -> Path:

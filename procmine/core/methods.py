@@ -33,8 +33,7 @@ def register(name: str) -> Callable[[_Class], _Class]:
 def known_methods(base: type) -> dict[str, Declaration]:
     "The registered methods of the job that has this base class, with the baselines last."
     job = ".".join(base.__module__.split(".")[:2]) + "."
-    found = [(name, found) for name, found in declarations("register").items() if found.module.startswith(job)]
-    return dict(sorted(found, key=lambda method: ".baselines." in method[1].module))
+    return dict(sorted(declarations("register", job).items(), key=lambda method: ".baselines." in method[1].module))
 
 # %% ../../nbs/core/methods.ipynb #ccfa5564
 def _own_class(path: str) -> Any:

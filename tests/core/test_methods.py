@@ -40,7 +40,8 @@ def own(tmp_path, monkeypatch):
 def test_every_declaration_is_found():
     sources = "".join(file.read_text(encoding="utf-8") for file in Path(procmine.__file__).parent.rglob("*.py"))
     for decorator in ("register", "saveable"):
-        assert len(declarations(decorator)) == sources.count(f"\n@{decorator}(")
+        folders = [f"procmine.{folder.name}." for folder in Path(procmine.__file__).parent.iterdir()]
+        assert sum(len(declarations(decorator, folder)) for folder in folders) == sources.count(f"\n@{decorator}(")
     assert all(method.summary for method in declarations("register").values())
 
 

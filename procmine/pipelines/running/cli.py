@@ -67,10 +67,8 @@ def _notebooks(folder: str) -> None:
     copied, kept = copy_notebooks(folder)
     for path in kept:
         print(f"Kept your {path}")
-    settings, start = (str(Path(folder).expanduser() / name) for name in ["lab.json", "start.ipynb"])
-    print(
-        f"Copied {len(copied)} files. Open them with: {shell_command(['jupyter', 'lab', '--config', settings, start])}"
-    )
+    start = Path(folder).expanduser() / "start.ipynb"
+    print(f"Copied {len(copied)} files. Open them with: {shell_command(['jupyter', 'lab', start])}")
 
 
 def _dataset(name: str, folder: str | None) -> None:
