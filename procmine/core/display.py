@@ -25,6 +25,7 @@ _STYLE = """<style>
 .procmine table{border-collapse:collapse;font-size:.92em;margin:0;width:auto;table-layout:auto}
 .procmine th,.procmine td{padding:.25em .8em;text-align:left;border-bottom:1px solid #8884;vertical-align:top}
 .procmine .number{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}
+.procmine .long{max-height:9em;overflow:auto}
 .procmine .notice{border-left:4px solid #d9822b;background:#d9822b22;padding:.5em .8em;white-space:pre-wrap}
 .procmine .aside{opacity:.7;font-size:.9em}
 .procmine .columns{display:flex;gap:1.5em}
@@ -99,7 +100,8 @@ def _cell(value: Any, tag: str = "td") -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return f"<{tag}></{tag}>"
     if isinstance(value, bool) or not isinstance(value, Real):
-        return f"<{tag}>{escape(str(value))}</{tag}>"
+        text = escape(str(value))
+        return f"<{tag}>{text}</{tag}>" if len(text) < 600 else f'<{tag}><div class="long">{text}</div></{tag}>'
     if 0 < float(value) < 0.0005:
         return f'<{tag} class="number">&lt;0.001</{tag}>'
     decimals = 0 if isinstance(value, Integral) or abs(float(value)) >= 1000 else 1 if abs(float(value)) >= 100 else 3

@@ -9,6 +9,7 @@ __all__ = ['format_controls', 'is_set', 'LogPicker', 'CasesPicker']
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
@@ -73,8 +74,8 @@ def is_set(control: widgets.Widget) -> bool:
 class LogPicker(Group):
     "A log and how to read it. `value` holds the keyword arguments for `read_log`, and `read` takes them."
 
-    def __init__(self, default_path: object = "", label: str = "Log") -> None:
-        self.file, self.options = FilePicker(label, default_path, required=True), _reading_controls()
+    def __init__(self, default_path: object = "", label: str = "Log", *, folder: bool = False) -> None:
+        self.file, self.options = FilePicker(label, default_path, required=True, folder=folder), _reading_controls()
         super().__init__(source=self.file, **self.options)
         self.job, self._lock, self._quiet = Job(self.explain), threading.Lock(), False
         self._logs: dict[str, EventLog] = {}
@@ -96,9 +97,9 @@ class LogPicker(Group):
             chosen["activity"] = list(dict.fromkeys(filter(None, [first, *parts])))
         return {"source": self.file.value, **chosen}
 
-    def is_log(self) -> bool:
-        "Whether there is a log to look into."
-        return self.file.value is not None
+    def log_file(self) -> Path | None:
+        "The log to look into, if there is one."
+        return self.file.value
 
     def read(self, options: dict[str, Any]) -> EventLog:
         "The log for a `value`. It is read again only if the options or the file have changed."
@@ -139,8 +140,8 @@ class LogPicker(Group):
         changed = sum(is_set(control) for name, control in self.options.items() if name not in _IN_VIEW)
         self.more.titles = ["More reading options" + f" ({changed} set)" * bool(changed)]
         self.job.message.show()
-        if self.is_log():
-            options = self.value
+        if source := self.log_file():
+            options = self.value | {"source": source}
             self.job.start(lambda _: self._inspect(options), self._take, "Reading")
 
     def _inspect(self, options: dict[str, Any]) -> tuple[list[str], EventLog | InputError]:
@@ -163,7 +164,7 @@ class LogPicker(Group):
             raise log
         sizes = {"event": len(log.events), "case": len(log.traces), "activity": log.events[ACTIVITY].nunique()}
         summary = ", ".join(counted(count, noun) for noun, count in sizes.items())
-        self.job.message.show(aside(f"{summary}. Cases still running: {(~log.finished).sum():,}."))
+        self.job.message.show(aside(f"{log.name}: {summary}. Cases still running: {(~log.finished).sum():,}."))
         for listener in self._listeners:
             listener(log)
 

@@ -21,21 +21,26 @@ from ..core.widgets import Panel, reveal, row
 from ..logs.picker import LogPicker
 from .answers import Answers
 from .collections.search import ModelIndex
+from .folders import files_in, is_model_file
 from .learned.embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from .matcher import Matcher
 from ..models.formats.read import is_log_file, read_model
 
 # %% ../../nbs/matching/pickers.ipynb #2b187c4b
 class ModelPicker(LogPicker):
-    "A model file, or a log and how to read it. `value` holds the keyword arguments for `read_model`."
+    "A model file or a log, or a folder of them. `value` holds the keyword arguments for `read_model`."
 
-    def __init__(self, label: str, default_path: object = "") -> None:
-        super().__init__(default_path, label)
-        self.file.observe(lambda _: reveal(self.details, self.is_log()), "value")
-        reveal(self.details, self.is_log())
+    def __init__(self, label: str, default_path: object = "", *, folder: bool = False) -> None:
+        super().__init__(default_path, label, folder=folder)
+        self.file.observe(lambda _: reveal(self.details, self.log_file()), "value")
+        reveal(self.details, self.log_file())
 
-    def is_log(self) -> bool:
-        return super().is_log() and is_log_file(self.file.value)
+    def log_file(self) -> Path | None:
+        "The reading options apply only to logs. In a folder of logs, the first one stands for all."
+        if not (path := self.file.value):
+            return None
+        files = files_in(path) if path.is_dir() else [path]
+        return None if any(map(is_model_file, files)) else next(filter(is_log_file, files), None)
 
 
 class MatcherPicker(MethodPicker):
@@ -99,7 +104,7 @@ class Search(widgets.Accordion):
 
     def _index(self, folder: Path, embedding_model: str) -> ModelIndex:
         "A folder is read again only if a file in it has changed."
-        key = repr((embedding_model, [(file, file.stat().st_mtime_ns) for file in folder.rglob("*") if file.is_file()]))
+        key = repr((embedding_model, [(file, file.stat().st_mtime_ns) for file in files_in(folder, "**/*")]))
         if key not in self._indexes:
             self._indexes = {key: ModelIndex(folder, embedding_model=embedding_model)}
         return self._indexes[key]

@@ -19,6 +19,7 @@ from ..core.display import Picture, aside, beside
 from ..core.errors import InputError
 from ..core.examples import example_path
 from ..core.widgets import Controls, reveal, row
+from ..logs.case_table import CaseTable
 from ..logs.log import EventLog
 from ..logs.reading.read import read_log
 from .baselines.simple import MedianPath
@@ -120,15 +121,16 @@ def what_if(
     cases: pd.DataFrame,  # Where the choices for each attribute come from
 ) -> Controls:
     "Change a case's attributes and see its path light up in the graph, alone or beside a second case."
-    names = list(getattr(model, "attributes_", model.kinds_))
-    first, second = ([_input_for(name, cases[name], model.kinds_[name]) for name in names] for _ in range(2))
+    kinds = getattr(model, "kinds_", None) or CaseTable(cases).kinds
+    names = list(getattr(model, "attributes_", kinds))
+    first, second = ([_input_for(name, cases[name], kinds[name]) for name in names] for _ in range(2))
 
     def case_of(controls: list[widgets.Widget]) -> pd.DataFrame:
         values = [
             _number(name, control.value) if isinstance(control, widgets.Text) else control.value
             for name, control in zip(names, controls, strict=True)
         ]
-        return pd.DataFrame([values], columns=names).reindex(columns=list(model.kinds_))
+        return pd.DataFrame([values], columns=names).reindex(columns=list(kinds))
 
     def view(two: bool, **_: Any) -> Any:
         shown = [case_of(first), case_of(second)][: 1 + two]

@@ -81,7 +81,9 @@ class SequenceExplorer(Explorer):
             self.attributes.options = []
             self.inputs["new_cases"].file.path.value = ""
             return
-        marked = [(f"⚠ {name}: {reason}", name) for name, reason in log.left_out.items()]
+        marks = {name: f"is left out. {reason}" for name, reason in log.left_out.items()}
+        marks |= {name: f"may be known only later. {why}" for name, why in log.later_columns.items() if name in marks}
+        marked = [(f"⚠ {name} {mark}", name) for name, mark in marks.items()]
         offer(self.attributes, [*((name, name) for name in log.cases), *marked])
 
     def _resize(self) -> None:

@@ -106,3 +106,43 @@ def test_matching_explorer(open_explorer):
     expect(explorer).to_contain_text("0 accepted, 1 rejected")
     explorer.get_by_role("tab", name="Report").click()
     expect(explorer.locator(".procmine-result")).not_to_contain_text("Every activity has a partner")
+
+
+def test_stream_explorer(open_explorer):
+    explorer = open_explorer("streams")
+    explorer.get_by_label("Methods").select_option(label="GAN")
+    button(explorer, "Run").click()
+    expect(explorer.locator("progress:visible").last).to_be_visible()
+    expect(explorer).to_contain_text(re.compile("Loading the methods|Replaying"))  # Most likely it is importing torch.
+    explorer.get_by_role("button", name="Stop").last.click()
+    expect(explorer).to_contain_text("Stopped.")
+
+    upload(explorer, "Log", "orders.csv", f"{ORDERS}80,,gold\n81,Take order,gold\n".encode())
+    expect(explorer.locator(".notice", has_text="Log: orders.csv").first).to_contain_text("“Leave out incomplete rows”")
+    explorer.get_by_label("Leave out incomplete rows").check()
+    explorer.get_by_label("Methods").select_option(label=["BackoffNGram", "TFCLPM"])
+    button(explorer, "Run").click()
+    expect(explorer.locator(".procmine-result")).to_contain_text("TFCLPM")
+
+    explorer.get_by_role("tab", name="Look up a case").click()
+    type_in(explorer, "Case id", "81")
+    expect(explorer).to_contain_text("So far: Take order")
+    button(explorer, "Step through").click()
+    expect(explorer).to_contain_text("the case is new")
+
+
+def test_harmony_explorer(open_explorer):
+    explorer = open_explorer("matching/collections")
+    explorer.get_by_label("Method", exact=True).select_option(label="SyntacticMatcher")
+    type_in(explorer, "Decisions", "harmony.csv")
+    button(explorer, "Run").click()
+    question = explorer.get_by_role("heading", name="the same step as")
+    first = question.inner_text()
+    button(explorer, "Same").click()
+    expect(explorer).to_contain_text("1 answer so far")
+    # The second half of a slow double click, which comes when the next question is up.
+    expect(button(explorer, "Same")).to_be_enabled()
+    button(explorer, "Same").dispatch_event("click", {"detail": 2})
+    button(explorer, "Undo").click()
+    expect(explorer).to_contain_text("0 answers so far")
+    expect(question).to_have_text(first)

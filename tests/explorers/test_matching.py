@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from procmine import MatchingExplorer, ProcessModel, Review, SyntacticMatcher, example_path, read_alignment
+from procmine.matching.collections.explorer import HarmonyExplorer
 from procmine.matching.result import id_pairs
 
 
@@ -114,3 +115,32 @@ def test_a_search_finds_the_target(explorer):
     explorer.search.hits.index = 1
     assert explorer.inputs["target"].file.value == Path.cwd() / "models/twin.bpmn"
     assert "north.bpmn" not in set(explorer.search.ranking["model"])
+
+
+def test_questions_are_answered_undone_and_resumed(said):
+    explorer = HarmonyExplorer("syntactic")
+    explorer.run_button.click()
+    questions = explorer.questions
+    first = questions.question
+    assert all(label in said(questions.panel) for label in questions.harmoniser.context(first)["label"])
+    questions.different_button.click()
+    questions.undo_button.click()
+    assert questions.question == first
+    questions.same_button.click()
+    explorer.save_button.click()
+    groups = pd.read_csv("out/harmonise/groups.csv", dtype=str).set_index(["model", "id"])["group"]
+    assert groups[first[0]] == groups[first[1]]
+
+    tomorrow = HarmonyExplorer()
+    tomorrow.open_button.click()
+    assert tomorrow.questions.question == questions.question != first
+    assert "1 answer so far" in said(tomorrow.questions.panel)
+
+
+def test_a_folder_of_uploaded_logs_is_read_by_chosen_columns(upload):
+    explorer = HarmonyExplorer("equal")
+    picker = explorer.inputs["models"]
+    upload(picker.file, **{f"{site}.csv": f"who,what\n1,Order\n1,{site}\n".encode() for site in ("Ship", "Bill")})
+    picker.parts["case"].value, picker.parts["activity"].value = "who", "what"
+    explorer.run_button.click()
+    assert explorer.report.tables["groups"]["group"].value_counts().to_dict() == {"Order": 2, "Ship": 1, "Bill": 1}

@@ -36,12 +36,14 @@ def free_folder(folder: Path) -> Path:
     return next(other for number in count(2) if not (other := folder.parent / f"{stem}-{number}").exists())
 
 
+def _edits(path: Path) -> list[int]:
+    files = sorted(path.glob("[!.]*.*")) if path.is_dir() else [path]
+    return [file.stat().st_mtime_ns for file in files if file.is_file()]
+
+
 def _stamped(state: dict[str, Any]) -> dict[str, Any]:
     "A form's state, in which an edited file is another file."
-    return {
-        name: (value, value.stat().st_mtime_ns) if isinstance(value, Path) and value.is_file() else value
-        for name, value in state.items()
-    }
+    return {name: (value, _edits(value)) if isinstance(value, Path) else value for name, value in state.items()}
 
 
 def _close(widget: widgets.Widget, keep: list[widgets.Widget]) -> None:

@@ -232,7 +232,7 @@ class MethodPicker(Group):
             else widgets.Dropdown(options=options, value=names[0])
         )
         self.own = widgets.Text(description="Your class", placeholder="module:Class")
-        self.options = widgets.Text(placeholder="name=value name=value", tooltip="For the method, or the first one")
+        self.options = widgets.Text(placeholder="name=value name=value")
         super().__init__(method=self.method, own=self.own, options=self.options, **settings)
         self._settings = settings
         self.method.observe(lambda _: reveal(self.own, "" in self.names), "value")
