@@ -28,6 +28,7 @@ from .matching.alignments import write_alignment as write_alignment
 from .matching.answers import Answers as Answers
 from .matching.baselines.simple import EqualLabelMatcher as EqualLabelMatcher
 from .matching.baselines.simple import SyntacticMatcher as SyntacticMatcher
+from .matching.collections.explorer import HarmonyExplorer as HarmonyExplorer
 from .matching.collections.harmoniser import Harmoniser as Harmoniser
 from .matching.collections.report import harmony_report as harmony_report
 from .matching.collections.search import ModelIndex as ModelIndex
