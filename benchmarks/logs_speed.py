@@ -1,10 +1,11 @@
 """Time and memory of reading a log, beside pm4py's default XES reader and `read_csv` with `format_dataframe`.
 
-    python -m benchmarks.logs_speed                      # 10,000 and a million events
+    python -m benchmarks.logs_speed                      # 1,000, 10,000 and a million events
     python -m benchmarks.logs_speed --events 10000000    # pm4py needs about 18 GB for this XES; see --no-peers
 
-Each reader runs once in a process of its own, on the same simulated log. The time is the CPU time of the call, after
-the imports. The memory is the peak of the whole process. The peers are among procmine's own requirements.
+Each reader runs in a process of its own, on the same simulated log. The time is the CPU time of the first call, after
+the imports. A small log is also read again, for the best of five calls.
+The memory is the peak of the whole process. The peers are among procmine's own requirements.
 """
 
 import argparse
@@ -60,8 +61,8 @@ def write_logs(count: int, folder: Path) -> None:
         xes.write("</trace>\n</log>\n")
 
 
-def measure(reader: str, path: Path, count: int) -> tuple[float, float]:
-    """CPU seconds and peak megabytes of one read."""
+def measure(reader: str, path: Path, count: int) -> tuple[float, float, float]:
+    """CPU seconds of the first read and of a later one, and peak megabytes."""
     if reader == "procmine":
         from procmine import read_log
     else:
@@ -77,7 +78,8 @@ def measure(reader: str, path: Path, count: int) -> tuple[float, float]:
         assert len(events) == count
 
     seconds = cpu_seconds(read, repeats=1)
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return seconds, cpu_seconds(read, repeats=5) if count <= 10_000 else np.nan, peak
 
 
 def compare(sizes: list[int], peers: bool) -> pd.DataFrame:
@@ -92,16 +94,16 @@ def compare(sizes: list[int], peers: bool) -> pd.DataFrame:
                     for reader in ["procmine", "pm4py"] if peers else ["procmine"]:
                         cost = fresh.submit(measure, reader, path, count).result()
                         rows.append((count, path.suffix[1:].upper(), round(path.stat().st_size / 1e6), reader, *cost))
-    return pd.DataFrame(rows, columns=["Events", "Format", "File MB", "Reader", "CPU s", "Peak MB"])
+    return pd.DataFrame(rows, columns=["Events", "Format", "File MB", "Reader", "CPU s", "Again s", "Peak MB"])
 
 
-def main(sizes: tuple[int, ...] = (10_000, 1_000_000), peers: bool = True) -> None:
+def main(sizes: tuple[int, ...] = (1_000, 10_000, 1_000_000), peers: bool = True) -> None:
     publish("logs_speed", compare(list(sizes), peers))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--events", type=int, nargs="+", default=[10_000, 1_000_000])
+    parser.add_argument("--events", type=int, nargs="+", default=[1_000, 10_000, 1_000_000])
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     main(tuple(options.events), not options.no_peers)

@@ -6,105 +6,19 @@
 __all__ = ['CaseAttributes']
 
 # %% ../../nbs/logs/attributes.ipynb #f9af527c
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from .columns import ACTIVITY, CASE, LIFECYCLE, OPTIONS, RESOURCE, START, TIMESTAMP, plain_name
-from .layouts import holds_dates
-from .values import MISSING_WORDS, as_text, model_ready
+from .columns import ACTIVITY, CASE, LIFECYCLE, START, TIMESTAMP
+from .leaks.evidence import Evidence
+from .leaks.names import DATE, HINDSIGHT, LATER
+from .values import model_ready
 
 # %% ../../nbs/logs/attributes.ipynb #c69e73a5
-_VARIANT = "It tells the variant, which is the trace itself."
-_DURATION = "It is a duration, known only at the end."
-_COUNT = "It counts the case's events."
-_OUTCOME = "Its name says that it tells how the case ends."
-_DATE = "It is a date. Exports add later dates to every row, and new cases have dates of their own."
-_EVENT_ID = "It numbers or orders the events."
-_LATER = "It is first recorded after the case has started."
-_CLOSURE = "It tells how, why or by whom the case was closed."
-_STATUS = "It tells where the case stood at the export."
-_ISSUED = "Whether it is filled in tells how far the case got."
-_ENDING = r"clos(ed?|ing|ure)|resol(ved?|ution)|solved|solution|cancell?(ed|ation)?|reject(ed|ion)?|complet(ed|ion)"
-_CERTAIN = {
-    _CLOSURE: rf"\b({_ENDING}|finished|approved|(last )?(updated|modified)) (by|codes?|reason|notes?|comments?)\b"
-    rf"|\b({_ENDING}) (category|type|status|group|user|agent)\b|\breason (for |of )?({_ENDING})\b"
-    r"|^(case |ticket |issue )?(resolution|closure|resolver)$"
-    r"|abschluss ?(grund|code)|(geschlossen|erledigt) (von|durch)",
-    _VARIANT: r"^(case |trace |process )?variante? ?(index|id|no|nr|number|name|rank|count|frequency)?$",
-    _DATE: r"\b(end|ended|closed?|completed|completion|finished|finish|resolved) ?(date|time|timestamp|at|on)\b",
-    _EVENT_ID: r"^(sorting|unnamed 0|(case )?index|concept instance|(event|activity instance) ?(id|no|nr|index))$",
-}
-_SUSPECT = {
-    _DURATION: r"\b(duration|elapsed|span|durchlaufzeit|\w*dauer"
-    r"|(throughput|lead|cycle|processing|resolution|remaining) ?time)\b",
-    _COUNT: r"\b((n|nr|no|num|number|total)( of)? ?(events|activities|steps)"
-    r"|(event|activity|step)s? ?count|(trace|case) ?length)\b",
-    _OUTCOME: r"^(case |is ?|was )*(open|resolved|finished|completed?|done|rejected)$"
-    r"|\b(root cause|made sla|sla (met|breach\w*|violated)|(reopen|reassignment|escalation)s? count)\b"
-    r"|\b(outcome|(is ?)?(closed|cancell?ed)$"
-    r"|(final|end|last) ?(status|state|activity|event|result|decision))\b",
-}
-_FORESEEN = r"\b(plan(ned)?|expected|estimated?|requested|desired|target|agreed|prior|previous)\b"
-_ANY_STATUS = r"\b(\w*status|state|stage|phase|stand)\b"
-_OWN_STATUS = (
-    r"((case|current|process|overall|latest|ticket|incident|order|request|claim|application) ?)*"
-    r"(status|state|stage|phase)( (code|id|name))?"
-)
-_ENDED = re.compile(
-    rf"\b({_ENDING}|finished|done|approved|declined|denied|paid|shipped|delivered|invoiced|refunded"
-    r"|withdrawn|archived|geschlossen|erledigt)\b"
-)
-_IDENTIFIER = r"\b(id|uuid|guid|key|no|nr|number|index|row|seq|sequence)$"
-_NO_SUBJECT = r"(\b(case|trace|process|total|final|in|ms|s|sec|seconds|min|minutes|h|hours|days)\b| )*"
-
-
-@lru_cache(4096)
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.removeprefix("case:")))).lower()
-
-
-def _suggested(name: str, patterns: Mapping[str, str]) -> str | None:
-    words = _words(name)
-    found = (reason for reason, pattern in patterns.items() if re.search(pattern, words))
-    return None if re.search(_FORESEEN, words) else next(found, None)
-
-
-def _stems(text: object) -> set[str]:
-    return {word[:4] for word in _words(str(text)).replace("paid", "pay payment").split()}
-
-
-def _is_about_the_case(name: str, suspicion: str) -> bool:
-    "Whether the name has no subject of its own, as `Rental duration` has."
-    return bool(re.fullmatch(_NO_SUBJECT, re.sub(_SUSPECT[suspicion], "", _words(name))))
-
-# %% ../../nbs/logs/attributes.ipynb #00644228
 _SOME_FIRST, _USUALLY_FIRST = 0.25, 0.8
-_ENOUGH_CASES, _CLOSE_CORRELATION, _MOST_STATES = 10, 0.7, 50
-_PARTIES = r"\b(customer|client|patient|member|supplier|vendor|policy|phone|tax|vat)\b"
-
-
-def _mostly(flags: list[bool]) -> bool:
-    return sum(flags) > 0.8 * len(flags)
-
-
-def _foretells(value: str, pairs: list[tuple[str, tuple[str, ...]]]) -> bool:
-    "Whether the cases with a value, such as Approved, go on to an activity of that name, and the others do not."
-    named = {step for step in set().union(*(trace for _, trace in pairs)) if _stems(step) & _stems(value)}
-    own, others = (
-        [not named.isdisjoint(trace[1:]) for text, trace in pairs if (text == value) == side] for side in (True, False)
-    )
-    return _mostly(own) and sum(others) <= len(others) / 2
-
-
-def _is_absent(values: pd.Series) -> np.ndarray:
-    "Which values are missing, zero, or a word such as UNKNOWN in their place."
-    words = [*MISSING_WORDS, "0", "unknown", "undefined", "missing", "empty", "not set", "not assigned", "tbd"]
-    return np.asarray(values.isna() | as_text(values).str.lower().isin(words))
 
 
 class CaseAttributes:
@@ -159,30 +73,24 @@ class CaseAttributes:
             if not (filled := np.count_nonzero(rows >= 0)):
                 reasons[name] = "It is empty."
             elif at_start.sum() < _SOME_FIRST * filled:
-                reasons[name] = _LATER
+                reasons[name] = LATER
             else:
                 known[name] = self._values(name, np.where(at_start, rows, -1))
         cases = pd.DataFrame(known, self.traces.index)
-        numbers = model_ready(cases)
-        for name, values in numbers.items():
-            if reason := _suggested(name, _CERTAIN) or self._reason(name, values) or self._confirmed(name, values):
-                reasons[name] = reason
-        others = {name: values for name, values in numbers.items() if name not in reasons}
-        reasons |= dict.fromkeys([*self._issued_later(others), *self._growing_series(others)], _ISSUED)
+        reasons |= Evidence(self.rows, self.traces, self.case).reasons(model_ready(cases))
         return cases.drop(columns=list(reasons), errors="ignore"), {
             name: reasons[name] for name in self.rows if name in reasons
         }
 
     def known_later(self) -> dict[str, str]:
         "The columns whose `first_recorded` values may not be known when a case starts, each with the reason."
-        hindsight = {_LATER, _VARIANT, _DURATION, _COUNT, _OUTCOME, _CLOSURE, _STATUS, _ISSUED}
         reasons, later = self.known_at_start()[1], {}
         for name, rows, at_start in self._sources():
-            if reasons.get(name) in hindsight:
+            if reasons.get(name) in HINDSIGHT:
                 later[name] = reasons[name]
             elif count := np.count_nonzero(~at_start & (rows >= 0)):
                 later[name] = f"In {count:,} of the cases it is first recorded after the start."
-            elif reasons.get(name) == _DATE and not self._lies_in_the_past(self._values(name, rows)):
+            elif reasons.get(name) == DATE and not self._lies_in_the_past(self._values(name, rows)):
                 later[name] = "It is a date that may lie after the case's start."
         return later
 
@@ -190,130 +98,3 @@ class CaseAttributes:
         if TIMESTAMP not in self.rows or dates.dtype.kind != "M":
             return False
         return not (pd.to_datetime(dates, utc=True) > self._values(TIMESTAMP, self.first)).any()
-
-    def _is_status_at_export(self, name: str, values: pd.Series) -> bool:
-        column, words = self.rows[name], _words(name)
-        is_copied = column.count() > len(values) or name.startswith("case:")
-        if not is_copied or values.nunique() > _MOST_STATES or re.search(_FORESEEN + r"|\b(initial|first)\b", words):
-            return False
-        sample = zip(values[:500], self.traces, strict=False)
-        pairs = [(str(text), trace) for text, trace in sample if pd.notna(text)]
-        endings = Counter(text for text, _ in pairs if _ENDED.search(_words(text)))
-        if re.fullmatch(_OWN_STATUS, words):
-            is_certain = bool(re.match("case|current|latest", words))
-            suspect = is_certain or bool(endings) or self._follows_from_last_activity(values)
-        else:
-            is_status = bool(re.search(_ANY_STATUS, words)) or endings.total() > len(pairs) / 2
-            suspect = is_status and any(_foretells(ending, pairs) for ending in endings)
-        if not suspect and not _mostly([text == trace[-1] for text, trace in pairs if len(trace) > 1]):
-            return False
-        return bool(as_text(column).groupby(self.case).nunique().gt(1).sum() <= len(values) / 100)
-
-    def _follows_from_last_activity(self, values: pd.Series) -> bool:
-        "Whether the last activity halves the errors in guessing the value."
-        counts = pd.crosstab(self.traces.str[-1].to_numpy(), values.to_numpy()).to_numpy()
-        if counts.sum() < max(_ENOUGH_CASES, 3 * len(counts)):
-            return False
-        return bool(2 * (counts.sum() - counts.max(axis=1).sum()) < counts.sum() - counts.sum(axis=0).max())
-
-    def _issued_later(self, columns: dict[str, pd.Series]) -> list[str]:
-        found = []
-        for name, values in columns.items():
-            words = _words(name)
-            if re.search(_IDENTIFIER, words) and not re.search(f"{_FORESEEN}|{_PARTIES}", words):
-                absent = _is_absent(values)
-                if absent.any() and values[~absent].nunique() > max(0.9 * (~absent).sum(), 1):
-                    found.append(name)
-                    found += [
-                        other
-                        for other in columns
-                        if absent.sum() >= _ENOUGH_CASES
-                        and (_is_absent(columns[other]) != absent).sum() < absent.sum() / 10
-                    ]
-        return found
-
-    def _growing_series(self, columns: dict[str, pd.Series]) -> list[str]:
-        series = defaultdict(list)
-        for name in columns:
-            series[re.sub(r"\W*\d+$", "", _words(name))].append(name)
-        found = []
-        for names in (names for names in series.values() if len(names) > 1):
-            filled = np.array([columns[name].notna() for name in names])
-            if self._grows_with_the_case(filled.sum(axis=0)):
-                gapped = [name for name, cases in zip(names, filled, strict=True) if not cases.all()]
-                first = int(filled.sum(axis=1).argmax())
-                found += [name for name in gapped if name != names[first] or self._grows_with_the_case(filled[first])]
-        return found
-
-    def _grows_with_the_case(self, counts: np.ndarray) -> bool:
-        "Whether longer cases have clearly larger counts, or more surely than chance would have it."
-        table = pd.DataFrame({"count": counts, "events": np.bincount(self.case)})
-        return bool(table.corr("spearman").iloc[0, 1] > min(_CLOSE_CORRELATION, max(3 / len(table) ** 0.5, 0.1)))
-
-    def _reason(self, name: str, values: pd.Series) -> str | None:
-        "Why the values themselves show that a column is no attribute of a starting case."
-        column = self.rows[name]
-        if column.dtype == object and not column.dropna().head(25).map(pd.api.types.is_scalar).all():
-            return "It holds lists or nested values."
-        if holds_dates(values):
-            return _DATE
-        for role in [CASE, ACTIVITY] + [RESOURCE] * (name != RESOURCE and RESOURCE in self.rows):
-            if all(as_text(column[:size]).equals(self.rows[role][:size]) for size in (20, None)):
-                return f"It repeats the {OPTIONS[role]} column."
-        id_like = re.search(_IDENTIFIER, _words(name))
-        if (id_like or name == ".order") and as_text(column).nunique() > max(len(values), 0.8 * len(column)):
-            return _EVENT_ID
-        if self._is_status_at_export(name, values):
-            return _STATUS
-        if "variant" in plain_name(name) and self._mirrors_traces(values):
-            return _VARIANT
-        if values.dtype.kind in "iuf":
-            return self._reason_in_numbers(values.to_numpy(float, na_value=np.nan))
-        if values.dtype.kind == "m":
-            return _DURATION
-        spelled = [
-            (str(text), trace) for text, trace in zip(values[:200], self.traces, strict=False) if len(set(trace)) > 1
-        ]
-        return _VARIANT if spelled and all(step in text for text, trace in spelled for step in set(trace)) else None
-
-    def _confirmed(self, name: str, values: pd.Series) -> str | None:
-        "What the column's name suggests, if its values bear it out. Where they cannot tell, the name must be clear."
-        if not (suspicion := _suggested(name, _SUSPECT)):
-            return None
-        column = self.rows[name]
-        if suspicion == _OUTCOME:  # An export adds the outcome to every row.
-            holds = _is_about_the_case(name, suspicion) or column.count() > len(values)
-        elif as_text(column).groupby(self.case).nunique().max() > 1:  # It measures each event.
-            holds = True
-        elif np.isnan(correlation := self._correlation(values, suspicion)):
-            holds = _is_about_the_case(name, suspicion)
-        else:
-            holds = correlation >= _CLOSE_CORRELATION
-        return suspicion if holds else None
-
-    def _correlation(self, values: pd.Series, measure: str) -> float:
-        "The rank correlation with the cases' durations or counts of events, or NaN if there is too little to tell."
-        if values.dtype.kind not in "iuf" or (measure == _DURATION and TIMESTAMP not in self.rows):
-            return np.nan
-        actual = self._seconds if measure == _DURATION else np.bincount(self.case)
-        return float(values.to_frame().assign(actual=actual).corr("spearman", _ENOUGH_CASES).iloc[0, 1])
-
-    def _mirrors_traces(self, values: pd.Series) -> bool:
-        return len(set(zip(values, self.traces, strict=True))) == values.nunique(dropna=False) == self.traces.nunique()
-
-    @cached_property
-    def _seconds(self) -> np.ndarray:
-        by_case = self.rows.groupby(self.case)
-        spans = by_case[TIMESTAMP].max() - by_case[START if START in self.rows else TIMESTAMP].min()
-        return spans.dt.total_seconds().to_numpy()
-
-    def _reason_in_numbers(self, numbers: np.ndarray) -> str | None:
-        given = ~np.isnan(numbers)
-        numbers, variety = numbers[given], len(np.unique(numbers[given]))
-        if variety >= 3 and np.array_equal(numbers, np.bincount(self.case)[given]):
-            return _COUNT
-        if variety >= 5 and np.ptp(numbers) >= 5 and TIMESTAMP in self.rows:
-            units = (0.001, 1, 60, 3600, 86_400)
-            if any(np.all(np.abs(numbers - self._seconds[given] / unit) < 1) for unit in units):
-                return _DURATION
-        return None

@@ -20,15 +20,14 @@ from procmine.logs.columns import (
     OPTIONS,
     RESOURCE,
     TIMESTAMP,
-    case_column,
     find_column,
     is_name,
     plain_name,
-    recognise,
 )
 from ..log import EventLog, in_stream_order
 from .events import checked_events, ids_as_text, typed_cells
 from .lifecycle import merge_lifecycle
+from .roles import case_column, recognise
 from .sources import opened, source_name
 from .table import FLATTEN, Table
 from .times import in_time_order, placeholder_times

@@ -21,8 +21,9 @@ import pyarrow.compute as pc
 
 from ...core.errors import InputError
 from ...core.files import unguard_cell
-from ..columns import CASE, roles_among
+from ..columns import CASE
 from ..limits import require_within
+from .roles import roles_among
 from ..values import TEXT, arrow_text, quoted, text_bytes
 
 # %% ../../../nbs/logs/reading/table.ipynb #50bc1e32

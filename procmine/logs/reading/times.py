@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ..columns import CASE, START, TIMESTAMP, as_clocks, clock_column, plain_name
+from ..columns import CASE, START, TIMESTAMP, plain_name
 from ..layouts import ZERO_DATE
+from .roles import as_clocks, clock_column
 from .table import Table
 from .timestamps import parse_times
 from ..values import MISSING_WORDS, arrow_text, as_text, quoted
