@@ -59,7 +59,7 @@ def endless(millions: int = 10) -> pd.DataFrame:
         for part in range(10**6 // PIECE):
             log = EventLog(piece.assign(**{CASE: piece[CASE] + f"-{million}-{part}"}))
             began = time.process_time()
-            correct += replay(mixer, log, progress=False).scores["correct"].sum()
+            correct += replay(mixer, log, overlap="learn", progress=False).scores["correct"].sum()
             seconds += time.process_time() - began
         rows.append((million, seconds, psutil.Process().memory_info().rss / 1e6, len(mixer.cases), correct / 1e6))
     return pd.DataFrame(rows, columns=["million", "µs an event", "resident MB", "open cases", "accuracy"])

@@ -20,7 +20,7 @@ from .attributes import CaseAttributes
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
 from .endings.estimate import called_running, running_chances
 from .endings.told import says_finished
-from .hindsight import as_moment, as_recorded_at, seconds_of
+from .hindsight import as_moment, as_recorded_at, open_at, seconds_of
 from .values import cell_text, model_ready, quoted
 from .variants import mark_running
 
@@ -234,7 +234,7 @@ class EventLog:
         stream, rows = as_recorded_at(moment, self.stream, self._rows, hindsight, self.columns.get(_FINISHED))
         told = self.told
         if told is not None:
-            told = told & ~told.index.isin(self.stream[CASE][self.stream[TIMESTAMP] > moment].unique())
+            told = told & ~told.index.isin(open_at(moment, self._rows, self.columns.get(_FINISHED)))
         note = f"The log was cut at {moment:%Y-%m-%d %H:%M} UTC."
         return replace(
             self,

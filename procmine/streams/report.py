@@ -109,6 +109,8 @@ def _add_drifts(report: Report, results: Mapping[str, Replay], detector: Any, wi
     report.metrics["drifts"], report.tables["drifts"] = drifts["position"].tolist(), drifts
     clearest = drifts.sort_values("evidence", ascending=False).drop(columns="evidence").dropna(axis=1, how="all")
     marked, listed = rows[clearest.index[:_MAX_MARKS]], clearest.head(_MAX_LISTED).sort_index()
+    if "time" in listed:
+        listed["time"] = pd.to_datetime(listed["time"]).dt.strftime("%Y-%m-%d %H:%M")
     report.section(
         "Accuracy over the stream",
         accuracy_plot(results, marked[marked >= 0], window, true if len(true) <= _MAX_MARKS else []),

@@ -65,6 +65,11 @@ def test_nothing_later_leaks_into_an_earlier_export(orders, told):
     assert "state" not in log.events
 
 
+def test_a_case_is_open_until_its_closing_date(orders):
+    log = read_log(orders.assign(closed=pd.to_datetime(orders["case"].map({"3": "2024-03-05"}))), finished="closed")
+    assert [log.until(date).finished["3"] for date in ("2024-03-04", "2024-03-05")] == [False, True]
+
+
 def test_a_period_holds_its_cases_whole(orders):
     log = read_log(orders, finished="state").between("2024-03-01", "2024-03-03")
     assert log.traces.to_dict() == {"1": ("Order", "Ship"), "2": ("Order",)}

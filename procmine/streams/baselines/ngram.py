@@ -27,7 +27,7 @@ _WORTH_COMPILING = 4096  # Events in a batch
 @register("BackoffNGram")
 @saveable("BackoffNGram")
 class BackoffNGram(Predictor):
-    "Predicts from decayed counts of what followed the last `order` activities, and fewer where those are rare."
+    "Predicts from decayed counts of what followed the last few activities, and fewer where those are rare."
 
     def __init__(
         self,
