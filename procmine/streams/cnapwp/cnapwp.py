@@ -89,8 +89,10 @@ class CNAPwP(NeuralPredictor):
         return pd.DataFrame(self.switches, columns=["position", "task", "returned", "dissimilarity"])
 
     def make_network(self, activities: int) -> AttentionNetwork:
-        prompts = {"general_prompt": self.general_prompt, "buckets": self.buckets if self.expert_prompt else 0}
-        return AttentionNetwork(activities, self.prefix_length, **prompts | self.layers)
+        buckets = self.buckets if self.expert_prompt else 0
+        return AttentionNetwork(
+            activities, self.prefix_length, general_prompt=self.general_prompt, buckets=buckets, **self.layers
+        )
 
     def _parameter_groups(self) -> ParamsT:
         return [
