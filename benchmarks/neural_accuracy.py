@@ -19,19 +19,19 @@ from procmine.streams.study.tables import forgetting_table
 
 # Seeds here, and the paper's accuracy on each stream.
 COMPARED = {
-    "CNAPwP": (5, [0.813, 0.797, 0.662, 0.789, 0.818]),
-    "CNAPwP detecting": (3, [None] * 5),
+    "CNAPwP": (3, [0.813, 0.797, 0.662, 0.789, 0.818]),
+    "CNAPwP detecting": (2, [None] * 5),
     "DynaTrainCDD": (5, [0.747, 0.758, 0.543, 0.731, 0.820]),
     "TFCLPM": (5, [0.795, 0.817, 0.655, 0.781, 0.839]),
-    "GAN": (3, [0.739, 0.704, 0.604, 0.694, 0.693]),
-    "Landmark": (3, [0.800, 0.796, 0.670, 0.780, 0.798]),
+    "GAN": (2, [0.739, 0.704, 0.604, 0.694, 0.693]),
+    "Landmark": (2, [0.800, 0.796, 0.670, 0.780, 0.798]),
     "LastDrift": (3, [0.760, 0.745, 0.570, 0.727, 0.798]),
 }
 ABLATIONS = {
-    "E-prompt only": (3, [None, None, None, 0.773, None]),
-    "G-prompt only": (3, [None, None, None, 0.770, None]),
-    "No prompt": (3, [None, None, None, 0.709, None]),
-    "No prompt, not frozen": (3, [None] * 5),
+    "E-prompt only": (2, [None, None, None, 0.773, None]),
+    "G-prompt only": (2, [None, None, None, 0.770, None]),
+    "No prompt": (2, [None, None, None, 0.709, None]),
+    "No prompt, not frozen": (2, [None] * 5),
 }
 PLAN = COMPARED | ABLATIONS | {"Prompt tuning": (1, [0.800, 0.798, 0.657, 0.780, 0.812])}
 ROWS = PAPER_ROWS | {"No prompt, not frozen": Row("CNAPwP", CONDITIONS["No prompt"] | {"freeze": False})}

@@ -107,6 +107,16 @@ def test_random_labels_score_at_chance(name):
 
 
 @each_kind
+def test_an_observed_event_moves_its_case_and_teaches_nothing(kind):
+    taught, observing = (teach(kind(**QUICK), ["abc"] * 6) for _ in range(2))
+    taught.learn_one("new", "a")  # No update is due.
+    for case, activity in [("new", "a"), *[("other", "Unknown")] * 100]:
+        observing._observe(case, activity, np.nan, None)
+    assert observing.predict_proba_one("new") == taught.predict_proba_one("new") != taught.predict_proba_one("other")
+    assert list(observing.numbers) == ["a", "b", "c"]
+
+
+@each_kind
 def test_only_the_seed_decides_and_torch_is_left_as_it_was(kind):
     def answer(seed):
         return teach(kind(seed=seed, **QUICK), ["abc"] * 6).predict_proba_one("new")

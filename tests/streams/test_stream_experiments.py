@@ -13,13 +13,11 @@ from procmine.streams.study.tables import experiments_report, forgetting_table
 STREAM = simulate_stream("ABA", 235)
 LOGS = {"permits": procmine.read_log(STREAM)}
 OWN = """
-from procmine.streams.predictor import Predictor
+class Always:
+    def predict_one(self, case):
+        return {activity!r}
 
-class Always(Predictor):
-    def _probabilities(self, case):
-        return {{{activity!r}: 1.0}}
-
-    def _learn(self, case, activity, seconds, resource):
+    def learn_one(self, case, activity):
         pass
 """
 

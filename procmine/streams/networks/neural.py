@@ -24,7 +24,7 @@ from .checkpoints import Checkpoint, checkpoint, restore
 from .devices import one_thread, training, usable_device
 from .version_1 import from_planes
 from .window import PADDING, Batch, Prefix, Sample, batches, distinct, empty_prefix, extended
-from ..predictor import Outcomes, Predictor, require_counts
+from ..predictor import Outcomes, Predictor, require_counts, score_rows
 
 # %% ../../../nbs/streams/networks/neural.ipynb #829095f6
 MAX_ACTIVITIES = 10_000
@@ -35,16 +35,6 @@ def sample_losses(logits: torch.Tensor, batch: Batch) -> torch.Tensor:
     "The cross-entropy of each sample, from the logits of the batch's inputs."
     places = torch.as_tensor(batch.rows * logits.shape[1] + batch.targets, device=logits.device)
     return -logits.log_softmax(1).take(places)
-
-
-def _score(probabilities: np.ndarray, actual: np.ndarray) -> np.ndarray:
-    "Four rows: the predicted activity's number, its probability, and the probability and rank of the actual one."
-    offered = actual <= probabilities.shape[1]
-    column = np.where(offered, actual - 1, 0)[:, None]
-    likelihood = np.take_along_axis(probabilities, column, 1)
-    tied_earlier = (probabilities == likelihood) & (np.arange(probabilities.shape[1]) < column)
-    rank = 1 + ((probabilities > likelihood) | tied_earlier).sum(1)
-    return np.array([probabilities.argmax(1) + 1, probabilities.max(1), likelihood[:, 0] * offered, rank * offered])
 
 # %% ../../../nbs/streams/networks/neural.ipynb #282a3d71
 class NeuralPredictor(Predictor):
@@ -231,10 +221,13 @@ class NeuralPredictor(Predictor):
         return dict(zip(self.offered, self._answers[prefix].tolist(), strict=True))
 
     def _test(self, samples: Sequence[Sample]) -> np.ndarray:
+        "Four rows: the predicted activity's number, its probability, and the probability and rank of the actual one."
         if not (samples and self.offered):
             return np.zeros((4, len(samples)))
         table = np.array(samples)
-        return _score(self._predict(table[:, :-1]), table[:, -1])
+        is_actual = np.arange(1, len(self.offered) + 1) == table[:, -1:]
+        column, *scores = score_rows(self._predict(table[:, :-1]), is_actual)
+        return np.array([column + 1, *scores])
 
     def predict_then_learn(self, events: Events) -> Outcomes:
         "What `replay` calls. Each prediction is put off until just before the weights next change."
@@ -275,7 +268,7 @@ class NeuralPredictor(Predictor):
     @classmethod
     def from_version_1(cls, state: dict[str, Any]) -> dict[str, Any]:
         planes = state.pop("network").planes()
-        return getattr(super(), "from_version_1", dict)(state) | {
+        return super().from_version_1(state) | {
             "shuffle": True,
             "likely": [],
             "checkpoint": from_planes(planes) if state["offered"] else None,

@@ -20,9 +20,11 @@ from tqdm import tqdm
 from ...core.declared import code_digest
 from ...core.errors import InputError, require_known
 from ...core.files import FilePath, write_text
-from ...core.methods import known_methods, make_method, method_class, method_name, method_options, own_source
+from ...core.methods import known_methods, method_options, own_source
+from ...core.packed import unpack
 from ...logs.log import EventLog
 from ...logs.stream import inputs_of
+from ..adapter import make_predictor, predictor_class
 from ..cnapwp.ablation import CONDITIONS
 from ..metrics import FIRST_SCORED, summary, task_changes
 from ..predictor import Predictor
@@ -46,16 +48,17 @@ PAPER_ROWS = {
 
 
 def _named_row(method: Any) -> tuple[str, Row]:
+    method = unpack(method)
     if isinstance(method, str) and ":" not in method:
         known = {name: Row(name) for name in known_methods(Predictor)} | PAPER_ROWS
         name = next((name for name in known if name.lower() == method.lower()), method)
         require_known("method", name, known)
         return name, known[name]
-    return method_name(method_class(Predictor, method)), Row(method)
+    return predictor_class(method).__name__, Row(method)
 
 
 def _options_of(row: Row) -> list[str]:
-    return [] if isinstance(row.method, Predictor) else method_options(method_class(Predictor, row.method))
+    return method_options(predictor_class(row.method)) if isinstance(row.method, str | type) else []
 
 
 def _rows(method: Any, options: Mapping[str, Any]) -> dict[str, Row]:
@@ -64,7 +67,9 @@ def _rows(method: Any, options: Mapping[str, Any]) -> dict[str, Row]:
     if isinstance(method, Mapping):
         rows = {name: each if isinstance(each, Row) else _named_row(each)[1] for name, each in method.items()}
     else:
-        for name, row in map(_named_row, [method] if isinstance(method, str | type | Predictor) else method):
+        for name, row in map(
+            _named_row, method if isinstance(method, Iterable) and not isinstance(method, str) else [method]
+        ):
             if rows.setdefault(name, row) != row:
                 raise InputError(f"Two of the methods are called {name}. Give them as a dictionary, by name.")
     taken = {name: _options_of(row) for name, row in rows.items()}
@@ -81,7 +86,8 @@ _FIGURES = ["accuracy", "accuracy_last_85", "log_loss", "microseconds_per_event"
 
 
 def _replay(log: Any, row: Row, shared: Mapping[str, Any]) -> Replay:
-    return replay(make_method(Predictor, deepcopy(row.method), shared, **row.options), log, progress=False)
+    predictor = make_predictor(deepcopy(row.method), shared, **row.options)
+    return replay(predictor, log, overlap="learn", progress=False)
 
 
 def _run(log: EventLog, row: Row, shared: Mapping[str, Any]) -> dict[str, Any]:
