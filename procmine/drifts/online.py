@@ -119,7 +119,7 @@ class DriftDetector:
         self.unchecked, self.unchecked_times = [], []
         self.history = np.concatenate([self.history, numbers])[-_MEMORY:]
         self.times = np.concatenate([self.times, times], axis=1)[:, -_MEMORY:]
-        self.days.add(numbers, *times, self.events_seen)
+        self.days.add(numbers, times[0], times[1], self.events_seen)
         if len(self.numbers) > 2 * _MEMORY:
             transitions = list(self.numbers)
             self.numbers, self.source_numbers, self.sources, self.days = {}, {}, [], Days()

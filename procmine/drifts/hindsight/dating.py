@@ -15,7 +15,8 @@ from .questions import Questions
 from ..steps import Steps
 
 # %% ../../../nbs/drifts/hindsight/dating.ipynb #c816e6b1
-_RAMP_EVIDENCE, _REACHES, _POOLED = 5.0, 14, 4
+_RAMP_EVIDENCE, _STEPS_EVIDENCE = 1.5, 5.0  # In nats: for a ramp over one step, and for several steps over a ramp
+_REACHES, _POOLED = 14, 4
 
 
 class Progress(NamedTuple):
@@ -82,7 +83,7 @@ class Progress(NamedTuple):
         begin, end, by_ramp = self.ramp(self.step()[0])
         sums, weights = (np.add.reduceat(each, [0, *edges]) for each in (self.value * self.weight, self.weight))
         by_steps = (sums**2 / weights).sum() - sums.sum() ** 2 / weights.sum()
-        return bool(by_steps - by_ramp < 2 * _RAMP_EVIDENCE * self.noise(begin, end))
+        return bool(by_steps - by_ramp < 2 * _STEPS_EVIDENCE * self.noise(begin, end))
 
 # %% ../../../nbs/drifts/hindsight/dating.ipynb #3b9765cf
 class Passage(NamedTuple):

@@ -52,9 +52,9 @@ def _reorderings(steps: Steps, successors: Successors, suspects: list[int]) -> I
         if min(map(len, gaps)) >= 10:
             before, after = ((gap > 0).mean() for gap in gaps)
             if abs(before - after) > 0.15 + 1 / np.sqrt(min(map(len, gaps))):
-                shares = (before, after) if before > after else (1 - before, 1 - after)
-                pair = (suspects[one], suspects[other])[:: 1 if before > after else -1]
-                found.append((abs(gaps[0].mean() - gaps[1].mean()), (*pair, *shares)))
+                falling = suspects[one], suspects[other], before, after
+                rising = suspects[other], suspects[one], 1 - before, 1 - after
+                found.append((abs(gaps[0].mean() - gaps[1].mean()), falling if before > after else rising))
     return (reordering for _, reordering in sorted(found, reverse=True))
 
 
@@ -74,7 +74,7 @@ def flow_sentences(
     "What changed in the flow, the most basic first."
     before, after = (side.rate for side in passage.sides(questions.tally))
     sentences: dict[str, list[str]] = {"presence": [], "order": [], "repeat": [], "branch": [], "share": []}
-    explained, repeated = set(), set()
+    explained, repeated = set[int](), set[int]()
     for question in changed[questions.keys[changed] >= len(steps.pairs)]:
         repeats, activity = divmod(int(questions.keys[question]) - len(steps.pairs), len(steps.names))
         name, rates = steps.names[activity], (before[question], after[question])
@@ -119,7 +119,7 @@ def _gap(before: float, after: float) -> float:
 def waiting_sentences(
     steps: Steps, questions: Questions, passage: Passage, changed: np.ndarray
 ) -> list[tuple[str, float]]:
-    events, found = waiting_events(steps), {}
+    events, found = waiting_events(steps), dict[int, tuple[str, float]]()
     for question in changed:
         transition, quartile = divmod(int(questions.keys[question]), 3)
         if transition in found or len(found) > 5:
