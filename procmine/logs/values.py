@@ -23,8 +23,9 @@ TEXT = pd.StringDtype(na_value=np.nan)
 
 def cell_text(value: object) -> str:
     "A value as a person would have typed it."
-    is_whole = isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 2**53
-    return str(int(value) if is_whole else value)  # type: ignore[call-overload]
+    if isinstance(value, float | np.floating) and (number := float(value)).is_integer() and abs(number) < 2**53:
+        return str(int(number))
+    return str(value)
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -115,7 +115,7 @@ def _layout(model: Drawable, numbers: Mapping[str, int] | None) -> Picture:
     if in_columns:
         graph.graph_attr.update(newrank=True)
         for number, (lane, nodes) in enumerate(_lanes(model, visible).items()):
-            look = {"style": "filled", "fillcolor": "#f7f8fa", "color": "#d5dae0", "fontsize": 10}
+            look = {"style": "filled", "fillcolor": "#f7f8fa", "color": "#d5dae0", "fontsize": "10"}
             graph.add_subgraph([position[node] for node in nodes], f"cluster{number}", label=plain(lane, 22), **look)
     return draw(graph)
 

@@ -125,7 +125,7 @@ def pm4py_outline(model: Any) -> Outline | None:
         case PetriNet():
             return _net_outline(model, {}, {})
         case (PetriNet() as net, Mapping() as start, *end):
-            return _net_outline(net, start, next(iter(end), None) or {})
+            return _net_outline(net, start, (end and end[0]) or {})
         case BPMN():
             return _bpmn_outline(model)
         case ProcessTree():

@@ -116,7 +116,7 @@ class _Miner:
     def tree(self, log: _Log, depth: int = 0) -> Block | Leaf:
         if log.has_empty:
             return Block("xor", [self.tree(log._replace(has_empty=False), depth), _NOTHING])
-        activities = np.flatnonzero(np.bincount(log.steps))
+        activities = np.flatnonzero(np.bincount(log.steps)).tolist()
         if len(activities) > 1 and self.work > 0 and depth < _MAX_DEPTH and (block := self._block(log, depth + 1)):
             return block
         leaves = [self.leaves[activity] for activity in activities]
@@ -139,7 +139,7 @@ class _Miner:
 
     def _parallel_activities(self, log: _Log, codes: np.ndarray) -> tuple[str, np.ndarray] | None:
         counts, trace = np.bincount(codes), log.begins.cumsum()
-        for code in np.flatnonzero(counts == trace[-1]):
+        for code in np.flatnonzero(counts == trace[-1]).tolist():
             if np.diff(trace[codes == code]).all():
                 return "and", (np.arange(len(counts)) == code).astype(int)
         for code in range(len(counts) if 2 < len(counts) <= _FEW else 0):

@@ -121,8 +121,8 @@ def _pm4py_net(name: str, net: Net, names: list[list[str]]) -> tuple[Any, Any, A
     result = PetriNet(name)
     places: dict[Place, Any] = defaultdict(lambda: add_place(result, f"p{len(result.places)}"))
     for step in net.transitions:
-        for label in (step.activity is not None and names[step.activity]) or [None]:
-            transition = add_transition(result, f"t{len(result.transitions)}", label)
+        for label in (step.activity is not None and names[step.activity]) or [""]:
+            transition = add_transition(result, f"t{len(result.transitions)}", label or None)
             for place, count in step.takes.items():
                 add_arc_from_to(places[place], transition, result, count)
             for place, count in step.gives.items():
