@@ -51,7 +51,7 @@ def reasons(forecaster: Any, log: EventLog, case: str) -> list[Any]:
     ).map(in_words).astype("str")
     return [
         heading(f"What sets {case} apart", 4),
-        apart if len(apart) else "Nothing much: it is a usual case for its last activity and idle time.",
+        apart if len(apart) else "Nothing much: it is a usual case for its last activity.",
         heading("The most similar past cases, from the like point on", 4),
         pd.DataFrame({"went on with": similar["rest"].map(_shortened), "took": took}),
     ]

@@ -15,7 +15,7 @@ from ..prefixes import HOUR, WEEK
 
 # %% ../../../nbs/forecasts/analogues/clock.ipynb #05dcc7ae
 _HOURS = np.arange(169) * HOUR
-_EVEN_SHARE, _EVEN_EVENTS = 0.05, 50  # Every hour keeps some speed, and more of it where there are few events
+_EVEN_SHARE, _EVEN_EVENTS = 0.03, 15  # Every hour keeps some speed, and more of it where there are few events
 
 
 @saveable("WorkingClock")

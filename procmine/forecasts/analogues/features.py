@@ -83,7 +83,10 @@ class Situations:
         for back, name in enumerate(list(self.categories)[:3]):
             earlier = np.maximum(rows - back, first)
             yield name, np.where(rows - back >= first, codes[earlier], np.nan)
-            yield f"days over the last {back + 1} steps", (now - time[np.maximum(earlier - 1, first)]) / DAY
+            yield (
+                f"days for the last {back + 1} steps" if back else "days for the last step",
+                (now - time[np.maximum(earlier - 1, first)]) / DAY,
+            )
         yield from {"events so far": rows - first + 1, "age in days": (now - time[first]) / DAY}.items()
         weekday = (now / DAY + 3) % 7  # 1970 began on a Thursday.
         yield from {"hour": now % DAY / HOUR, "weekday": weekday, DATE: (now - self.origin) / DAY}.items()

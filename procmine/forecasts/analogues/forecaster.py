@@ -23,8 +23,8 @@ from .paths import likeliest_paths
 from .pools import Analogues
 from .times import cautious_times, quantiles
 from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
-from ..predictor import LEVELS, TIMES, CaseForecaster, describe_cases, running_at
-from ..prefixes import DAY, case_ids, durations, export_time, seconds
+from ..predictor import LEVELS, TIMES, CaseForecaster, describe_cases, require_count, running_at
+from ..prefixes import DAY, END, case_ids, durations, export_time, seconds
 from ...logs.log import EventLog
 from ...logs.values import cell_text
 
@@ -52,10 +52,8 @@ class Forecaster(CaseForecaster):
         load: bool = True,  # Whether to look at how busy the process is
         seed: int = 0,
     ) -> None:
-        for name, value, least in [("trees", trees, 8), ("leaf", leaf, 1), ("seed", seed, 0)]:
-            if not isinstance(value, int | np.integer) or value < least:
-                raise InputError(f"{name} must be a whole number, and at least {least}, not {value!r}.")
-        self.trees, self.leaf, self.load, self.seed = trees, leaf, load, seed
+        self.trees, self.leaf = require_count("trees", trees, 8), require_count("leaf", leaf)
+        self.load, self.seed = load, require_count("seed", seed, 0)
 
     @property
     def attributes_(self) -> list[str]:
@@ -79,6 +77,7 @@ class Forecaster(CaseForecaster):
         self.simple_ = (
             left.groupby(codes[left.index]).median().reindex(range(codes.max() + 2)).fillna(left.median()).to_numpy()
         )
+        self.history_ = max(self.horizon_ - past["time"][past["next"] == END].median(), 1.0)
         history = self.horizon_ - time.min()
         self.settled_ = max(history - past["remaining"].quantile(0.9), history / 2) / DAY
         self.peers_ = (
@@ -100,7 +99,9 @@ class Forecaster(CaseForecaster):
         idle = self.clock_.working(time + asked["idle"].to_numpy()) - self.clock_.working(time)
         analogues = self.pools_.draw(codes, idle + INSTANT * (idle > 0), self.forest_.leaves(situations), DRAWS)
         natural = self.library_.remaining(analogues)
-        times = cautious_times(self.library_, analogues, natural, np.maximum(self.simple_[codes] - idle, 0))
+        times = cautious_times(
+            self.library_, analogues, natural, np.maximum(self.simple_[codes] - idle, 0), self.history_
+        )
         return _Drawn(analogues, natural, times, analogues.over * ~asked["goes_on"].to_numpy())
 
     def _on_calendar(self, now: Any, working: np.ndarray) -> np.ndarray:
@@ -179,17 +180,16 @@ class Forecaster(CaseForecaster):
     def explain(self, log: EventLog, case: Any, as_of: Any = None, count: int = 5) -> pd.DataFrame:
         """What sets a case apart from others with its last activity: its value, their usual one, and the `effect`.
 
-        That is how much longer the case is forecast to take than it would be with their values of this one feature."""
+        That is how much longer it was forecast to take, at its last event, than with their values of this feature."""
         own, asked = self._one_case(log, case, as_of)
         peers = self.peers_[self.peers_["last activity"] == own["last activity"].iloc[0]]
         peers, names = peers if len(peers) else self.peers_[:_PEERS], own.columns.drop(["last activity", DATE])
         variants = pd.DataFrame(np.repeat(own.to_numpy(), 1 + len(names) * len(peers), axis=0), columns=own.columns)
         for place, name in enumerate(names):
             variants.loc[1 + place * len(peers) : (place + 1) * len(peers), name] = peers[name].to_numpy()
-        times = np.sort(self._draw(variants, asked.iloc[[0] * len(variants)]).times, axis=1)
-        central = times[:, DRAWS // 4 : -DRAWS // 4].mean(axis=1)  # Steadier than the median
+        central = np.median(self._draw(variants, asked.iloc[[0] * len(variants)].assign(idle=0.0)).times, axis=1)
         effects = pd.Series(central[0] - central[1:].reshape(len(names), -1).mean(axis=1), names)
-        effects = effects[effects.abs() > 0.03 * central[0]].sort_values(key=abs, ascending=False)[:count]
+        effects = effects[effects.abs() > 0.05 * central[0]].sort_values(key=abs, ascending=False)[:count]
         columns = {
             "value": [self.situations_.usual(own[name]) for name in effects.index],
             "usual": [self.situations_.usual(peers[name]) for name in effects.index],

@@ -33,6 +33,7 @@ class Library:
         self.activity, self.time = activity.astype(np.int32), time
         self.worlds = int(np.clip(_MOST_TAILS // max(running.sum(), 1), 4, _MOST_WORLDS))
         self.tail_bounds = np.zeros((running.sum() + 1) * self.worlds + 1, np.int64)
+        self.guessed = np.zeros(len(self.tail_bounds), bool)  # Tails with a wait past all experience
 
     def pools(self, leaves: list[tuple[np.ndarray, np.ndarray]]) -> Pools:
         "The pools of these prefixes, given the rows that each tree holds and their leaves."
@@ -47,14 +48,17 @@ class Library:
         links = pools.draw(self.activity[rows], self.wait[rows] + INSTANT, leaves, 4 * self.worlds)
         tail = np.arange(self.worlds, len(self.tail_bounds) - 1)
         holder, shift, parts = tail // self.worlds - 1, np.zeros(len(tail)), []
+        self.guessed[:] = False
         for _ in range(_MOST_LINKS):
             draw = random.integers(4 * self.worlds, size=len(tail))
             analogue, last = links.rows[holder, draw], rows[holder]
             shift = shift + self.time[last] + self.wait[last] - self.time[analogue] - links.skipped[holder, draw]
+            self.guessed[tail] |= links.skipped[holder, draw] < 0
             places, owner = stretches(analogue + 1, self.stops[self.case[analogue]])
             parts.append((tail[owner], self.activity[places], self.time[places] + shift[owner]))
             holder = self.tail_of[self.case[analogue]] - 1
             tail, shift, holder = tail[holder >= 0], shift[holder >= 0], holder[holder >= 0]
+        self.guessed[tail] = True
         tails, activity, time = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(tails, kind="stable")
         self.activity = np.r_[self.activity[: self.size], activity[order]]
@@ -66,11 +70,15 @@ class Library:
         "The activities with a character for each, from code 1 on."
         return (self.activity + 1).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
 
+    def tails(self, rows: np.ndarray, world: np.ndarray | int) -> np.ndarray:
+        "The numbers of the tails that follow these rows."
+        case = self.case[rows]
+        return self.tail_of[case] * self.worlds + (world + case) % self.worlds
+
     def spans(self, rows: np.ndarray, world: np.ndarray | int) -> tuple[np.ndarray, ...]:
         "Where the events after these rows are: the start and stop in the case itself, and in its tail."
-        case = self.case[rows]
-        tail = self.tail_of[case] * self.worlds + (world + case) % self.worlds
-        return rows + 1, self.stops[case], self.tail_bounds[tail], self.tail_bounds[tail + 1]
+        tail = self.tails(rows, world)
+        return rows + 1, self.stops[self.case[rows]], self.tail_bounds[tail], self.tail_bounds[tail + 1]
 
     def following(self, rows: np.ndarray, world: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
         "The places of the next event and of the last. Where nothing follows, they are the row itself."

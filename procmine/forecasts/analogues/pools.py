@@ -14,7 +14,7 @@ from ...core.state import saveable
 
 # %% ../../../nbs/forecasts/analogues/pools.ipynb #82243c37
 _PRIOR = 1.0  # κ
-_STRETCH = 0.5  # Past all experience, the median further wait is this share of the wait so far
+_STRETCH = 0.4  # Past all experience, the median further wait is this share of the wait so far
 
 
 class Analogues(NamedTuple):

@@ -9,10 +9,10 @@ __all__ = ['LastActivityMedian', 'TransitionSystem']
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, require_known
+from ...core.errors import require_known
 from ...core.methods import register
 from ...core.state import saveable
-from ..predictor import LEVELS, TIMES, CaseForecaster
+from ..predictor import LEVELS, TIMES, CaseForecaster, require_count
 from ..prefixes import END, last_rows, prefix_table
 from ...logs.log import EventLog
 
@@ -44,7 +44,7 @@ def _annotate(past: pd.DataFrame, states: np.ndarray, fewest: int = 1) -> pd.Dat
     )
 
 
-@register("median")
+@register("simple")
 @saveable("LastActivityMedian")
 class LastActivityMedian(CaseForecaster):
     "The simple rule: the median remaining time after the last activity in finished cases, less the idle time."
@@ -76,9 +76,7 @@ class TransitionSystem(LastActivityMedian):
 
     def __init__(self, *, abstraction: str = "set", horizon: int = 8) -> None:
         require_known("abstraction", abstraction, _ABSTRACTIONS)
-        if not isinstance(horizon, int) or horizon < 1:
-            raise InputError(f"horizon must be a whole number, and at least 1, not {horizon!r}.")
-        self.abstraction, self.horizon = abstraction, horizon
+        self.abstraction, self.horizon = abstraction, require_count("horizon", horizon)
 
     def _states(self, prefixes: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
         names, abstract = prefixes["activity"].tolist(), _ABSTRACTIONS[self.abstraction]
