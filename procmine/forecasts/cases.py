@@ -75,6 +75,6 @@ def readable_cases(cases: pd.DataFrame) -> pd.DataFrame:
         "time left": cases["remaining_days"].map(in_words),
         "80% interval": ["" if pd.isna(low) else f"{in_words(low)} to {in_words(high)}" for low, high in spans],
         "due": cases["due"].dt.strftime("%Y-%m-%d %H:%M"),
-        "chance to be late": percent("late_probability"),
+        "chance to be late": percent("late_probability").mask(cases["overdue"].eq(True), "overdue"),
     }
     return pd.DataFrame(columns | {name: percent(name) for name in cases if name.startswith("reaches ")})

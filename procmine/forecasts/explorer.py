@@ -20,6 +20,7 @@ from ..core.report import Report
 from ..core.widgets import Controls, reveal
 from .cases import readable_cases, reasons
 from .predictor import CaseForecaster
+from .prefixes import END
 from .report import forecast_report, log_for, saved_forecaster
 from ..logs.columns import ACTIVITY
 from ..logs.log import EventLog
@@ -35,7 +36,7 @@ def one_case(forecaster: CaseForecaster, log: EventLog, cases: pd.DataFrame) -> 
     def view(case: str) -> list[Any]:
         if case not in cases.index:
             return [f"No case {case!r} is running."]
-        paths = pd.Series({"so far": log.traces[case], "to come": cases.loc[case, "rest"]}, name="path")
+        paths = pd.Series({"so far": log.traces[case], "to come": cases.loc[case, "rest"] or END}, name="path")
         return [readable_cases(cases.loc[[case]]), paths, reasons(forecaster, log, case)]
 
     return Controls(view, case=widgets.Combobox(cases.index[0], options=list(cases.index[:_OFFERED])))
@@ -53,19 +54,19 @@ class ForecastExplorer(Explorer):
             self._report,
             "out/forecast",
             log=self.picker,
-            as_of=widgets.Text(placeholder="the log's last time, or 2024-03-01"),
+            as_of=widgets.Text(placeholder="latest, or 2024-03-01"),
             service_time=widgets.Text(placeholder="10 days"),
-            deadline=widgets.Text(placeholder="a date, or a column of dates"),
+            deadline=widgets.Text(placeholder="a date or a column"),
             reaches=widgets.SelectMultiple(rows=4, description="Chance to reach"),
             per=widgets.Dropdown(
-                options=[("day or week", None), ("day", "day"), ("week", "week")], description="Backlog by"
+                options=[("day or week", ""), ("day", "day"), ("week", "week")], description="Backlog by"
             ),
             method=MethodPicker(CaseForecaster, method),
             backtests=widgets.BoundedIntText(4, min=0, max=12),
             model=FilePicker("Saved model"),
         )
         self.picker.on_log(self._list_activities)
-        self.inputs["model"].path.observe(lambda _: self._show_what_applies(), "value")
+        self.inputs["model"].observe(lambda _: self._show_what_applies(), "value")
 
     def _list_activities(self, log: EventLog | None) -> None:
         names = [] if log is None else sorted(log.stream[ACTIVITY].unique())
@@ -74,6 +75,11 @@ class ForecastExplorer(Explorer):
     def _show_what_applies(self) -> None:
         for name in ("method", "backtests"):
             reveal(self.inputs[name], not self.inputs["model"].value)
+
+    def reopen(self, folder: Path) -> Tabs:
+        if (folder / "model.procmine").exists():
+            self.inputs["model"].choose(folder / "model.procmine")
+        return {}
 
     def _report(
         self,

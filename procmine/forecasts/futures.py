@@ -9,14 +9,14 @@ __all__ = ['DRAWS', 'as_span', 'paired_ranks', 'drawn_over', 'Steps', 'Futures']
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
-from .prefixes import seconds
-from ..logs.hindsight import as_moment
+from .prefixes import moment_option, seconds
 
 # %% ../../nbs/forecasts/futures.ipynb #48b8bee5
 def as_span(span: Any) -> pd.Timedelta:
@@ -28,7 +28,9 @@ def as_span(span: Any) -> pd.Timedelta:
     except (TypeError, ValueError, OverflowError):
         value = pd.NaT
     if pd.isna(value) or value <= pd.Timedelta(0) or not re.search("[a-zA-Z:]", str(span)):
-        raise InputError(f"{span!r} is not a span of time. Give it with its unit, such as '10 days' or '36h'.")
+        raise InputError(
+            f"service_time={span!r} is not a span of time. Give it with its unit, such as '10 days' or '36h'."
+        )
     return value
 
 # %% ../../nbs/forecasts/futures.ipynb #3ff3f901
@@ -86,10 +88,12 @@ class Futures:
         limits = [] if service_time is None else [self.cases["started"] + as_span(service_time)]
         if isinstance(deadline, pd.Series):
             dates = deadline.rename(index=str).reindex(self.cases.index).dropna()
-            dates = pd.to_datetime(dates if dates.dtype.kind == "M" else dates.map(as_moment), utc=True)
+            dates = pd.to_datetime(
+                dates if dates.dtype.kind == "M" else dates.map(partial(moment_option, "deadline")), utc=True
+            )
             limits.append(dates.reindex(self.cases.index))
         elif deadline is not None:
-            limits.append(pd.Series(as_moment(deadline), self.cases.index))
+            limits.append(pd.Series(moment_option("deadline", deadline), self.cases.index))
         if not limits:
             raise InputError("Give a deadline or a service_time.")
         return pd.concat(limits, axis=1).min(axis=1).astype("datetime64[us, UTC]").rename("due")

@@ -27,14 +27,13 @@ from .plots import backlog_plot, backtest_plot, work_plot
 from .predictor import CaseForecaster
 from .prefixes import DAY, as_it_was, export_time, in_words
 from ..logs.columns import CASE, TIMESTAMP, find_column
-from ..logs.hindsight import as_moment
 from ..logs.log import EventLog
 
 # %% ../../nbs/forecasts/report.ipynb #a3396b9c
 def _deadlines(log: EventLog, deadline: Any, now: pd.Timestamp) -> Any:
     "A date as it is, and for the name of a column each case's latest date in it."
     if not isinstance(deadline, str) or deadline[:4].isdigit() or not any(map(str.isalpha, deadline)):
-        return deadline if deadline is None or isinstance(deadline, pd.Series) else as_moment(deadline)
+        return deadline
     labels = {log.columns.get(name, name).removeprefix("case:"): name for name in log.events}
     column = deadline if deadline in log.events else labels[find_column(deadline, labels)]
     return log.events[log.events[TIMESTAMP] <= now].groupby(CASE)[column].last()
@@ -65,20 +64,26 @@ def _range(counts: np.ndarray) -> str:
     return f"{counts.mean():,.0f}" + f" (between {low:,} and {high:,})" * bool(low < high)
 
 
-def _answer(futures: Futures, risks: pd.DataFrame, late: str) -> list[str]:
-    left = np.where(futures.over, 0, futures.remaining) / DAY
-    half, most = np.quantile(left, [0.5, 0.9])
+def _when(futures: Futures) -> str:
+    count, left = len(futures.cases), np.where(futures.over, 0, futures.remaining) / DAY
+    text = f"As of {futures.as_of:%Y-%m-%d %H:%M} UTC, {counted(count, 'case is', 'cases are')} running. "
+    if (over := round(futures.over.sum(axis=0).mean())) >= max(1, count / 20):
+        text += f"That is an estimate: about {over:,} of them may in fact be over. "
+    if futures.over.all():
+        return text
+    half, most = np.quantile(left[~futures.over], [0.5, 0.9])
+    text += f"Expect half to end within {in_words(half)}, and nine in ten within {in_words(most)}."
     soon = next(days for days in (30, 7, 1, 1 / 24, 0) if days <= 2 * half)
-    pending = risks.loc[~risks["overdue"], "late_probability"]
-    return [
-        f"As of {futures.as_of:%Y-%m-%d %H:%M} UTC, {counted(len(left), 'case is', 'cases are')} running. "
-        f"Expect half of them to end within {in_words(half)}, and nine in ten within {in_words(most)}."
-        + f" In the next {in_words(soon)}, about {_range((left <= soon).sum(axis=0))} will close."
-        * (soon > 0),
-        f"{late} {counted(int(risks['overdue'].sum()), 'case is', 'cases are')} late already. "
-        f"Of the other {len(pending):,}, expect {pending.sum():,.0f} to be late. "
-        f"For {(pending > 0.5).sum():,} that is more likely than not.",
-    ]
+    closing = ((left <= soon) & ~futures.over).sum(axis=0)
+    return text + f" Within {in_words(soon)}, about {_range(closing)} will close." * (soon > 0)
+
+
+def _how_late(risks: pd.DataFrame) -> str:
+    overdue, pending = int(risks["overdue"].sum()), risks.loc[~risks["overdue"], "late_probability"]
+    text = f"{counted(overdue, 'case is', 'cases are') if overdue else 'no case is'} overdue."
+    if len(pending):
+        text += f" Of the {len(pending):,} that can still be on time, expect {pending.sum():,.0f} to be late."
+    return text + f" For {(likely := int((pending > 0.5).sum())):,} that is more likely than not." * (likely > 0)
 
 
 def _add_backlog(report: Report, coming: Backlog) -> None:
@@ -106,12 +111,12 @@ def _backtested(
     report.tables["backtest"] = for_spreadsheets(tried.by_date.reset_index())
     labels = [
         "cases",
-        "mean error in days",
-        "share of the simple rule's",
+        "error in days",
+        "share of simple",
         "coverage",
-        "next activity right",
-        "similarity of the rest",
-        "Brier score of closing",
+        "next right",
+        "NLS of the rest",
+        "Brier of closing",
     ]
     caption = (
         "At each date the method learned from the log as it was then, and forecast the cases that ran. The simple "
@@ -144,7 +149,7 @@ def log_for(forecaster: CaseForecaster, log: EventLog, as_of: Any = None) -> Eve
 def _add_cases(report: Report, model: CaseForecaster, log: EventLog, futures: Futures, chances: pd.DataFrame) -> None:
     cases = report.tables["running_cases"] = case_table(model.predict(log), futures, chances)
     if len(cases):
-        caption = "Cases that are late already come last. running_cases.csv has all, with the rest of each path."
+        caption = "Cases that are overdue come last. running_cases.csv has all, with the rest of each path."
         report.section(
             "The cases most at risk",
             table(readable_cases(cases[:10])),
@@ -194,7 +199,7 @@ def forecast_report(
     }
     report.metrics["expected_late_cases"] = risks["late_probability"].sum()
     if len(futures.cases):
-        report.section("The answer", _answer(futures, risks, late), backlog_plot(coming), trust[:1])
+        report.section("The answer", _when(futures), f"{late} {_how_late(risks)}", backlog_plot(coming), trust[:1])
     else:
         mend = "Give an earlier as_of, or say which cases have ended with end_activities or finished."
         report.section(

@@ -18,6 +18,11 @@ _HOURS = np.arange(169) * HOUR
 _EVEN_SHARE, _EVEN_EVENTS = 0.03, 15  # Every hour keeps some speed, and more of it where there are few events
 
 
+def _rhythm(moments: np.ndarray) -> np.ndarray:
+    hours, counts = np.unique(moments // HOUR, return_counts=True)
+    return np.bincount((hours % 168).astype(int), np.sqrt(counts), 168)  # The root keeps one batch from ruling.
+
+
 @saveable("WorkingClock")
 class WorkingClock(NamedTuple):
     "Turns moments into working time and back. Both are in seconds."
@@ -25,13 +30,13 @@ class WorkingClock(NamedTuple):
     marks: np.ndarray  # The working time at each hour of the week
 
     @classmethod
-    def of(cls, moments: np.ndarray) -> "WorkingClock":
-        "The clock of these events. A week's rhythm takes a few weeks to show."
+    def of(cls, moments: np.ndarray, ends: np.ndarray) -> "WorkingClock":
+        "The clock of these events, of which `ends` end a case. A week's rhythm takes a few weeks to show."
         if np.ptp(moments) < 2 * WEEK:
             return cls(_HOURS)
-        hours, counts = np.unique(moments // HOUR, return_counts=True)
-        busy = np.bincount((hours % 168).astype(int), np.sqrt(counts), 168)  # The root keeps one batch from ruling.
-        speed = busy + (_EVEN_SHARE * busy.sum() + _EVEN_EVENTS) / 168
+        busy, closing = _rhythm(moments), _rhythm(moments[ends])
+        speed = busy + closing * busy.sum() / (closing.sum() + _EVEN_EVENTS)
+        speed += (_EVEN_SHARE * speed.sum() + _EVEN_EVENTS) / 168
         return cls(np.r_[0, np.cumsum(speed)] / speed.sum() * WEEK)
 
     def working(self, moments: np.ndarray) -> np.ndarray:

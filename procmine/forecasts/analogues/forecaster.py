@@ -61,8 +61,8 @@ class Forecaster(CaseForecaster):
         return [attribute.label for attribute in self.situations_.attributes]
 
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:
-        random, time = np.random.default_rng(self.seed), past["time"].to_numpy()
-        self.horizon_, self.clock_ = seconds(export_time(log)), WorkingClock.of(time)
+        random, time, ends = np.random.default_rng(self.seed), past["time"].to_numpy(), (past["next"] == END).to_numpy()
+        self.horizon_, self.clock_ = seconds(export_time(log)), WorkingClock.of(time, ends)
         self.situations_ = Situations(log, past, self.load)
         situations, codes = self.situations_.encode(log, np.arange(len(past))), self.situations_.codes(past)
         library = self.library_ = Library(past, codes, self.clock_.working(time), self.clock_.working(self.horizon_))
@@ -77,7 +77,7 @@ class Forecaster(CaseForecaster):
         self.simple_ = (
             left.groupby(codes[left.index]).median().reindex(range(codes.max() + 2)).fillna(left.median()).to_numpy()
         )
-        self.history_ = max(self.horizon_ - past["time"][past["next"] == END].median(), 1.0)
+        self.history_ = max(self.horizon_ - float(np.median(time[ends])), 1.0)
         history = self.horizon_ - time.min()
         self.settled_ = max(history - past["remaining"].quantile(0.9), history / 2) / DAY
         self.peers_ = (

@@ -14,7 +14,7 @@ from ...core.state import saveable
 
 # %% ../../../nbs/forecasts/analogues/pools.ipynb #82243c37
 _PRIOR = 1.0  # κ
-_OUTLAST, _SPREAD = 0.0, 0.8
+_OUTLAST = 3  # The waits past all experience count as this many analogues
 _STRETCH = 0.4  # Past all experience, the median further wait is this share of the wait so far
 
 
@@ -68,8 +68,8 @@ class Pools:
         going, ended, unit = ends - start, stop - ends, 1 / (stop - begin + _PRIOR)
         spare = _PRIOR * unit[:, :-2].sum(axis=1) if leaves.shape[1] else 1
         unit[:, -2] = spare / (going[:, -2] + ended[:, -2] + 1)
-        unit[:, -1] = unit[:, -2] / going[:, -1]
-        unit[:, -1] += (going * unit)[:, :-1].sum(axis=1) * _OUTLAST / (going[:, -2] + 1) / going[:, -1]
+        longer = unit[:, -2] + (going * unit)[:, :-1].sum(axis=1) * _OUTLAST / (going[:, -2] + 1)
+        unit[:, -1] = longer / going[:, -1]
         weights, over = going * unit, (ended * unit)[:, :-1].sum(axis=1)
         total = weights.sum(axis=1)
         edges = np.cumsum(weights, axis=1) / total[:, None]
@@ -78,6 +78,6 @@ class Pools:
         # The golden ratio spreads the draws evenly over the waits, whichever pools they fall in.
         level = (np.arange(draws) * 0.6180339887498949 + 0.5) % 1
         keys = self.keys[start.ravel()[pool] + (level * going.ravel()[pool]).astype(int)]
-        stretch = -_STRETCH * (level / (1.02 - level)) ** _SPREAD
+        stretch = -_STRETCH * level / (1.02 - level)
         skipped = idle[:, None] * np.where(np.arange(draws) >= draws - counts[:, -1:], stretch, 1)
         return Analogues(self.by_wait[keys % len(self.waits)], skipped, over / (over + total))

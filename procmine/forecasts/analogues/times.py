@@ -12,7 +12,7 @@ from .library import Library
 from .pools import Analogues
 
 # %% ../../../nbs/forecasts/analogues/times.ipynb #8cf00a27
-_BAND, _RUNNING_WEIGHT = (0.35, 0.6), 0.5
+_BAND, _RUNNING_WEIGHT = (0.42, 0.52), 0.5
 
 
 def _central(times: np.ndarray, weights: np.ndarray) -> np.ndarray:
