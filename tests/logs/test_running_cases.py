@@ -56,6 +56,18 @@ def test_finished_logs_have_no_running_cases():
     assert read_log(frame).notes == []
 
 
+@pytest.mark.parametrize("count", [30, 600])
+@pytest.mark.parametrize("apart", ["0min", "1min", "1D"])
+@pytest.mark.parametrize("traces", [("ab", "abc", "abcd"), ("abcd", "acdb", "adbc")])
+def test_a_log_like_clockwork_is_finished(count, apart, traces):
+    rows = [
+        (case, activity, BEGIN + case * pd.Timedelta(apart) + pd.Timedelta(hours=step))
+        for case in range(count)
+        for step, activity in enumerate(traces[case % 3])
+    ]
+    assert read_log(pd.DataFrame(rows, columns=["case", "activity", "timestamp"])).finished.mean() > 0.95
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_odd_logs_leave_cases_to_learn_from(seed):
     random = np.random.default_rng(seed)

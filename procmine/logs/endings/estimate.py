@@ -114,7 +114,8 @@ def running_chances(
     now = last_plausible(seconds) if exported is None else exported
     events = _situations(cases, activities, np.maximum(now - seconds, 0))
     gaps = np.maximum(-np.diff(events.age)[events.followed[:-1]], 0)
-    if not gaps.any():
+    usually_under_way = gaps.sum() / (np.ptp(events.age) or 1)
+    if not 0 < usually_under_way < len(chances) / 2:
         return chances
     waits = Waits(events.activity, events.age, events.followed, gaps)
     kinds = (2 * events.activity + events.followed).astype(np.uint16)
@@ -126,7 +127,6 @@ def running_chances(
             chances[events.case[standing]] = _still_to_come(_goes_on(events, waits, went_on, standing, size), over)
         elif over.sum() >= _FEWEST_EXPECTED:
             chances[events.case[standing]] = 0
-    usually_under_way = gaps.sum() / np.ptp(events.age)
     if np.count_nonzero(chances > _CLEARLY) < _CLEAR_SHARE * usually_under_way:
         chances[chances <= 0.5] = 0
     return chances

@@ -9,27 +9,30 @@ __all__ = ['Waits', 'last_plausible']
 import numpy as np
 
 # %% ../../../nbs/logs/endings/waits.ipynb #2623ddcc
-_STEPS_A_DOUBLING, _BINS = 2, 72
-_SMOOTHING = 3.0  # In bins
+_STEPS_A_DOUBLING, _BINS = 8, 288
+_WIDEST_SMOOTHING = 12  # In bins
 _A_WEEK = 7 * 86_400
 _MOST_WEIGHT = 20  # Of one wait. The few oldest events must not decide alone
-_SPREAD = np.exp(-0.5 * (np.subtract.outer(np.arange(_BINS), np.arange(_BINS)) / _SMOOTHING) ** 2)
-_SPREAD /= _SPREAD.sum(axis=1, keepdims=True)
+_PLACES = np.arange(_BINS)
 
 
 def _on_scale(seconds: np.ndarray) -> np.ndarray:
-    return np.minimum(np.log2(1 + seconds) * _STEPS_A_DOUBLING, _BINS - 1)
+    return np.minimum(np.log2(1 + seconds) * _STEPS_A_DOUBLING, _BINS - 1).astype(np.intp)
 
 
 def _histograms(groups: np.ndarray, seconds: np.ndarray, count: int) -> np.ndarray:
-    return np.bincount(groups * _BINS + _on_scale(seconds).astype(np.intp), minlength=count * _BINS).reshape(-1, _BINS)
+    return np.bincount(groups * _BINS + _on_scale(seconds), minlength=count * _BINS).reshape(-1, _BINS)
 
 
 def _corrected(waits: np.ndarray, ages: np.ndarray) -> np.ndarray:
     "The counts of the waits, had every event been watched for long enough."
-    old_enough = np.cumsum(ages[..., ::-1], axis=-1)[..., ::-1] - ages / 2
-    share = old_enough / np.maximum(ages.sum(axis=-1, keepdims=True), 1)
-    return waits / np.maximum(share, 1 / _MOST_WEIGHT) @ _SPREAD
+    old_enough = np.cumsum(ages[::-1])[::-1] - ages / 2
+    counts = waits / np.maximum(old_enough / max(ages.sum(), 1), 1 / _MOST_WEIGHT)
+    if not counts.any():
+        return counts
+    deviation = np.sqrt(np.cov(_PLACES, fweights=waits, ddof=0) + (_WIDEST_SMOOTHING / waits.sum()) ** 2)
+    bell = np.exp(-0.5 * (np.arange(-60, 61) / min(deviation, _WIDEST_SMOOTHING)) ** 2)
+    return np.convolve(counts / np.convolve(np.ones(_BINS), bell, "same"), bell, "same")
 
 
 class Waits:
@@ -45,12 +48,12 @@ class Waits:
         count = activities.max() + 1
         seen, watched = _histograms(activities[followed], waits, count), _histograms(activities, ages, count)
         overall = _corrected(seen.sum(axis=0), watched.sum(axis=0))
-        counts = _corrected(seen, watched) + overall / overall.sum()  # One more wait, as after any activity
-        self._shares = np.pad(np.cumsum(counts, axis=1) / counts.sum(axis=1, keepdims=True), [(0, 0), (1, 0)])
+        counts = np.array(list(map(_corrected, seen, watched))) + overall / overall.sum()  # One more, of any activity
+        self._shares = np.cumsum(counts, axis=1) / counts.sum(axis=1, keepdims=True)
 
     def over_by(self, activity: int, seconds: np.ndarray) -> np.ndarray:
         "The share of the waits after an activity that are over within the given times. It stays below 1."
-        return np.minimum(np.interp(_on_scale(seconds), np.arange(_BINS + 1), self._shares[activity]), 1 - 1e-6)
+        return np.minimum(self._shares[activity, _on_scale(seconds)], 1 - 1e-6)
 
 # %% ../../../nbs/logs/endings/waits.ipynb #3610dc92
 def last_plausible(seconds: np.ndarray) -> float:
