@@ -115,6 +115,7 @@ class Matcher:
 
     threshold: float = 0.5  # The least `similarity` of a pair
     constraints: Constraints = Constraints()
+    gives_probabilities = False  # Whether a score of 0.7 means that seven in ten such pairs are right
     time_limit: float = 5  # Seconds for the solver, for each two models
 
     def similarity(self, source: ProcessModel, target: ProcessModel) -> Any:

@@ -13,9 +13,11 @@ from benchmarks.matchers_speed import large_pair
 from benchmarks.matchers_training import train
 from procmine import InputError, LearnedMatcher, MarkovMatcher, ProcessModel, example_path
 from procmine.core.methods import known_methods, make_method
+from procmine.matching.baselines.lookup import LookupMatcher
+from procmine.matching.choosing import chosen_matcher
 from procmine.matching.constraints import Constraints
 from procmine.matching.evaluation import score_matchings, summarise_scores
-from procmine.matching.folders import read_labelled_models
+from procmine.matching.folders import LabelledModels, read_labelled_models
 from procmine.matching.learned.classifier import shipped_weights
 from procmine.matching.markov.wordnet import VERB, lin
 from procmine.matching.matcher import Matcher
@@ -127,6 +129,58 @@ def test_order_tells_repeated_labels_apart(name):
 def test_models_of_300_activities(name):
     collection = large_pair(300)
     assert scores(one_by_one(make_method(Matcher, name), collection), collection.gold)["micro_f1"] > 0.85
+
+
+@pytest.mark.parametrize("name", ["learned", "markov"])
+def test_300_steps_with_20_labels_match_themselves(name):
+    labels = list(large_pair(20).models["source"].activities["label"])
+    model = chain(", ".join(np.random.default_rng(0).choice(labels, 300)))
+    assert id_pairs(make_method(Matcher, name).match(model, model)) == {(key, key) for key in model.activities.index}
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_markov_finds_the_identical_twins_of_two_long_chains(shuffled):
+    labels = list(large_pair(330).models["source"].activities["label"])
+    others = np.random.default_rng(0).permutation(labels[30:]) if shuffled else labels[30:]
+    pairs = MarkovMatcher().match(chain(", ".join(labels[:300])), chain(", ".join(others))).pairs
+    assert (pairs["source_label"] == pairs["target_label"]).sum() == 270 and "accepted" not in set(pairs["reasons"])
+
+
+def test_twins_yield_to_the_user_and_to_hard_rules():
+    assert found(MarkovMatcher(), "Pay bill, Pay fee", "Pay bill", accepted=[("1", "0")]) == "10"
+    strict = MarkovMatcher(constraints=Constraints(strict_reversed=procmine.HARD))
+    assert found(strict, "Pay bill, Ship goods", "Ship goods, Pay bill") in ("01", "10")
+
+
+class SameLength(Matcher):
+    def __init__(self, threshold=1):
+        self.threshold = threshold
+
+    def similarity(self, source, target):
+        return [[len(one) == len(other) for other in target.activities["label"]] for one in source.activities["label"]]
+
+
+def test_a_matcher_of_ones_own_goes_where_ours_go(tmp_path):
+    procmine.save(SameLength(), tmp_path / "own")
+    name = f"{__name__}:SameLength"
+    for matcher in (chosen_matcher(name, ["threshold=0.5"]), chosen_matcher(name, model=tmp_path / "own")):
+        assert found(matcher, "Pay, Ship", "Send, Eat") == "01 10" and found(matcher, "", "Pay") == ""
+    harmoniser = procmine.Harmoniser([chain("Pay, Ship", "a"), chain("Send, Eat", "b")], method=name)
+    assert id_pairs(harmoniser.matchings["a", "b"]) == {("0", "1"), ("1", "0")}
+    with pytest.raises(InputError, match="Define its `similarity`"):
+        found(Matcher(), "Pay", "Pay")
+
+
+def test_the_lookup_baseline_knows_only_what_it_saw():
+    matcher = LookupMatcher().fit([chain("Run KYC", "a"), chain("Vet client", "b")], {("a", "b"): [("0", "0")]})
+    assert found(matcher, "vet client, Pay, Check bill", "Run KYC, Pay, Check bills") == "00 11"
+
+
+def test_table_3_counts_kinds_of_match():
+    models = {"a": chain("Pay, Ship, Rest", "a"), "b": chain("Pay, Pack, Send, Eat", "b")}
+    gold = {("a", "b"): {("0", "0"), ("1", "1"), ("1", "2")}}
+    row = experiment_report(LabelledModels(models, gold), MarkovMatcher(threshold=1)).tables["table_3"].iloc[0]
+    assert row[["1:1 matches", "1:n matches", "no match", "ICoP-style false negatives"]].tolist() == [1, 1, 2, 2]
 
 
 def test_markov_similarity_is_the_papers_formula():

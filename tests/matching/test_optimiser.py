@@ -89,3 +89,29 @@ def test_forced_pairs_stay_and_their_rivals_go():
 def test_bad_constraints_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         Constraints(**options)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_bounds_give_the_best_of_the_subsets_within_them(seed):
+    random = np.random.default_rng(seed)
+    orders, weights = [random.random((4, 4)) < 0.5 for _ in range(2)], np.zeros((4, 4))
+    weights.flat[random.choice(16, 7, replace=False)] = random.random(7)
+    most, fewest = int(random.integers(1, 4)), int(random.integers(0, 4))
+    constraints = Constraints(
+        cardinality=["1:1", "1:n"][seed % 2], weak_order=0.6, max_sources=most, min_targets=fewest
+    )
+
+    def within(pairs):
+        return len({pair[0] for pair in pairs}) <= most and len({pair[1] for pair in pairs}) >= fewest
+
+    def bounded():
+        return select_pairs(weights, *map(relations, orders), constraints.penalties(), 10, constraints.bounds).chosen
+
+    subsets = (pairs for n in range(8) for pairs in combinations(map(tuple, np.argwhere(weights)), n))
+    best = max((worth(pairs, weights, orders, constraints) for pairs in filter(within, subsets)), default=-math.inf)
+    if best == -math.inf:
+        with pytest.raises(InputError, match="Loosen the bounds"):
+            bounded()
+    else:
+        pairs = list(map(tuple, np.argwhere(bounded())))
+        assert within(pairs) and worth(pairs, weights, orders, constraints) == pytest.approx(best)

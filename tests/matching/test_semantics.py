@@ -1,13 +1,14 @@
 import shutil
-import socketserver
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from procmine import InputError, example_path
-from procmine.matching.learned.embedding import DEFAULT_MODEL, embed
+from procmine.matching.learned.embedding import DEFAULT_MODEL, DEFAULT_REVISION, _load, embed
 from procmine.matching.learned.opposites import opposites, polarities
 from procmine.matching.markov.labels import annotate
 from procmine.matching.markov.wordnet import NOUN, VERB, concept_counts, lin, open_wordnet, wordnet
@@ -31,8 +32,9 @@ def test_lin_answers_where_nltk_raises():
     assert (lin("entity", "dog"), lin("beautiful", "pretty"), lin("sku", "sku")) == (0, 0, 1)
 
 
-def test_wordnet_opens_when_installed_as_a_hard_link(tmp_path):
+def test_wordnet_opens_when_installed_as_a_hard_link_that_others_may_write(tmp_path):
     shutil.copy(example_path("wordnet/wordnet.zip"), tmp_path / "cached.zip")
+    (tmp_path / "cached.zip").chmod(0o666)
     (tmp_path / "wordnet.zip").hardlink_to(tmp_path / "cached.zip")
     assert open_wordnet(tmp_path / "wordnet.zip").synset("dog.n.01").offset() == 2084071
 
@@ -84,7 +86,7 @@ def test_a_model_in_a_folder(tmp_path):
     expected = embed(["Pay"])
     (tmp_path / "1_Pooling").mkdir()
     for name in ["config.json", "modules.json", "tokenizer.json", "model.safetensors", "1_Pooling/config.json"]:
-        (tmp_path / name).symlink_to(try_to_load_from_cache(DEFAULT_MODEL, name))
+        (tmp_path / name).symlink_to(try_to_load_from_cache(DEFAULT_MODEL, name, revision=DEFAULT_REVISION))
     np.testing.assert_allclose(embed(["Pay"], tmp_path), expected, atol=1e-6)
 
 
@@ -94,22 +96,76 @@ def test_a_missing_model_names_the_offline_matcher(tmp_path, folder):
         embed(["Pay"], tmp_path / folder)
 
 
-def test_a_hub_that_does_not_answer_is_asked_only_once(monkeypatch):
-    class HangUp(socketserver.StreamRequestHandler):
-        def handle(self):
-            requests.append(self.rfile.readline())
+class Hub(BaseHTTPRequestHandler):
+    """Serves the default model, with the server's `fault`."""
 
-    requests = []
-    with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{hub.server_address[1]}"
-        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
-        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/{filename}")
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-        with pytest.raises(InputError, match="MarkovMatcher"):
-            embed(["Pay"], "some/model")
-        hub.shutdown()
-    assert sum(b"some/model" in request for request in requests) == 1
+    def do_HEAD(self):
+        self.server.requests.append(self.path)
+        if self.server.fault == "silent":
+            return None
+        file = self.server.files / self.path.partition(f"/{DEFAULT_REVISION}/")[2]
+        if self.server.fault == "refuses" or not file.is_file():
+            return self.send_error(403)
+        self.send_response(200)
+        headers = {
+            "ETag": file.resolve().name,
+            "X-Repo-Commit": DEFAULT_REVISION,
+            "Content-Length": file.stat().st_size,
+        }
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        return file
+
+    def do_GET(self):
+        if file := self.do_HEAD():
+            breaks_off = self.server.fault == "breaks off" and file.suffix == ".safetensors"
+            with file.open("rb") as stream:
+                self.wfile.write(stream.read(1000 if breaks_off else -1))
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A hub on this machine, and an empty cache."""
+    from huggingface_hub import constants, try_to_load_from_cache
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.expected, server.requests = embed(["Pay"]), []
+        server.files = Path(try_to_load_from_cache(DEFAULT_MODEL, "config.json", revision=DEFAULT_REVISION)).parent
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_address[1]}"
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/{revision}/{filename}")
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr("time.sleep", lambda seconds: None)
+        monkeypatch.setattr("procmine.matching.learned.embedding._load", _load.__wrapped__)
+        yield server
+        server.shutdown()
+
+
+def test_a_hub_that_does_not_answer_is_asked_only_once(hub):
+    hub.fault = "silent"
+    with pytest.raises(InputError, match="MarkovMatcher"):
+        embed(["Pay"])
+    assert sum(DEFAULT_MODEL in request for request in hub.requests) == 1
+
+
+@pytest.mark.parametrize("fault", ["refuses", "breaks off"])
+def test_a_failed_download_leaves_nothing_in_the_way_of_the_next(hub, fault):
+    hub.fault = fault
+    with pytest.raises(InputError, match=r"cannot be loaded.*MarkovMatcher"):
+        embed(["Pay"])
+    hub.fault = None
+    np.testing.assert_allclose(embed(["Pay"]), hub.expected, atol=1e-6)
+    asked = [request for request in hub.requests if DEFAULT_MODEL in request]
+    assert asked and all("/1110a243fdf4706b3f48f1d95db1a4f5529b4d41/" in request for request in asked)
+    hub.requests.clear()
+    embed(["Pay"])
+    assert not hub.requests
 
 
 def are_opposite(first, second, model=DEFAULT_MODEL):

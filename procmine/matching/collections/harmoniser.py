@@ -83,7 +83,11 @@ class Harmoniser:
             scores[block] = self._scores[source, target].values
             chosen[block] = pair_mask(matching, matching.source, matching.target)
         self._suggested = chosen | chosen.T
-        self._prior = Prior(self._activities, scores + scores.T, self._suggested)
+        scores = scores + scores.T
+        if not self.method.gives_probabilities:  # Middling similarity seldom makes a pair.
+            likeness = (scores + self._activities.cosines.clip(0, 1) * self._activities.across) / 2
+            scores = np.maximum(likeness**3, np.float32(0.7) * self._suggested)
+        self._prior = Prior(self._activities, scores, self._suggested)
         self._latest: tuple[_Decisions, Belief] | None = None
 
     def next_question(self) -> Question | None:

@@ -110,6 +110,7 @@ class LearnedMatcher(Matcher):
     time_limit: float = 2  # Seconds for the solver, for each two models
     weights: Weights = field(default_factory=shipped_weights, repr=False)  # Where `fit` starts from
     confirmed_: _Confirmed | None = field(default=None, init=False, repr=False, compare=False)
+    gives_probabilities = True
 
     def __post_init__(self) -> None:
         self.embedding_model = str(self.embedding_model)

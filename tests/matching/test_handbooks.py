@@ -1,0 +1,68 @@
+"""A log against a model: roles in labels, and conformance checking on the match."""
+
+from itertools import pairwise
+
+import pm4py
+import pytest
+
+import procmine
+from benchmarks.matchers_handbook import declarations
+from procmine import InputError, LearnedMatcher, ProcessModel, example_path, relabel_log, relabel_model
+from procmine.matching.result import id_pairs
+from procmine.models.model import Activity
+
+STEPS = [("Claim", "submitted", "Clerk"), ("Claim", "approved", "Manager"), ("Claim", "approved", "Human resources")]
+
+
+@pytest.fixture(scope="module")
+def purchasing():
+    log = procmine.read_log(example_path("purchasing/system.csv"), finished=True)
+    return log, procmine.read_model(log), procmine.read_model(example_path("purchasing/handbook.bpmn"))
+
+
+def fitting(log, net):
+    return sum(case["trace_is_fit"] for case in pm4py.conformance_diagnostics_token_based_replay(log.events, *net))
+
+
+@pytest.mark.parametrize(
+    "style", ["{0} {1} by {2}", "{0} {1} ({2})", "[{2}] {0} {1}", "{2}: {0} {1}", "{0} {1}+{2}", "{2}_{0}_{1}"]
+)
+def test_roles_tell_equal_tasks_apart(style):
+    """Neither model has an order, so only the roles can."""
+    tasks = {str(key): Activity(f"{done[:-2]} claim", lane=lane) for key, (_, done, lane) in enumerate(STEPS)}
+    system = {key: style.format(*step).replace("Human resources", "HR") for key, step in enumerate(STEPS)}
+    models = ProcessModel("system", system), ProcessModel("handbook", tasks)
+    for way in (models, models[::-1]):
+        assert id_pairs(LearnedMatcher().match(*way)) == {(key, key) for key in "012"}
+
+
+def test_declarations(public_data):
+    _, log, handbook, gold = declarations()
+    assert procmine.score_matching(LearnedMatcher().match(log, handbook), gold)["f1"] >= 0.85
+
+
+def test_only_the_cases_that_skip_an_approval_deviate(purchasing):
+    log, discovered, handbook = purchasing
+    for matching in (LearnedMatcher().match(discovered, handbook), LearnedMatcher().match(handbook, discovered)):
+        assert fitting(log, relabel_model(matching)) == 36
+        renamed = relabel_log(log, matching)
+        assert renamed.traces["PR-2"] == ("Submit purchase request", "Reject request") and renamed.finished.all()
+        assert (
+            fitting(renamed, pm4py.convert_to_petri_net(pm4py.read_bpmn(str(example_path("purchasing/handbook.bpmn")))))
+            == 36
+        )
+    assert log.traces["PR-2"][1] == "Request REJECTED by MANAGER"
+
+
+def test_a_rejected_pair_stays_apart_though_its_names_are_equal(purchasing):
+    log, discovered, handbook = purchasing
+    steps = [log.traces["PR-2"][0], "Talk it over", log.traces["PR-2"][1]]
+    model, refused = ProcessModel("short", dict(enumerate(steps)), flows=pairwise(range(3))), log.select(["PR-2"])
+    matching = procmine.EqualLabelMatcher().match(discovered, model)
+    assert fitting(refused, relabel_model(matching)) == 0
+    assert fitting(refused, relabel_model(matching, hide_unmatched=True)) == 1
+    matching = procmine.EqualLabelMatcher().match(discovered, model, rejected=[(steps[0], "0")])
+    assert steps[0] not in {step.label for step in relabel_model(matching)[0].transitions}
+    assert relabel_log(refused, matching).traces["PR-2"][0] != steps[0]
+    with pytest.raises(InputError, match="Neither side"):
+        relabel_model(procmine.EqualLabelMatcher().match(handbook, model))
