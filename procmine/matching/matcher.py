@@ -100,14 +100,14 @@ def as_matching(
         for row, column in zip(rows.tolist(), columns.tolist(), strict=True)
     ]
     pairs = {
-        "source": source.activities.index[rows],
-        "target": target.activities.index[columns],
-        "source_label": source.activities["label"].array[rows],
-        "target_label": target.activities["label"].array[columns],
+        "source": source.activities.index.array.take(rows),
+        "target": target.activities.index.array.take(columns),
+        "source_label": source.activities["label"].array.take(rows),
+        "target_label": target.activities["label"].array.take(columns),
         "score": np.where(by_user, 1, scores.values[rows, columns]).astype(float).round(4),
         "reasons": pd.array(reasons, dtype="str"),
     }
-    return Matching(source, target, pd.DataFrame(pairs), selection.optimal)
+    return Matching(source, target, pd.DataFrame(pairs, copy=False), selection.optimal)
 
 # %% ../../nbs/matching/matcher.ipynb #0981f068
 class Matcher:

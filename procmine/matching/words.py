@@ -10,6 +10,7 @@ __all__ = ['MAX_WORDS', 'PREPOSITIONS', 'DETERMINERS', 'CONJUNCTIONS', 'FILLERS'
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -33,6 +34,11 @@ FILLERS = PREPOSITIONS | DETERMINERS | CONJUNCTIONS | word_set("are be been has 
 
 def words(label: str) -> list[str]:
     "The words in lower case. Underscores and camel case separate words too."
+    return list(_words(label))
+
+
+@lru_cache(20_000)
+def _words(label: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", label)).lower()
     # The vowel signs of Indic scripts are marks, which `\w` leaves out.
     letters = [letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in spaced]
@@ -57,10 +63,14 @@ def best_partners(
     their_groups: Sequence[Sequence[int]],  # Each as positions among their words
 ) -> np.ndarray:
     "For each of our words and each of their groups, the greatest similarity. An empty group gives 0."
-    best = np.zeros((len(similarity), len(their_groups)))
-    for column, group in enumerate(their_groups):
-        best[:, column] = similarity[:, list(group)].max(axis=1, initial=0)
-    return best
+    with_blank = np.hstack([similarity.clip(min=0), np.zeros((len(similarity), 1))])
+    return reduce(np.maximum, (with_blank[:, place] for place in _padded(their_groups).T))
+
+
+def _padded(groups: Sequence[Sequence[int]]) -> np.ndarray:
+    "A row a group, filled up with -1."
+    width = max(map(len, groups), default=0) or 1
+    return np.array([[*group, *[-1] * (width - len(group))] for group in groups], int).reshape(-1, width)
 
 
 def numbered(groups: Sequence[Sequence[str]]) -> tuple[list[str], list[list[int]]]:
@@ -77,8 +87,8 @@ def coverage(
     importance: np.ndarray | None = None,  # Of each of our words
 ) -> np.ndarray:
     "For each group of ours and each of theirs, the mean similarity of our words to their best partners."
-    shares = np.zeros((len(our_groups), len(similarity)))
-    for row, group in enumerate(our_groups):
-        shares[row, list(group)] = 1 if importance is None else importance[list(group)]
+    members = np.zeros((len(our_groups), len(similarity) + 1))
+    np.put_along_axis(members, _padded(our_groups), 1, axis=1)
+    shares = members[:, :-1] * (1 if importance is None else importance)
     totals = shares.sum(axis=1, keepdims=True)
     return shares / np.where(totals > 0, totals, 1) @ best_partners(similarity, their_groups)

@@ -60,7 +60,8 @@ def test_an_alignment_written_the_other_way_is_turned_round(tmp_path, suffix):
 def test_decisions_are_saved_with_labels_and_found_again_under_new_ids(tmp_path):
     ours, theirs = chain("ours", ["Check", "Pay"]), chain("theirs", ["Wire", "Ship"])
     matching_report(EqualLabelMatcher().match(ours, theirs), decisions={("t1", "t0"): True}).save(tmp_path / "out")
-    assert pd.read_csv(file := tmp_path / "out" / "accepted.csv").values.tolist() == [["t1", "t0", "Pay", "Wire"]]
+    file = tmp_path / "out" / "accepted.csv"
+    assert pd.read_csv(file).values.tolist() == [["t1", "t0", "Pay", "Wire"]]
     assert id_pairs(read_alignment(file, (chain("ours", ["Greet", "Check", "Pay"]), theirs))) == {("t2", "t0")}
     with pytest.raises(InputError, match="label 'Pay'"):
         read_alignment(file, (chain("ours", ["Check"]), theirs))

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
-from scipy.special import logsumexp
 
 from ..constraints import Relation
 from .actions import Action, action, compare_actions
@@ -142,9 +141,9 @@ def _background(similarity: np.ndarray) -> np.ndarray:
 def _anchors(similarity: np.ndarray) -> np.ndarray:
     "Near 1 where two activities clearly prefer each other to all others, and to having no partner."
     temperature, no_partner = 0.07, 0.4
-    liking = similarity / temperature
-    rivals = [np.logaddexp(logsumexp(liking, axis, keepdims=True), no_partner / temperature) for axis in (0, 1)]
-    return np.exp(2 * liking - rivals[0] - rivals[1])
+    liking = np.exp(similarity.astype(float) / temperature)
+    rivals = [liking.sum(axis, keepdims=True) + np.exp(no_partner / temperature) for axis in (0, 1)]
+    return liking**2 / rivals[0] / rivals[1]
 
 # %% ../../../nbs/matching/learned/features.ipynb #ff68b271
 def _order_agreement(source: Layout, target: Layout, anchors: np.ndarray) -> np.ndarray:

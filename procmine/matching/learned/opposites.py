@@ -107,8 +107,11 @@ def _are_contrary(first: Polarity, second: Polarity) -> bool:
 
 def opposites(sources: Sequence[Polarity], targets: Sequence[Polarity]) -> tuple[np.ndarray, np.ndarray]:
     "Which pairs of labels are contrary, and which are converse."
-    pairs = list(product(sources, targets))
-    contrary = [_are_contrary(first, second) for first, second in pairs]
-    converse = [bool(first.says & second.converse and second.says & first.converse) for first, second in pairs]
-    shape = len(sources), len(targets)
-    return np.array(contrary, bool).reshape(shape), np.array(converse, bool).reshape(shape)
+    contrary, converse = np.zeros((2, len(sources), len(targets)), bool)
+    for row, ours in enumerate(sources):
+        for column, theirs in enumerate(targets):
+            if ours.negated or theirs.negated or not ours.says.isdisjoint(theirs.contrary):
+                contrary[row, column] = _are_contrary(ours, theirs)
+            if ours.converse and ours.says & theirs.converse and theirs.says & ours.converse:
+                converse[row, column] = True
+    return contrary, converse

@@ -8,6 +8,7 @@ __all__ = ['same_roles', 'split_roles']
 # %% ../../../nbs/matching/learned/roles.ipynb #1aff99ea
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,6 +34,7 @@ def _abbreviates(short: list[str], full: list[str]) -> bool:
     )
 
 
+@lru_cache(100_000)
 def _spelling(role: str, lane: str) -> float:
     ours, theirs = ([word for word in words(name) if word not in FILLERS] or words(name) for name in (role, lane))
     our_stems, their_stems = set(map(stem, ours)), set(map(stem, theirs))
