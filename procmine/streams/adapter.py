@@ -76,7 +76,9 @@ def _moment(seconds: float) -> pd.Timestamp | None:
 def predictor_class(method: Any) -> type:
     "The class of a method, however it is given. From now on, its saved objects can be loaded."
     kind = method_class(object if not isinstance(method, str) or ":" in method else Predictor, method)
-    return kind if issubclass(kind, Predictor) else saveable(kind)
+    if not issubclass(kind, Predictor):
+        saveable(kind)
+    return kind
 
 
 def make_predictor(

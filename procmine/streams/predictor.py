@@ -228,8 +228,8 @@ class Predictor(ABC):
         events = list(zip(*names, entries["seconds"].tolist(), strict=True))
         for case in dict.fromkeys(case for case, _, _ in events):
             self._close(case)
-        for event in events:
-            self._observe(*event, None)
+        for case, activity, seconds in events:
+            self._observe(case, activity, seconds, None)
 
     def predict_then_learn(self, events: Events) -> Outcomes:
         """What `replay` calls. An override is faster, with the same outcomes and the same state afterwards: it closes

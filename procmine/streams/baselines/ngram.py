@@ -95,9 +95,9 @@ class BackoffNGram(Predictor):
         visited, counts, keys = runs[:, ::-1].ravel()[::-1], table.rows(list(codes)), list(rows)
         for row in pd.unique(visited[visited >= 0])[::-1].tolist():  # In the order of their last visits
             self.counts.put(keys[row], counts[row])
-        best, *scores = score_rows(probabilities, offered == actual[:, None])
+        best, confidence, likelihood, rank = score_rows(probabilities, offered == actual[:, None])
         predicted = np.array([*codes, None], object)[offered[np.arange(len(events)), best]].tolist()
-        return Outcomes(predicted, *scores, self._follow(events))
+        return Outcomes(predicted, confidence, likelihood, rank, self._follow(events))
 
     def _advance(self, events: Events, rows: dict[_Run, int]) -> np.ndarray:
         "Advance the cases. Returns the rows of each event's runs, longest first, and numbers new runs in `rows`."

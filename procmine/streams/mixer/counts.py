@@ -16,7 +16,7 @@ from ...core.compiling import kernel
 
 # %% ../../../nbs/streams/mixer/counts.ipynb #74d3228b
 Record = Any  # One item of a structured array. In compiled code its fields are attributes
-COMPILING = {"boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+COMPILING: dict[str, Any] = {"boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def part(function: Callable[..., Any]) -> Any:

@@ -76,7 +76,7 @@ class ContextMixer(Predictor):
         # numba takes longer to look at the arguments than a step takes, so the entry is looked up once.
         arguments = self._memory, np.zeros(1, STEP), np.zeros(0, OUTCOME)
         self._take_step = partial(take_steps.compile(tuple(map(typeof, arguments))), *arguments)
-        self._set_step = partial(_STEP_LAYOUT.pack_into, memoryview(arguments[1].view(np.uint8)), 0)
+        self._set_step = partial(_STEP_LAYOUT.pack_into, arguments[1].view(np.uint8).data, 0)
 
     @property
     def concept(self) -> int:
