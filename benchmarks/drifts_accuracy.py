@@ -1,6 +1,6 @@
 """How well drifts are found, and how often none is there: `python -m benchmarks.drifts_accuracy`.
 
-Seeds from 1000 on took no part in developing the methods.
+The methods were tuned on seeds below 1000.
 """
 
 import numpy as np

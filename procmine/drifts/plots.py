@@ -124,11 +124,12 @@ class DriftPlots:
         here, there = (
             np.bincount(steps.pairs[:, 1], side / max(side.sum(), 1), len(steps.names) + 1) for side in (counts, other)
         )
+        missing = here < there / 10
         for node in np.unique(steps.pairs[shown]).tolist():
             style: dict[str, Any] = {}
             if steps.name(node) is None:
                 style = {"shape": "circle", "width": 0.18, "height": 0.18, "fillcolor": INK}
-            elif here[node] < there[node] / 10:
+            elif missing[node]:
                 style = {"style": "rounded,dashed", "fontcolor": "#b8c0c8", "color": "#b8c0c8"}
             elif there[node] < here[node] / 10:
                 style = {"color": colour, "penwidth": 2.5}
@@ -138,8 +139,8 @@ class DriftPlots:
             style = (
                 {"color": colour, "fontcolor": colour, "penwidth": 2.4} if marked and share > others[transition] else {}
             )
-            visible = share >= _COMMON / 2 or (marked and counts[transition] > 0)
             ends = steps.pairs[transition].tolist()
+            visible = (share >= _COMMON / 2 or (marked and share > 0)) and not missing[ends].any()
             graph.add_edge(*ends, label=f"  {share:.0%}", style="solid" if visible else "invis", **style)
         return draw(graph)
 

@@ -143,8 +143,8 @@ def arrival_sentences(
 ) -> list[tuple[str, float]]:
     edges = np.minimum(passage, questions.limits[0])
     before, _, after = np.diff(questions.firsts[edges]) * DAY / np.maximum(np.diff(questions.edges[edges]), 1e-9)
-    rates = " before, ".join(f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}" for rate in (before, after))
-    return [(f"{'More' if after > before else 'Fewer'} cases begin: a day, {rates} after.", _gap(before, after))]
+    rates = " a day before, ".join(f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}" for rate in (before, after))
+    return [(f"{'More' if after > before else 'Fewer'} cases begin: {rates} after.", _gap(before, after))]
 
 
 def resource_sentences(
