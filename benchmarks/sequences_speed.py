@@ -15,6 +15,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from procmine import ConSequence, FlowMiner, nls
 from procmine.logs.case_table import CaseTable
 from procmine.sequences.evaluation import random_split
 from procmine.sequences.study.protocol import load_public
-from procmine.sequences.study.simulation import simulate_line
+from procmine.sequences.study.simulation import add_noise, simulate_line, simulate_long
 
 PEER = os.environ.get("PROCMINE_CONSEQUENCE_PEER")
 
@@ -96,6 +97,15 @@ def main() -> None:
     if PEER:
         fits["times faster"] = fits["authors' seconds"] / fits["ConSequence seconds"]
     publish("sequences_speed", fits.reset_index())
+
+    rows = []
+    for n_routes in (1, 2, 4):
+        cases, traces, _ = simulate_long(n_routes=n_routes)
+        noisy = add_noise(traces, delete=0.1, insert=0.1)
+        for model in (FlowMiner(), ConSequence()):
+            seconds = cpu_seconds(partial(model.fit, cases, noisy), 1)
+            rows.append((n_routes, type(model).__name__, seconds, model.score(cases, traces)))
+    publish("sequences_long", pd.DataFrame(rows, columns=["routes", "method", "fit seconds", "NLS without the noise"]))
 
     first = {}
     for method in (FlowMiner, ConSequence):

@@ -34,6 +34,7 @@ def as_traces(
     if isinstance(sequences, pd.DataFrame):
         raise InputError("Sequences must be one list or tuple of activities for each case, such as log.traces.")
     try:
+        sequences = sequences.to_numpy() if isinstance(sequences, pd.Series) else sequences
         listed = list(sequences.values() if isinstance(sequences, Mapping) else sequences)
         if str in (types := set(map(type, listed))) and any(len(str(activity)) > 1 for activity in activities):
             raise TypeError("one is a plain text")
@@ -157,7 +158,9 @@ class Variants:
                 f"A case has {longest:,} events; the limit is {MAX_TRACE_LENGTH:,}. Check the case column."
             )
         words = [alphabet.spell(trace) for trace in numbers]
-        finished = trace_array(list(map(type, traces))) != RunningTrace
+        finished = np.ones(len(traces), bool)
+        if RunningTrace in set(map(type, traces)):
+            finished[:] = [type(trace) is not RunningTrace for trace in traces]
         return cls(alphabet, np.array(words, object), of_case, np.bincount(of_case), pack(words), finished)
 
     @property

@@ -10,7 +10,7 @@ import pytest
 
 from procmine.logs.case_table import CaseTable
 from procmine.logs.variants import Alphabet, Variants, pack
-from procmine.sequences.consequence.cover import EMIT, FREE, MISS, SKIP, cover, wire
+from procmine.sequences.consequence.cover import EMIT, FREE, MISS, SKIP, Coverer, wire
 from procmine.sequences.consequence.encoding import (
     cover_bits,
     description_length,
@@ -19,6 +19,10 @@ from procmine.sequences.consequence.encoding import (
 )
 from procmine.sequences.graph.graph import EventFlowGraph, Routing
 from procmine.sequences.rules.conditions import DecisionList, Rule, Term, integer_bits, joined
+
+
+def cover(graph, words, allowed=None):
+    return Coverer(words).cover(graph, allowed)
 
 
 def random_problem(seed):
@@ -70,6 +74,17 @@ def test_the_cover_is_lossless_and_a_shortest_path(seed):
         moves = moves_of(covers, number)
         assert decode(graph, moves) == word
         assert sum(move != EMIT for _, move, _ in moves) == fewest_errors(codes, edges, word)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_covering_again_only_what_lost_an_edge_gives_the_same_covers(seed):
+    codes, edges, words = random_problem(seed)
+    graph, coverer = wire(codes, edges), Coverer(pack(words * 8))  # Enough for several batches
+    for edge, (node, _) in enumerate(edges):
+        if graph.starts[node + 1] - graph.starts[node] > 1:
+            _, covers = coverer.without(graph, coverer.cover(graph), edge)
+            afresh = cover(wire(codes, edges[:edge] + edges[edge + 1 :]), pack(words))
+            assert all(moves_of(covers, word + 490) == moves_of(afresh, word) for word in range(len(words)))
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -95,7 +95,7 @@ def test_without_signal_the_model_is_the_median_path(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_no_single_edit_improves_a_swept_template(seed):
+def test_no_single_edit_improves_an_improved_template(seed):
     random = np.random.default_rng(seed)
     words = ["".join(map(chr, random.integers(1, 4, random.integers(0, 7)))) for _ in range(12)]
     present, weights = random.random((12, 5)) < 0.6, random.integers(1, 4, 12).astype(float)
@@ -107,7 +107,7 @@ def test_no_single_edit_improves_a_swept_template(seed):
         return weights @ list(map(Levenshtein.normalized_similarity, paths, words))
 
     found = start
-    for _ in range(3):  # One call makes a bounded number of sweeps.
+    for _ in range(3):  # One call makes a bounded number of passes.
         found = improved(found, Sample(pack(words), weights, present), toll=0)
     slots = list(zip(found.activities, found.columns, strict=True))
     edits = [[], *([(activity, 0)] for activity in (1, 2, 3))]

@@ -14,7 +14,7 @@ import numpy as np
 from ...core.compiling import kernel
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants, pack
-from .cover import EMIT, FREE, MISS, SKIP, Covers, Wiring, cover, wire
+from .cover import EMIT, FREE, MISS, SKIP, Coverer, Covers, Wiring, wire
 from ..graph.graph import EventFlowGraph, Routing
 from ..rules.comparisons import TermBins
 from ..rules.conditions import Condition, Term, integer_bits
@@ -114,7 +114,7 @@ def description_length(
     is_ruled = np.isin(np.arange(len(graph.labels)), list(graph.routers))
     allowed[:, ~is_ruled] = FREE
     wiring = wire(graph.codes(variants.alphabet), graph.edges)
-    covers = cover(wiring, pack(variants.words[variants.of_case[rows]].tolist()), allowed)
+    covers = Coverer(pack(variants.words[variants.of_case[rows]].tolist())).cover(wiring, allowed)
     return DescriptionLength(
         structure_bits(len(graph.labels), len(graph.edges), n_activities),
         rule_bits(graph, cases),

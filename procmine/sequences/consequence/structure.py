@@ -6,55 +6,51 @@
 __all__ = ['Draft', 'search_graph']
 
 # %% ../../../nbs/sequences/consequence/structure.ipynb #8783345e
-from dataclasses import dataclass
+from bisect import bisect, insort
 from functools import cached_property
 from graphlib import TopologicalSorter
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...logs.variants import MAX_NODES, Variants
-from .cover import EMIT, MISS, Covers, Wiring, cover, wire
+from .cover import EMIT, MISS, Coverer, Covers, Wiring, wire
 from .encoding import cover_bits, structure_bits
 
 # %% ../../../nbs/sequences/consequence/structure.ipynb #7dfd5e72
-@dataclass
 class Draft:
     "A graph under construction, with its best covers and its score."
 
-    wiring: Wiring
-    covers: Covers
-    bits: float
-
-    @classmethod
-    def of(cls, codes: ArrayLike, edges: ArrayLike, variants: Variants) -> "Draft":
-        "Cover the variants with a graph, and score it."
-        wiring, n_activities = wire(codes, edges), len(variants.alphabet)
-        covers, n_nodes = cover(wiring, variants.packed), len(wiring.codes)
+    def __init__(self, wiring: Wiring, covers: Covers, variants: Variants, coverer: Coverer) -> None:
+        self.wiring, self.covers, self.variants, self.coverer = wiring, covers, variants, coverer
+        n_nodes, n_activities = len(wiring.codes), len(variants.alphabet)
         data = cover_bits(wiring, covers, variants.counts, n_activities, np.zeros(n_nodes, bool))
-        return cls(wiring, covers, structure_bits(n_nodes, len(wiring.targets), n_activities) + data)
+        self.bits = structure_bits(n_nodes, len(wiring.targets), n_activities) + data
 
-    @classmethod
-    def reordered(cls, codes: list[int], edges: list[tuple[int, int]], order: list[int], variants: Variants) -> "Draft":
-        "The same for the nodes in `order`, numbered by their place in it."
+    def redrawn(self, codes: list[int], edges: list[tuple[int, int]], order: list[int]) -> "Draft":
+        "Another graph for the same variants, of the nodes in `order`, numbered by their place in it."
         number = np.empty(len(codes), np.int64)
         number[order] = np.arange(len(order))
-        return cls.of([codes[node] for node in order], number[np.array(edges)], variants)
+        pairs = number[np.fromiter(chain.from_iterable(edges), np.int64)].reshape(-1, 2)
+        wiring = wire([codes[node] for node in order], pairs)
+        return Draft(wiring, self.coverer.cover(wiring), self.variants, self.coverer)
+
+    def without(self, edge: int) -> "Draft":
+        return Draft(*self.coverer.without(self.wiring, self.covers, edge), self.variants, self.coverer)
 
     @cached_property
     def edges(self) -> list[tuple[int, int]]:
         return list(zip(*self.wiring.edges.T.tolist(), strict=True))
 
-    def usage(self, variants: Variants) -> np.ndarray:
+    @property
+    def usage(self) -> np.ndarray:
         "For each edge, the cases whose cover takes it."
         moves = self.covers.move != MISS
-        return np.bincount(
-            self.covers.choice[moves], variants.counts[self.covers.word[moves]], len(self.wiring.targets)
-        )
+        cases = self.variants.counts[self.covers.word[moves]]
+        return np.bincount(self.covers.choice[moves], cases, len(self.wiring.targets))
 
 # %% ../../../nbs/sequences/consequence/structure.ipynb #e7fa808c
-def _with_path(draft: Draft, variant: int, variants: Variants) -> Draft:
+def _with_path(draft: Draft, variant: int) -> Draft:
     "The graph with a path for a variant. It is the same draft if it has one already, or would grow too large."
     moves = (draft.covers.word == variant).nonzero()
     codes, path = draft.wiring.codes.tolist(), [0]
@@ -70,7 +66,7 @@ def _with_path(draft: Draft, variant: int, variants: Variants) -> Draft:
     if len(edges) == len(draft.wiring.targets) or len(codes) > MAX_NODES + 2:
         return draft
     order = sorted(range(len(codes)), key=places.__getitem__)
-    return Draft.reordered(codes, edges, order, variants)
+    return draft.redrawn(codes, edges, order)
 
 
 def _by_promise(variants: Variants) -> list[int]:
@@ -96,18 +92,18 @@ def _twins(codes: dict[int, int], edges: list[tuple[int, int]]) -> dict[int, int
     return {}
 
 
-def _without_costly_edges(draft: Draft, variants: Variants) -> Draft:
-    codes, edges = draft.wiring.codes, draft.edges
-    for position in np.argsort(draft.usage(variants), kind="stable").tolist():
+def _without_costly_edges(draft: Draft) -> Draft:
+    edges, degrees, removed = draft.edges, np.diff(draft.wiring.starts).tolist(), list[int]()
+    for position in np.argsort(draft.usage, kind="stable").tolist():
         node = edges[position][0]
-        if draft.wiring.starts[node + 1] - draft.wiring.starts[node] > 1:
-            smaller = Draft.of(codes, [edge for edge in draft.edges if edge != edges[position]], variants)
-            draft = min(draft, smaller, key=lambda option: option.bits)
+        if degrees[node] > 1 and (smaller := draft.without(position - bisect(removed, position))).bits < draft.bits:
+            draft, degrees[node] = smaller, degrees[node] - 1
+            insort(removed, position)
     return draft
 
 
-def _pruned(draft: Draft, variants: Variants) -> Draft:
-    edges = [edge for edge, cases in zip(draft.edges, draft.usage(variants), strict=True) if cases]
+def _pruned(draft: Draft) -> Draft:
+    edges = [edge for edge, cases in zip(draft.edges, draft.usage, strict=True) if cases]
     codes = {node: int(draft.wiring.codes[node]) for node in sorted({node for edge in edges for node in edge})}
     while stand_in := _twins(codes, edges):
         edges = list(dict.fromkeys((stand_in[node], stand_in[target]) for node, target in edges))
@@ -115,7 +111,7 @@ def _pruned(draft: Draft, variants: Variants) -> Draft:
     sorter: TopologicalSorter[int] = TopologicalSorter()
     for node, target in sorted(edges):
         sorter.add(target, node)
-    return Draft.reordered(draft.wiring.codes.tolist(), edges, list(sorter.static_order()), variants)
+    return draft.redrawn(draft.wiring.codes.tolist(), edges, list(sorter.static_order()))
 
 # %% ../../../nbs/sequences/consequence/structure.ipynb #664960f6
 def search_graph(
@@ -125,14 +121,14 @@ def search_graph(
     "Grow a graph greedily. Give it pruned to its shortest description, and with every path that was tried."
     first, *others = _by_promise(variants)
     codes = [0, *map(ord, variants.words[first]), 0]
-    best = current = Draft.of(codes, list(pairwise(range(len(codes)))), variants)
+    wiring, coverer = wire(codes, list(pairwise(range(len(codes))))), Coverer(variants.packed)
+    best = current = Draft(wiring, coverer.cover(wiring), variants, coverer)
     failures = 0
     for variant in others:
-        grown = _with_path(current, variant, variants)
+        grown = _with_path(current, variant)
         if grown.bits < best.bits:
             best, failures = grown, 0
         elif grown is not current and (failures := failures + 1) > patience:
             break
         current = grown
-    lean = _pruned(_without_costly_edges(_pruned(best, variants), variants), variants)
-    return lean, _pruned(current, variants)
+    return _pruned(_without_costly_edges(_pruned(best))), _pruned(current)

@@ -13,21 +13,32 @@ import pandas as pd
 
 from ...core.compiling import kernel
 from ...logs.variants import Packed, pack
+from .consensus import MAX_SLACK
 from .slots import SlotModel
 from ..rules.comparisons import Entries, TermBins
 from ..rules.conditions import Condition, any_value
 
 # %% ../../../nbs/sequences/flowminer/clues.ipynb #7e091178
+_OUTSIDE = 1 << 20
+
+
 @kernel
 def _fill_distances(path: np.ndarray, activities: np.ndarray, events: np.ndarray, table: np.ndarray) -> None:
+    "The edit distances of all beginnings, in a band around the diagonal."
+    surplus, one = len(events) - len(path), np.uint64(1)
     for position in range(len(events) + 1):
         table[0, position] = position
     for step in range(len(path)):
         above, here, activity = table[step], table[step + 1], activities[path[step] - 1]
-        here[0] = distance = step + 1
-        for position in range(len(events)):
-            distance = min(distance + 1, min(above[position + 1] + 1, above[position] + (events[position] != activity)))
-            here[position + 1] = distance
+        first, last = max(step + min(surplus, 0) - MAX_SLACK, 0), min(step + max(surplus, 0) + MAX_SLACK, len(events))
+        here[first] = distance = _OUTSIDE if first else step + 1
+        for position in range(np.uint64(first), np.uint64(last)):
+            distance = min(
+                distance + 1, min(above[position + one] + 1, above[position] + (events[position] != activity))
+            )
+            here[position + one] = distance
+        if last < len(events):
+            here[last + 1] = _OUTSIDE
 
 
 @kernel

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
 
 from ...core.compiling import kernel
 from ...logs.similarity import medoid, paired_similarity
@@ -101,9 +103,10 @@ class SlotModel:
         cells = np.cumsum(longer[first[order]] ** 2)
         order = order[: max(1, np.searchsorted(cells, budget), min(_FEWEST_FITTED, np.searchsorted(cells, _MAX_CELLS)))]
         first, weights = first[order], weights[order].astype(float)
-        words, present = pack(self.actual(rows[first]).tolist()), self.present[rows[first], : self.n_columns]
+        actual, present = self.actual(rows[first]).tolist(), self.present[rows[first], : self.n_columns]
+        distances = cpdist([predicted[row] for row in first], actual, scorer=Levenshtein.distance, dtype=np.int64)
         toll = caution * float(np.sqrt(weights @ longer[first] ** -2.0))
-        return improved(self.template, Sample(words, weights, present), toll)
+        return improved(self.template, Sample(pack(actual), weights, present), toll, distances)
 
     def start_with_median(self, rows: np.ndarray) -> None:
         "Give everyone the path with the highest total NLS to these rows that local search finds."

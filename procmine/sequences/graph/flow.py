@@ -18,7 +18,7 @@ from ...core.display import Picture
 from ...core.errors import InputError
 from ...logs.case_table import CaseTable
 from ...logs.similarity import paired_similarity
-from ...logs.variants import Variants
+from ...logs.variants import Variants, trace_array
 from .graph import EventFlowGraph, Routing
 from .outcomes import Outcomes, rerouted
 from .support import measure_support
@@ -32,22 +32,33 @@ class FlowModel(SequencePredictor):
         raise NotImplementedError
 
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
-        self.graph_ = self._discover(cases, variants)
-        vars(self).pop("outcomes_", None)
-        self._training = cases, variants, measure_support(self.graph_, cases, variants)
+        for name in ("graph_", "outcomes_"):
+            vars(self).pop(name, None)
+        self._unmeasured, self._training = self._discover(cases, variants), (cases, variants)
+
+    @cached_property
+    def graph_(self) -> EventFlowGraph:
+        "The graph, with support and confidence. They are measured when first needed, as `predict` can do without."
+        measure_support(self._unmeasured, *self._training)
+        return self._unmeasured
+
+    @property
+    def _graph(self) -> EventFlowGraph:
+        return self.graph_ if "graph_" in vars(self) else self._unmeasured
 
     def _note_running(self, cases: CaseTable, prefixes: Variants) -> None:
         self._running = cases, prefixes
 
     @cached_property
     def outcomes_(self) -> Outcomes:
-        "What really happens on each path. It is worked out when first needed, as `predict` can do without."
-        outcomes, (cases, prefixes) = Outcomes.of(*self._training), self._running
+        "What really happens on each path. This too is worked out when first needed."
+        predicted = trace_array(Routing(self.graph_, self._training[0]).words(self.alphabet_))
+        outcomes, (cases, prefixes) = Outcomes.of(*self._training, predicted), self._running
         if len(cases):
             known = self.alphabet_.letters
             words = ["".join(known.get(activity, "") for activity in trace) for trace in prefixes.traces]
             outcomes.add_running(self._predict_words(cases), words)
-        del self._training, self._running
+        del self._training, self._running, self._unmeasured
         return outcomes
 
     def __getstate__(self) -> dict[str, Any]:
@@ -71,11 +82,11 @@ class FlowModel(SequencePredictor):
         return [name for name in self.kinds_ if name in used]
 
     def _predict_words(self, cases: CaseTable) -> list[str]:
-        return Routing(self.graph_, cases).words(self.alphabet_)
+        return Routing(self._graph, cases).words(self.alphabet_)
 
     @property
     def size_(self) -> dict[str, int]:
-        return {"nodes": len(self.graph_.labels), "terms": len(self.graph_.terms)}
+        return {"nodes": len(self._graph.labels), "terms": len(self._graph.terms)}
 
     def _one(self, case: Any) -> CaseTable:
         cases = self._table(case)

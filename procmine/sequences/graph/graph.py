@@ -148,9 +148,15 @@ class Routing:
 
     def kinds(self, variant_of_case: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         "Group cases that agree in their variant and in every rule: each case's group, and each group's row and size."
-        kind = variant_of_case
+        kind, bound = variant_of_case, int(variant_of_case.max()) + 1
         for node, fired in self.fired.items():
-            kind = pd.factorize(kind * len(self.graph.routers[node].rules) + fired)[0]
+            if bound > 1 << 40:  # Number the groups afresh before their numbers overflow.
+                kind, bound = pd.factorize(kind)[0], len(kind)
+            kind, bound = (
+                kind * len(self.graph.routers[node].rules) + fired,
+                bound * len(self.graph.routers[node].rules),
+            )
+        kind = pd.factorize(kind)[0]
         rows = np.empty(kind.max() + 1, np.int64)
         rows[kind] = np.arange(len(kind))
         return kind, rows, np.bincount(kind)

@@ -45,15 +45,13 @@ def _rate_rules(
             rule.confidence = float(np.average(is_right[rated], weights=weights[sample][rated]))
 
 # %% ../../../nbs/sequences/graph/support.ipynb #24bde5e1
-def measure_support(graph: EventFlowGraph, cases: CaseTable, variants: Variants) -> np.ndarray:
-    "Fill in a graph's support and confidence from its training cases, and return the word predicted for each."
+def measure_support(graph: EventFlowGraph, cases: CaseTable, variants: Variants) -> None:
+    "Fill in a graph's support and confidence from its training cases."
     routing, codes = Routing(graph, cases), graph.codes(variants.alphabet)
-    kind, rows, weights = routing.kinds(variants.of_case)
-    visits, words = np.zeros((len(graph.labels), len(rows)), bool), []
+    _, rows, weights = routing.kinds(variants.of_case)
+    visits = np.zeros((len(graph.labels), len(rows)), bool)
     for block in routing.blocks(len(rows)):
-        paths = routing.paths(rows[block])
-        visits[paths, block[:, None]] = True
-        words += spell_paths(paths, codes)
+        visits[routing.paths(rows[block]), block[:, None]] = True
     graph.support = dict.fromkeys(graph.edges, 0)
     for node, targets in enumerate(graph.successors[:-1]):
         if node in graph.routers:
@@ -62,4 +60,3 @@ def measure_support(graph: EventFlowGraph, cases: CaseTable, variants: Variants)
                 graph.support[node, rule.target] += rule.support
         else:
             graph.support[node, targets[0]] = int(weights[visits[node]].sum())
-    return np.array(words, object)[kind]

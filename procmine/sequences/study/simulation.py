@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Simulation', 'simulate', 'add_noise', 'simulate_claims', 'simulate_workshop', 'simulate_program', 'simulate_graph',
-           'simulate_line', 'simulate_mill']
+           'simulate_line', 'simulate_long', 'simulate_mill']
 
 # %% ../../../nbs/sequences/study/simulation.ipynb #cd69b7c8
 from collections.abc import Iterable, Sequence
@@ -170,6 +170,21 @@ def simulate_line(n_cases: int = 2_000, seed: int = 0, n_decisions: int = 8) -> 
     for number in range(n_decisions):
         program.append(If(_random_term(random, number), [f"left {number}"], [f"right {number}"]))
     return simulate(program_graph([*program, "finish"]), _random_cases(random, n_cases, 2 * n_decisions))
+
+
+def simulate_long(n_cases: int = 200, seed: int = 0, n_routes: int = 2) -> Simulation:
+    "Cases of 400 steps over 40 activities. One attribute picks a whole route, and four others swap five steps each."
+    random = np.random.default_rng(seed)
+
+    def steps(length: int) -> list[str]:
+        return [f"step {code}" for code in random.integers(40, size=length)]
+
+    program: list[Any] = []
+    for route in range(n_routes):
+        own = [item for at in range(4) for item in (*steps(95), If(_random_term(random, at), steps(5), steps(5)))]
+        program = [If(Term("route", "=", str(route)), own, program)] if program else own
+    routes = random.integers(n_routes, size=n_cases).astype(str)
+    return simulate(program_graph(program), _random_cases(random, n_cases, 4).assign(route=routes))
 
 
 def simulate_mill(n_cases: int = 49_233, seed: int = 0) -> Simulation:
