@@ -90,16 +90,24 @@ def _protocol(log: EventLog, name: str, training: pd.Index, test: pd.Index, spli
     return words
 
 # %% ../../nbs/sequences/report.ipynb #85829033
-def _add_score(report: Report, scores: pd.DataFrame, verdict: str, protocol: str, leaks: pd.DataFrame) -> None:
+def _add_score(
+    report: Report, scores: pd.DataFrame, verdict: str, protocol: str, leaks: pd.DataFrame, later: pd.Series
+) -> None:
     report.tables["scores"] = scores
     report.metrics |= {**scores.iloc[0].to_dict(), "median_nls": scores["nls"].iloc[-1]}
     report.metrics["suspicious_attributes"] = [str(name) for name in leaks["attribute"]]
+    report.metrics["later_attributes"] = [str(name) for name in later.index]
     warning = (
         "These attributes are suspiciously closely tied to a case's last activity. If one is not really known when a "
         "case starts, the score is too good: name the attributes without it."
     )
+    hindsight = (
+        "The attributes below may not be known when a case starts. The score and the rules then rest on hindsight, and "
+        "do not hold for new cases."
+    )
     report.section(
         "How well it predicts",
+        [notice(hindsight), later.to_frame()] if len(later) else None,
         verdict,
         readable_scores(scores),
         aside(
@@ -240,7 +248,7 @@ def sequence_report(
     protocol = _protocol(log, name, training, test, split) + " The model below was then fitted on all cases." * refit
     protocol += " Swapped neighbours count as one edit (Damerau-Levenshtein)." * (similarity == "damerau")
     leaks = suspicious_attributes(cases.take(learned), variants.take(learned))
-    _add_score(report, scores, _verdict(model, scores.iloc[0], len(training)), protocol, leaks)
+    _add_score(report, scores, _verdict(model, scores.iloc[0], len(training)), protocol, leaks, log.known_later)
     report.metrics |= model.size_
     if refit:
         model.fit(*given(model, np.arange(len(cases))))

@@ -102,6 +102,20 @@ def test_any_classifier_can_stand_in(classifier):
     assert len(first.explain(CASES[:1])) > 0
 
 
+def test_the_lstm_repeats_under_its_seed_with_any_number_of_threads():
+    import torch
+
+    def weights(seed, threads):
+        torch.set_num_threads(threads)
+        torch.rand(1)
+        model = procmine.LSTM(updates=3, seed=seed).fit(CASES, [trace * 6 for trace in TRACES])
+        assert torch.get_num_threads() == threads
+        return b"".join(array.tobytes() for array in model.weights_.values())
+
+    before = torch.get_num_threads()
+    assert weights(1, 4) == weights(1, 1) != weights(2, before)
+
+
 def test_the_same_model_in_any_process():
     code = (
         "import procmine; log = procmine.read_log(procmine.example_path('claims.csv'))\n"

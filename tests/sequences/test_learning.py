@@ -118,6 +118,14 @@ def test_no_single_edit_improves_an_improved_template(seed):
     assert max(map(total, neighbours)) <= total(slots) + 1e-6
 
 
+def test_the_band_loses_nothing_on_long_noisy_cases():
+    """A block of 50 steps, wider than the band's slack, is found among 150."""
+    random, cases = np.random.default_rng(0), flags(60, 1)
+    short, block = tuple(random.integers(30, size=100)), tuple(random.integers(30, size=50))
+    traces = [short[:40] + block * flag + short[40:] for flag in cases["p"]]
+    assert FlowMiner().fit(cases, add_noise(traces, delete=0.1, insert=0.1)).score(cases, traces) == 1
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_graph_predicts_what_the_slot_model_does(seed):
     frame, traces, _ = simulate_graph(400, seed)

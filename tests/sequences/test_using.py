@@ -13,7 +13,9 @@ from benchmarks.make_examples import examples
 from procmine import ConSequence, FlowMiner, InputError
 from procmine.sequences.controls import refit_controls
 from procmine.sequences.evaluation import split_cases, suspicious_attributes
+from procmine.sequences.predictor import SequencePredictor
 from procmine.sequences.report import add_new_cases
+from procmine.sequences.study.experiments import contenders, log_trials
 from procmine.sequences.study.simulation import simulate_mill, simulate_workshop
 
 # Of 100 red cases 80 go a-b-c and 20 a-x-y-z; all 50 blue ones go a-d.
@@ -169,6 +171,70 @@ def test_the_report_says_when_there_is_no_signal(claims):
     assert "no usable signal" in report._repr_html_()
     assert report.metrics["nls"] == pytest.approx(report.metrics["median_nls"])
     assert "amount" in report.tables["left_out"].index
+
+
+def test_a_later_column_that_the_user_picks_is_called_so():
+    rows = [
+        (case, step, "ab"[case % 2] if step == "Decide" else None)
+        for case in range(40)
+        for step in ("Open", "Decide", "Pay" if case % 2 else "Refuse")
+    ]
+    log = procmine.read_log(pd.DataFrame(rows, columns=["case", "activity", "grade"]), attributes=["grade"])
+    report = procmine.sequence_report(log, FlowMiner())
+    assert report.metrics["later_attributes"] == ["grade"]
+    assert "rest on hindsight" in report._repr_html_()
+
+
+OWN_METHODS = """
+from procmine.sequences.predictor import SequencePredictor
+
+class Ranked(SequencePredictor):
+    def __init__(self, rank=0):
+        self.rank = rank
+
+    def _fit(self, cases, variants):
+        self.word_ = variants.words[(-variants.counts).argsort()[self.rank]]
+
+    def _predict_words(self, cases):
+        return [self.word_] * len(cases)
+"""
+
+
+def test_a_researchers_method_goes_through_the_pipeline_and_is_saved(tmp_path, monkeypatch):
+    (tmp_path / "own_paths.py").write_text(OWN_METHODS, encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    run = {"method": "own_paths:Ranked", "new_cases": procmine.example_path("new_claims.csv")}
+    metrics = procmine.run_pipeline("sequences", **run, options=["rank=1"], similarity="damerau", out="a")
+    assert (metrics["method"], metrics["similarity"]) == ("Ranked", "damerau")
+    with pytest.raises(InputError, match="rank"):
+        contenders(["own_paths:Ranked", "knn"], rnak=1)
+    assert procmine.load("a/model.procmine").rank == 1
+    trials = log_trials({"colors": (CASES, TRACES)}, contenders(["own_paths:Ranked", "knn"], rank=1), [0])
+    assert trials["method"].tolist() == ["Ranked", "KNN"]
+
+
+def test_a_method_with_its_own_fit_gets_pandas(claims):
+    class ByChannel(SequencePredictor):
+        def fit(self, X, y):
+            self.paths_ = y.groupby(X["channel"]).first()
+            return self
+
+        def predict(self, X):
+            return [list(self.paths_[channel]) for channel in X["channel"]]
+
+    assert 0.5 < procmine.sequence_report(claims, ByChannel).metrics["nls"] < 1
+
+
+def test_damerau_counts_a_swap_once():
+    assert procmine.nls(["abcd"], ["acbd"], similarity="damerau") == 0.75
+    rows = [(case, step) for case in range(50) for step in ("abcd" if case % 5 else "acbd")]
+    log = procmine.read_log(pd.DataFrame(rows, columns=["case", "activity"]))
+    plain, swapping = (procmine.sequence_report(log, "median", similarity=name) for name in ("levenshtein", "damerau"))
+    assert 0 < 1 - swapping.metrics["nls"] == pytest.approx((1 - plain.metrics["nls"]) / 2)
+    assert swapping.tables["predictions"]["nls"].min() == 0.75
+    with pytest.raises(InputError, match="similarity"):
+        procmine.nls(["a"], ["a"], similarity="hamming")
 
 
 def test_new_cases_without_an_attribute_are_refused(claims, tmp_path):

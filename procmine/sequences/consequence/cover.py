@@ -144,7 +144,7 @@ def _cover_all(
             end, size = end + 1, size + 1
             if len(allowed) > 1:  # Each word has rules of its own.
                 break
-        open_to, cell = allowed[chosen[first] % len(allowed)], 0
+        open_to, cell = allowed[chosen[first] % len(allowed)], size - size  # A literal 0 would compile `_trace` twice.
         _fill_gains(graph, open_to, batch, size, table)
         for word in chosen[first:end]:
             begun, made = made, _trace(graph, open_to, batch, table, cell, moves, made)

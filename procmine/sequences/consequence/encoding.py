@@ -14,7 +14,7 @@ import numpy as np
 from ...core.compiling import kernel
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants, pack
-from .cover import EMIT, FREE, MISS, SKIP, Coverer, Covers, Wiring, wire
+from .cover import FREE, MISS, Coverer, Covers, Wiring, wire
 from ..graph.graph import EventFlowGraph, Routing
 from ..rules.comparisons import TermBins
 from ..rules.conditions import Condition, Term, integer_bits
@@ -45,6 +45,25 @@ def structure_bits(n_nodes: int, n_edges: int, n_activities: int) -> float:
 
 
 @kernel
+def _stream_bits(
+    graph: Wiring, covers: Covers, counts: np.ndarray, is_ruled: np.ndarray, uses: np.ndarray, taken: np.ndarray
+) -> float:
+    for step in range(len(covers.word)):
+        node, move, choice, cases = covers.node[step], covers.move[step], covers.choice[step], counts[covers.word[step]]
+        uses[node, move] += cases
+        if move == MISS:
+            uses[node, MISS + choice] += cases
+        else:
+            taken[move, choice] += cases
+    bits = 0.0
+    for node in range(len(is_ruled)):
+        bits += prequential_bits(uses[node][: MISS + 1]) + prequential_bits(uses[node][MISS + 1 :])
+        if not is_ruled[node]:
+            for move in range(len(taken)):
+                bits += prequential_bits(taken[move][graph.starts[node] : graph.starts[node + 1]])
+    return bits
+
+
 def cover_bits(
     graph: Wiring,
     covers: Covers,
@@ -53,21 +72,8 @@ def cover_bits(
     is_ruled: np.ndarray,  # For each node, whether rules decide there
 ) -> float:
     "The length of the four streams at every node."
-    moves, missed = np.zeros((len(is_ruled), 3), np.int64), np.zeros((len(is_ruled), n_activities), np.int64)
-    taken, bits = np.zeros((2, len(graph.targets)), np.int64), 0.0
-    for step in range(len(covers.word)):
-        node, move, choice, cases = covers.node[step], covers.move[step], covers.choice[step], counts[covers.word[step]]
-        moves[node, move] += cases
-        if move == MISS:
-            missed[node, choice - 1] += cases
-        else:
-            taken[move, choice] += cases
-    for node in range(len(is_ruled)):
-        bits += prequential_bits(moves[node]) + prequential_bits(missed[node])
-        if not is_ruled[node]:
-            for move in (EMIT, SKIP):
-                bits += prequential_bits(taken[move][graph.starts[node] : graph.starts[node + 1]])
-    return bits
+    uses = np.zeros((len(is_ruled), 3 + n_activities), np.int64)  # The three moves, then the missed activities
+    return float(_stream_bits(graph, covers, counts, is_ruled, uses, np.zeros((2, len(graph.targets)), np.int64)))
 
 # %% ../../../nbs/sequences/consequence/encoding.ipynb #b13f4194
 def rule_bits(graph: EventFlowGraph, cases: CaseTable) -> float:

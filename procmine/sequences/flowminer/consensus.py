@@ -42,6 +42,7 @@ class _Tables(NamedTuple):
     cursor: np.ndarray  # Where each case's current row of `ahead` starts
     lengths: np.ndarray  # Of each case's path
     band: np.ndarray  # For each case the first and the last cut that count at its current slot, not yet clipped
+    seen: np.ndarray  # For each activity, the last case in which a tally met it
 
 
 def _tables(template: Template, sample: Sample, distances: np.ndarray, ahead: np.ndarray) -> _Tables:
@@ -53,7 +54,8 @@ def _tables(template: Template, sample: Sample, distances: np.ndarray, ahead: np
     ahead = ahead if len(ahead) >= ends[-1] else np.empty(ends[-1] * 9 // 8, np.int16)
     slack = np.minimum((distances - np.abs(surplus)) // 2 + _SPARE_SLACK, MAX_SLACK)
     band = np.column_stack([np.minimum(surplus, 0) - slack, np.maximum(surplus, 0) + slack])
-    return _Tables(behind.astype(np.int16), ahead, ends - (lengths + 1) * widths, lengths, band)
+    seen = np.empty(sample.words.events.max(initial=0) + 2, np.int32)
+    return _Tables(behind.astype(np.int16), ahead, ends - (lengths + 1) * widths, lengths, band, seen)
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #9008d2ca
 @kernel
@@ -107,8 +109,7 @@ def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, 
     """Add or take away what the cases that have a slot contribute to `totals`, if they keep it or if they drop it.
 
     `totals[0]` is the NLS when nothing is put in here. Putting in an activity gives `totals[-1]` plus its own entry."""
-    (events, starts), (behind, ahead, cursor, lengths, band) = sample.words, tables
-    seen = np.empty(len(totals), np.int32)
+    (events, starts), (behind, ahead, cursor, lengths, band, seen) = sample.words, tables
     for activity in range(len(totals)):
         seen[activity] = -1
     for case in range(len(sample.weights)):

@@ -72,16 +72,14 @@ class Entries(NamedTuple):
 
 
 @kernel
-def _running_sums(bins: np.ndarray, entries: Entries, n_features: int, n_bins: int) -> np.ndarray:
-    sums = np.zeros((n_features, n_bins + 1))
+def _running_sums(bins: np.ndarray, entries: Entries, sums: np.ndarray) -> None:
     for entry in range(len(entries.rows)):
         row, feature, amount = entries.rows[entry], entries.features[entry], entries.amounts[entry]
         for attribute in range(bins.shape[1]):
             sums[feature, bins[row, attribute] + 1] += amount
-    for feature in range(n_features):
-        for position in range(n_bins):
+    for feature in range(len(sums)):
+        for position in range(sums.shape[1] - 1):
             sums[feature, position + 1] += sums[feature, position]
-    return sums
 
 # %% ../../../nbs/sequences/rules/comparisons.ipynb #73c6ee63
 class _Span(NamedTuple):
@@ -152,7 +150,7 @@ class TermBins:
 
     def sums(self, entries: Entries, n_features: int) -> np.ndarray:
         "For each feature and term, the sum of the entries of the cases where the term holds."
-        running = _running_sums(self.of_case, entries, n_features, self.n_bins)
+        _running_sums(self.of_case, entries, running := np.zeros((n_features, self.n_bins + 1)))
         return np.asarray(running.take(self._ends, 1) - running.take(self._firsts, 1))
 
     def counts(self, rows: np.ndarray, labels: np.ndarray, n_labels: int) -> np.ndarray:
