@@ -1,4 +1,6 @@
-"""The accuracy of whole-sequence prediction: `python -m benchmarks.sequences_accuracy [logs] [synthetic]`.
+"""The accuracy of whole-sequence prediction: `python -m benchmarks.sequences_accuracy [PART ...]`.
+
+The parts are logs, synthetic, rules and calibration.
 
 The public logs follow `procmine.sequences.study.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0
 and 1.
@@ -15,6 +17,7 @@ import sys
 import pandas as pd
 
 from benchmarks.common import DATA, publish
+from procmine import FlowMiner, read_log
 from procmine.core.methods import known_methods
 from procmine.sequences.predictor import SequencePredictor
 from procmine.sequences.study import experiments
@@ -45,20 +48,41 @@ def public_logs() -> None:
 def synthetic() -> None:
     cases, traces, _ = simulate_line(2_500)
     training, test = (cases[:2000], add_noise(traces[:2000], delete=0.1)), (cases[2000:], traces[2000:])
-    publish(
-        "sequences_line",
-        means(pd.DataFrame(experiments.trial(name, training, test) | {"seed": 0} for name in METHODS)),
-    )
+    line = pd.DataFrame(experiments.trial(name, training, test) | {"seed": 0} for name in METHODS)
+    publish("sequences_line", means(line))
     noise = experiments.noise_trials([*QUICK, "lstm"], [0.1, 0.3], n_cases=2_000, seeds=range(2))
     publish("sequences_noise", means(noise, "noise", "probability"))
-    publish(
-        "sequences_rule_learners", means(experiments.rule_learner_trials([10, 50, 200], 2_000, range(2)), "attributes")
-    )
     sizes = experiments.sample_size_trials(["flowminer", "consequence", "median", "knn", "lstm"], [100, 1_000], [0])
     publish("sequences_sample_sizes", means(sizes, "cases"))
 
 
+def rule_learners() -> None:
+    trials = experiments.rule_learner_trials([10, 50, 200], 1_000, range(2))
+    publish("sequences_rule_learners", means(trials, "attributes"))
+
+
+def calibration() -> None:
+    """The approvals that FlowMiner expects in the last fifth of BPIC12, by the amount that was asked for."""
+    log = read_log(DATA / "logs" / "bpic2012.xes.gz")
+    split = int(0.8 * len(log.cases))
+    flow, later = FlowMiner().fit(log.cases[:split], log.traces[:split]), log.cases[split:]
+    approved = log.traces.map(lambda trace: "A_APPROVED" in trace)
+    amounts = pd.cut(later["AMOUNT_REQ"], [-1, 3_050, 5_000, 10_000, 20_000, 100_000])
+    rows = [
+        (band.right, len(cases), flow.expected_counts(cases)["A_APPROVED"], approved[cases.index].sum())
+        + ((~log.finished & ~approved)[cases.index].sum(),)
+        for band, cases in later.groupby(amounts)
+    ]
+    columns = ["amount up to", "cases", "approvals expected", "approved by the log's end", "still running"]
+    publish("sequences_calibration", pd.DataFrame(rows, columns=columns))
+
+
 if __name__ == "__main__":
-    for part, run in {"logs": public_logs, "synthetic": synthetic}.items():
+    for part, run in {
+        "logs": public_logs,
+        "synthetic": synthetic,
+        "rules": rule_learners,
+        "calibration": calibration,
+    }.items():
         if part in sys.argv or len(sys.argv) == 1:
             run()

@@ -6,6 +6,10 @@
 __all__ = ['SequenceNetwork', 'LSTM']
 
 # %% ../../../nbs/sequences/baselines/lstm.ipynb #3a7354bc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
 import numpy as np
 import torch
 from torch import nn
@@ -20,6 +24,7 @@ from ..rules.design import Design
 
 # %% ../../../nbs/sequences/baselines/lstm.ipynb #89145b7f
 _BATCH, _MAX_STEPS = 64, 300
+_SEEDING = Lock()  # Layers draw their first weights from one generator, which all threads share.
 
 
 class SequenceNetwork(nn.Module):
@@ -39,7 +44,17 @@ class SequenceNetwork(nn.Module):
         outputs, memory = self.recur(torch.cat([context, self.embed(previous)], 2), memory)
         return self.decide(outputs), memory
 
-# %% ../../../nbs/sequences/baselines/lstm.ipynb #967814db
+# %% ../../../nbs/sequences/baselines/lstm.ipynb #f3e8e957
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 @register("lstm")
 @saveable("LSTM")
 class LSTM(SequencePredictor):
@@ -55,10 +70,11 @@ class LSTM(SequencePredictor):
         self.seed = seed
 
     def _network(self, n_features: int, n_symbols: int) -> SequenceNetwork:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self.seed)
+        with _SEEDING, torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(self.seed))
             return SequenceNetwork(n_features, n_symbols, self.width).to(self.device)
 
+    @_one_thread()
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
         self.design_, self.longest_ = Design.of(cases), min(int(variants.lengths.max()), _MAX_STEPS)
         features, codes = self.design_.matrix(cases), variants.padded()
@@ -81,6 +97,7 @@ class LSTM(SequencePredictor):
             optimiser.step()
         self.weights_ = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
+    @_one_thread()
     def _predict_words(self, cases: CaseTable) -> list[str]:
         features = torch.tensor(self.design_.matrix(cases), device=self.device)
         network = self._network(features.shape[1], len(self.alphabet_) + 1)

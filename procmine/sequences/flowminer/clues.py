@@ -97,7 +97,7 @@ def _error_features(model: SlotModel, rows: np.ndarray) -> tuple[Entries, np.nda
     kept = number[features] >= 0
     return Entries(rows[cases[kept]], number[features[kept]], amounts[kept]), means[chosen], variances[chosen]
 
-
+# %% ../../../nbs/sequences/flowminer/clues.ipynb #883ad94f
 class _Evidence:
     "How the errors of some rows fall on the two sides of each usable term. Tables are error by term."
 

@@ -19,13 +19,13 @@ from ..graph.program import If
 from ..rules.comparisons import recut
 from ..rules.conditions import Term, price
 
-# %% ../../../nbs/sequences/flowminer/pruning.ipynb #11354f46
+# %% ../../../nbs/sequences/flowminer/pruning.ipynb #18c2ee0e
 def _count_tests(program: Sequence[Any]) -> float:
     return sum(
         price(item.condition) + _count_tests([*item.then, *item.otherwise]) for item in program if isinstance(item, If)
     )
 
-
+# %% ../../../nbs/sequences/flowminer/pruning.ipynb #c7a6f17f
 def _affirmed(decision: If, cases: CaseTable) -> If:
     "Ask whether a flag is true, not whether it is false, if no case lacks it. That reads better and folds into `and`."
     test = decision.condition
@@ -38,7 +38,7 @@ def _affirmed(decision: If, cases: CaseTable) -> If:
         return If(test._replace(value="true"), decision.otherwise, decision.then)
     return decision
 
-
+# %% ../../../nbs/sequences/flowminer/pruning.ipynb #5439df9b
 def pruned(
     program: Sequence[Any],
     cases: CaseTable,

@@ -76,7 +76,7 @@ _MAX_DEPTH, _MAX_ROUNDS, _MAX_STEP = 4, 20, 3.0
 _FEWEST_VALUES = 4
 
 
-class _Search:
+class _Calibration:
     "The shifts of one quantity."
 
     def __init__(self, bins: TermBins, values: np.ndarray, paths: np.ndarray) -> None:
@@ -178,13 +178,13 @@ def calibrate(
     bins = TermBins(cases, rows, n_ranges=50, both_sides=False, max_categories=MANY_CATEGORIES)
     quantities = [Quantity(*word, np.zeros(0), np.zeros(0), []) for word in words if bins.spans]
 
-    def search(quantity: Quantity) -> _Search:
-        return _Search(bins, quantity.of(variants.words)[variants.of_case[rows]], paths[rows])
+    def begun(quantity: Quantity) -> _Calibration:
+        return _Calibration(bins, quantity.of(variants.words)[variants.of_case[rows]], paths[rows])
 
-    if not any(each.improve(each.open, 2 * np.log(len(words)) + 5) for each in map(search, quantities)):
+    if not any(each.improve(each.open, 2 * np.log(len(words)) + 5) for each in map(begun, quantities)):
         return []
     for quantity in quantities:
-        found = search(quantity)
+        found = begun(quantity)
         for _ in range(_MAX_ROUNDS):
             if not found.improve(found.open, margin=2):
                 break
