@@ -68,9 +68,9 @@ def calibration() -> None:
     flow, later = FlowMiner().fit(log.cases[:split], log.traces[:split]), log.cases[split:]
     approved = log.traces.map(lambda trace: "A_APPROVED" in trace)
     amounts = pd.cut(later["AMOUNT_REQ"], [-1, 3_050, 5_000, 10_000, 20_000, 100_000])
+    counts = pd.DataFrame({"approved": approved, "undecided": ~log.finished & ~approved})
     rows = [
-        (band.right, len(cases), flow.expected_counts(cases)["A_APPROVED"], approved[cases.index].sum())
-        + ((~log.finished & ~approved)[cases.index].sum(),)
+        (band.right, len(cases), flow.expected_counts(cases)["A_APPROVED"], *counts.loc[cases.index].sum())
         for band, cases in later.groupby(amounts)
     ]
     columns = ["amount up to", "cases", "approvals expected", "approved by the log's end", "still running"]
