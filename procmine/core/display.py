@@ -125,7 +125,7 @@ def table(
     return Html(f'<div class="scroll"><table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table></div>{more}')
 
 # %% ../../nbs/core/display.ipynb #8160d7a3
-_ZOOM = """const pane = this.lastChild, svg = pane.querySelector('svg');
+_ZOOM = """const pane = this.lastElementChild, svg = pane.querySelector('svg');
 const zoom = (factor, x = pane.clientWidth / 2, y = pane.clientHeight / 2) => {
   const {width, height} = svg.getBoundingClientRect(), natural = svg.viewBox.baseVal;
   const drawn = Math.min(width, height * natural.width / natural.height), left = pane.scrollLeft, top = pane.scrollTop;
@@ -153,7 +153,7 @@ if (action == 'download') {
   zoom(event.deltaY < 0 ? 1.15 : 1 / 1.15, event.clientX - corner.x, event.clientY - corner.y);
 }""",
     "onpointermove": "if (event.buttons == 1 && event.target.closest('svg')) "
-    "this.lastChild.scrollBy(-event.movementX, -event.movementY)",
+    "this.lastElementChild.scrollBy(-event.movementX, -event.movementY)",
 }
 _ACTIONS = {"1.5": "Zoom in", "0.667": "Zoom out", "fit": "Fit", "screen": "Full screen", "download": "Download"}
 

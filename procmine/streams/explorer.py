@@ -65,10 +65,11 @@ class StreamExplorer(Explorer):
         kinds = {known[name].kind for name in self.method.names if name in known}
         reveal(self.inputs["update_window"], kinds - _WITHOUT_UPDATES)
         reveal(self.inputs["overlap"], model)
+        first = next(iter(self.method.method.label), "the first method")
         self.start.show(
             f"A run goes on from {model}. Any other method starts afresh. Save keeps what this predictor then knows."
             if model
-            else "A run starts afresh, and Save keeps the first method. To go on from one, give “Saved predictor”."
+            else f"A run starts afresh, and Save keeps {first}. To go on from earlier learning, give “Saved predictor”."
         )
 
     def _report(

@@ -12,7 +12,7 @@ from typing import Any
 import ipywidgets as widgets
 import pandas as pd
 
-from ..core.display import aside, counted, heading, table
+from ..core.display import aside, counted, heading, notice, table
 from ..core.errors import InputError
 from ..core.exploring.jobs import Job, Progress
 from ..core.widgets import Panel, reveal, row
@@ -33,7 +33,8 @@ class CaseLookup(widgets.VBox):
         followers: Mapping[str, Follower] | None = None,  # By method: how to replay the run for one case
     ) -> None:
         self.predictor, self.followers, self._open = predictor, followers or {}, predictor.standing()
-        self.case = widgets.Combobox(options=list(self._open.index[:_SUGGESTED]), description="Case id")
+        self._latest = list(dict.fromkeys([*self._open.index, *list(predictor.cases)[::-1]]))
+        self.case = widgets.Combobox(options=self._latest[:_SUGGESTED], description="Case id")
         self.case.continuous_update, self.steps = False, list[Step]()
         self.method = widgets.Dropdown(options=list(self.followers), description="Method")
         self.step_button = widgets.Button(description="Step through", tooltip="Replay the log for this case")
@@ -59,33 +60,35 @@ class CaseLookup(widgets.VBox):
 
     def _overview(self) -> list[Any]:
         latest = self._open["last_activity"].head(10).rename("last activity")
+        example = "".join(f", such as {case}," for case in self._latest[:1])
         return [
-            f"{counted(len(self._open), 'open case')}. Type an id and press Enter.",
+            f"{counted(len(self._open), 'open case')}. Type any id{example} and press Enter.",
             latest if len(latest) else None,
         ]
 
     @property
     def _id(self) -> str:
         typed = str(self.case.value)
-        return typed if typed in self._open.index else typed.strip()
+        return typed if typed in self._latest else typed.strip()
 
     def _now(self) -> list[Any]:
         case, history = self._id, self.predictor.case_history(self._id)
-        if history.empty and case not in self._open.index:
+        if history.empty and case not in self._latest:
             like = ", ".join(name for name in self._open.index if case.casefold() in name.casefold())[:200]
             raise InputError(f"The predictor knows no case {case!r}." + f" Open cases like it: {like}." * bool(like))
         events = history.set_axis(pd.RangeIndex(1, len(history) + 1, name="event")).dropna(axis=1, how="all")
         if len(history):
             self.history.show(heading(f"Its history: {counted(len(history), 'event')}"), table(events[::-1], _LISTED))
-        if case not in self._open.index:
+        if case not in self._latest:
             return [f"Case {case} has ended, with {history['activity'].iloc[-1]}."]
-        over = self._open.at[case, "end_probability"]
+        over = self._open["end_probability"].get(case, float("nan"))
         return [
             heading(f"What {self.predictor.method_name} expects next in case {case}"),
+            None
+            if case in self._open.index
+            else notice("This case counts as ended. The rest holds only if it goes on."),
             Step.of(self.predictor, case, history["activity"].tolist()).show(),
-            aside(f"This holds if the case goes on. The chance that it is over is {over:.0%}.")
-            if pd.notna(over)
-            else None,
+            aside(f"The chance that the case is over is {over:.0%}.") if pd.notna(over) else None,
         ]
 
     def _follow(self) -> None:

@@ -21,12 +21,13 @@ def button(explorer, name):
     return explorer.get_by_role("button", name=name, exact=True).first
 
 
-def upload(explorer, label, name, content):
+def upload(explorer, label, file, content):
+    file.write_bytes(content)
     picker = explorer.locator(".procmine-file", has=explorer.page.get_by_label(label, exact=True)).first
     with explorer.page.expect_file_chooser() as chooser:
         button(picker, "Upload").click()
-    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
-    expect(picker.get_by_role("textbox")).to_have_value(f"{name} (uploaded)")
+    chooser.value.set_files(file)
+    expect(picker.get_by_role("textbox")).to_have_value(f"{file.name} (uploaded)")
 
 
 def type_in(explorer, label, text):
@@ -91,11 +92,13 @@ def test_sequence_explorer(open_explorer, server):
     expect(result.frame_locator("iframe").locator("body")).to_contain_text("Wrap <b>gift")
 
 
-def test_matching_explorer(open_explorer):
+def test_matching_explorer(open_explorer, tmp_path):
     explorer = open_explorer("matching")
     explorer.get_by_label("Method", exact=True).select_option(label="EqualLabelMatcher")
     past_jupyters_limit = (b"<!--" + b" " * 2**20 + b"-->") * 11
-    upload(explorer, "Target", "copy.bpmn", example_path("models/north.bpmn").read_bytes() + past_jupyters_limit)
+    upload(
+        explorer, "Target", tmp_path / "copy.bpmn", example_path("models/north.bpmn").read_bytes() + past_jupyters_limit
+    )
     button(explorer, "Run").click()
 
     listing = explorer.locator(".widget-tab select").first
@@ -108,7 +111,7 @@ def test_matching_explorer(open_explorer):
     expect(explorer.locator(".procmine-result")).not_to_contain_text("Every activity has a partner")
 
 
-def test_stream_explorer(open_explorer):
+def test_stream_explorer(open_explorer, tmp_path):
     explorer = open_explorer("streams")
     explorer.get_by_label("Methods").select_option(label="GAN")
     button(explorer, "Run").click()
@@ -117,7 +120,7 @@ def test_stream_explorer(open_explorer):
     explorer.get_by_role("button", name="Stop").last.click()
     expect(explorer).to_contain_text("Stopped.")
 
-    upload(explorer, "Log", "orders.csv", f"{ORDERS}80,,gold\n81,Take order,gold\n".encode())
+    upload(explorer, "Log", tmp_path / "orders.csv", f"{ORDERS}80,,gold\n81,Take order,gold\n".encode())
     expect(explorer.locator(".notice", has_text="Log: orders.csv").first).to_contain_text("“Leave out incomplete rows”")
     explorer.get_by_label("Leave out incomplete rows").check()
     explorer.get_by_label("Methods").select_option(label=["BackoffNGram", "TFCLPM"])

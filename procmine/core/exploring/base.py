@@ -146,6 +146,7 @@ class Explorer(widgets.VBox):
         "Note that work in a tab has changed the result. `renewal` is called when the report is next needed."
         self._renewal, self._after_save.children = renewal, []
         self.job.message.show()
+        self.panel.show(aside("The report is renewed when you open this tab or save."))
 
     def _renew_in_background(self) -> None:
         if self._renewal and not self.job.running:

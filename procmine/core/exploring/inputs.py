@@ -155,7 +155,7 @@ class Group(widgets.VBox):
             self.unfold(control)
             ticked = isinstance(control, widgets.Checkbox)
             verb = {"pass ": "tick " if ticked else "set ", "Pass ": "Tick " if ticked else "Set "}
-            choices = {repr(value): text for text, value in _choices(control)}
+            choices = {written(value): text for text, value in _choices(control) for written in (str, repr)}
             choice = f" to “{choices[found['value']]}”" if found["value"] in choices else ""
             return f"{verb.get(found['verb'], '')}“{control.description}”{choice}"
 
@@ -163,9 +163,7 @@ class Group(widgets.VBox):
         return f"{files[about].description}: {message}" if about else message
 
 
-_ARGUMENT = re.compile(
-    r"(?P<verb>[Pp]ass )?(?<![\w'\"=/-])(?P<name>[a-z_]+)=(?:(?P<value>True|False|'[^']*'|\[[^\]]*\]|\.\.\.)|(?!\w))"
-)
+_ARGUMENT = re.compile(r"(?P<verb>[Pp]ass )?(?<![\w'\"=/-])(?P<name>[a-z_]+)=(?P<value>\w+|'[^']*'|\[[^\]]*\]|\.\.\.)?")
 
 
 def _relative(path: FilePath, folder: Path) -> str:
@@ -225,7 +223,8 @@ class MethodPicker(Group):
             name = spellings.get(method.lower(), method) if isinstance(method, str) else f"your {method_name(method)}"
             self._methods.setdefault(name, method)
             names.append(name)
-        options = [*((known[name].kind if name in known else name, name) for name in self._methods), ("another…", "")]
+        listed = dict.fromkeys([*names, *self._methods])  # Several that are chosen come in the order of the list.
+        options = [*((known[name].kind if name in known else name, name) for name in listed), ("another…", "")]
         self.method = (
             widgets.SelectMultiple(options=options, value=names, rows=min(len(options), 6), description="Methods")
             if several

@@ -39,8 +39,11 @@ class Questions(widgets.VBox):
         self.skip_button = widgets.Button(description="Skip")
         self.undo_button = widgets.Button(description="Undo", tooltip="Take back the last answer, and ask it again")
         self._verdicts = {self.same_button: True, self.different_button: False, self.skip_button: None}
-        self.job, self.panel, self.drawing = Job(), Panel(), Panel()
-        super().__init__([row(*self._verdicts, self.undo_button), self.panel, self.job, self.drawing])
+        self.job, self._sketching, self.panel, self.drawing = Job(), Job(), Panel(), Panel()
+        self.drawing.layout.min_height = "60vh"  # Or the page would jump between two questions.
+        super().__init__(
+            [row(*self._verdicts, self.undo_button), self.panel, self.job, self.drawing, self._sketching.message]
+        )
         for button, same in self._verdicts.items():
             button.on_click(lambda _, same=same: self._do(lambda: self._answer(same)))
         self.undo_button.on_click(lambda _: self._do(lambda: harmoniser.undo() or self.question))
@@ -61,7 +64,7 @@ class Questions(widgets.VBox):
         return self.harmoniser.next_question()
 
     def _do(self, step: Callable[[], Question | None]) -> None:
-        def work(_: object) -> tuple[Question | None, Html, Any]:
+        def work(_: object) -> tuple[Question | None, Html]:
             with self._in_use:
                 question = step()
                 self._on_change(self)
@@ -70,26 +73,30 @@ class Questions(widgets.VBox):
         if not self.job.running:  # An answer is only to a question that has been shown.
             self.job.start(work, self._show, "Learning", stoppable=False)
 
-    def _asked(self, question: Question | None) -> tuple[Question | None, Html, Any]:
+    def _asked(self, question: Question | None) -> tuple[Question | None, Html]:
         answers = self.harmoniser.answers
         kept = f" Each is written to {answers.path}." if answers.path else ""
         tally = aside(f"{counted(len(answers_on(answers, list(self.harmoniser.models))), 'answer')} so far.{kept}")
         if question is None:
-            return None, show("No question is left.", tally), None
-        context, models = self.harmoniser.context(question), [self.harmoniser.models[name] for name, _ in question]
+            return None, show("No question is left.", tally)
+        context = self.harmoniser.context(question)
         text = show(
             heading("Is “{}” the same step as “{}”?".format(*context["label"])),
             context_table(context),
             aside(f"Estimated chance that it is: {self.harmoniser.probability(question):.0%}."),
             tally,
         )
-        pair = pd.DataFrame([[key for _, key in question]], columns=["source", "target"])
-        return question, text, draw_matching(*models, pair)
+        return question, text
 
-    def _show(self, asked: tuple[Question | None, Html, Any]) -> None:
-        self.question, text, picture = asked
+    def _show(self, asked: tuple[Question | None, Html]) -> None:
+        self.question, text = asked
+        self._sketching.stop("")
         self.panel.show(text)
-        self.drawing.show(picture)
+        self.drawing.show()
+        if self.question:  # The drawing takes longer than the question, which need not wait for it.
+            (source, ours), (target, theirs) = self.question
+            models, pair = self.harmoniser.models, pd.DataFrame({"source": [ours], "target": [theirs]})
+            self._sketching.start(lambda _: draw_matching(models[source], models[target], pair), self.drawing.show)
 
     def _enable(self) -> None:
         self.undo_button.disabled = self.job.running or not len(self.harmoniser.answers)
