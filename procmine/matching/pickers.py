@@ -18,6 +18,7 @@ from ..core.exploring.inputs import FilePicker, Group, MethodPicker
 from ..core.exploring.jobs import Job, Progress
 from ..core.files import write_table
 from ..core.widgets import Panel, reveal, row
+from ..logs.log import EventLog
 from ..logs.picker import LogPicker
 from .answers import Answers
 from .collections.search import ModelIndex
@@ -41,6 +42,14 @@ class ModelPicker(LogPicker):
             return None
         files = files_in(path) if path.is_dir() else [path]
         return None if any(map(is_model_file, files)) else next(filter(is_log_file, files), None)
+
+    def read(self, options: dict[str, Any]) -> EventLog:
+        try:
+            return super().read(options)
+        except InputError:
+            if options["source"].suffix.lower() == ".zip":
+                read_model(**options)  # It may be an archive of models, for which that has the better advice.
+            raise
 
 
 class MatcherPicker(MethodPicker):

@@ -160,3 +160,20 @@ def test_an_unexpected_error_says_where_it_arose(said):
 def test_drawing_prints_nothing():
     code = "from procmine.core.drawing import *; graph = new_graph(); graph.add_node(0, label='ü'); draw(graph)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""
+
+
+def test_an_impossible_path_is_refused_and_the_last_file_not_used(said):
+    explorer = sizes()
+    for typed in ("x" * 5000, "~no-such-user/log.csv"):
+        explorer.inputs["file"].path.value = typed
+        explorer.run_button.click()
+        assert explorer.report is None and said(explorer.job.message).startswith(f"File: {typed}")
+
+
+def test_results_are_saved_without_a_model_that_cannot_be():
+    explorer = sizes(lambda **_: Report("Mine", models={"model": lambda: None}))
+    explorer.run_button.click()
+    explorer.save_button.click()
+    assert not Path("out").exists()
+    explorer._after_save.children[0].click()
+    assert Path("out/report.html").exists()

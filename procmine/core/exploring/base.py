@@ -8,6 +8,7 @@ __all__ = ['Tabs', 'FORM_FILE', 'free_folder', 'Explorer']
 # %% ../../../nbs/core/exploring/base.ipynb #bf3be77c
 import json
 import re
+import tempfile
 from collections.abc import Callable
 from html import escape
 from itertools import count
@@ -20,9 +21,10 @@ from ..display import Html, aside, notice
 from ..errors import InputError
 from .inputs import FilePicker, Group
 from .jobs import Job, Progress
-from .page import PageLink, Surroundings, located
+from .page import PageLink, Surroundings, briefly, located
 from ..folders import Results
 from ..report import Report
+from ..saving import save
 from ..widgets import Panel, row
 
 # %% ../../../nbs/core/exploring/base.ipynb #ec72fda4
@@ -44,6 +46,18 @@ def _edits(path: Path) -> list[int]:
 def _stamped(state: dict[str, Any]) -> dict[str, Any]:
     "A form's state, in which an edited file is another file."
     return {name: (value, _edits(value)) if isinstance(value, Path) else value for name, value in state.items()}
+
+
+def _unsaveable(report: Report) -> list[str]:
+    "A user's own model may hold what no file can."
+    names = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, model in report.models.items():
+            try:
+                save(model, Path(scratch, name))
+            except InputError:
+                names.append(name)
+    return names
 
 
 def _close(widget: widgets.Widget, keep: list[widgets.Widget]) -> None:
@@ -158,7 +172,7 @@ class Explorer(widgets.VBox):
         self._last_action, self._after_save.children = action, []
         try:
             action()
-        except (InputError, OSError) as error:
+        except Exception as error:
             self.job.message.show(notice(self.form.explain(error)))
 
     def _update(self) -> None:
@@ -213,23 +227,28 @@ class Explorer(widgets.VBox):
             try:
                 return report.save(folder)
             except InputError:
-                self._offer_free(folder)
+                self._offer_way_out(report, folder)
                 raise
 
         self.job.start(write, lambda results: self._tell_saved(folder, results), "Saving", stoppable=False)
 
-    def _offer_free(self, folder: Path) -> None:
-        def save_there(_: object) -> None:
-            self.folder.value = str(Path(self.folder.value.strip()).parent / free.name)
+    def _offer_way_out(self, report: Report, folder: Path) -> None:
+        "A refused Save must not cost the results."
+        if lost := _unsaveable(report):
+            label = "Save without the model"
+        elif folder.exists():
+            label = f"Save in {(folder := free_folder(folder)).name}"
+        else:
+            return
+
+        def save_again(_: object) -> None:
+            report.models = {name: model for name, model in report.models.items() if name not in lost}
+            self.folder.value = briefly(folder)
             self._press(self._save)
 
-        if folder.exists():
-            free = free_folder(folder)
-            button = widgets.Button(
-                description=f"Save in {free.name}", button_style="primary", layout={"width": "auto"}
-            )
-            button.on_click(save_there)
-            self._after_save.children = [button]
+        button = widgets.Button(description=label, button_style="primary", layout={"width": "auto"})
+        button.on_click(save_again)
+        self._after_save.children = [button]
 
     def _tell_saved(self, folder: Path, results: Results) -> None:
         # A model that the run went on from may just have been replaced by its successor.

@@ -19,7 +19,7 @@ import traitlets
 
 from ..display import counted
 from ..errors import InputError
-from .page import Surroundings, Upload, located, uploads
+from .page import Surroundings, Upload, briefly, located, uploads
 from ..files import FilePath
 from ..methods import known_methods, make_method, method_name, parse_options
 from ..widgets import explained, labelled, reveal, row
@@ -43,7 +43,7 @@ class FilePicker(widgets.HBox):
         hint = "" if required else "optional"
         self.path = widgets.Text(description=label, placeholder=hint, continuous_update=False)
         self.upload, self._folder = Upload(self._take, several=folder), folder
-        self._uploaded, self._seen_page = dict[str, Path](), False
+        self._uploaded, self._seen_page, self._problem = dict[str, Path](), False, ""
         super().__init__([self.path, self.upload], layout={"width": "100%", "max_width": "1032px"})
         self.path.layout.flex = "1 1 auto"
         self.add_class("procmine-file")
@@ -54,18 +54,26 @@ class FilePicker(widgets.HBox):
     def locate(self) -> None:
         "Look for what is typed."
         typed, self._seen_page = self.path.value.strip(), bool(Surroundings.folders)
-        self.value = self._uploaded.get(typed) or located(typed, not self.written) if typed else None
+        self._problem = ""
+        try:
+            path = self._uploaded.get(typed) or located(typed, not self.written) if typed else None
+            if path:
+                path.exists()  # It raises for a name that is too long, or a folder that is forbidden.
+        except (OSError, RuntimeError) as error:
+            path, self._problem = None, f"{self.description}: {typed}: {getattr(error, 'strerror', error)}."
+        self.value = path
 
     def choose(self, path: FilePath) -> None:
         "Put a path into the field, as briefly as the file browser allows."
-        start = next(iter(Surroundings.folders), None)
-        self.path.value = str(Path(path).relative_to(start) if start and Path(path).is_relative_to(start) else path)
+        self.path.value = briefly(path)
         self.locate()
 
     def settle(self) -> None:
         "Before a run, look again for a file that was missing, or named before the page told of its file browser."
         if not (self.value and self.value.exists() and self._seen_page):
             self.locate()
+        if self._problem:
+            raise InputError(self._problem)
         if self.required and not self.value:
             raise InputError(f"Type a path in “{self.description}”, or upload.")
 
