@@ -12,14 +12,15 @@ from collections.abc import Iterable
 
 # %% ../../nbs/logs/transitions.ipynb #f062a393
 _WORDS = {
-    "start": "start started begin began begun beginn gestartet activated",
-    "complete": "complete completed completion end ended ende finish finished done stop stopped beendet abgeschlossen",
+    "start": "start started begin began begun beginn gestartet activated gestart enter entered",
+    "complete": "complete completed completion end ended ende finish finished done stop stopped beendet abgeschlossen "
+    "voltooid exit exited",
     "abort": "abort aborted ateabort piabort",
     "other": "schedule scheduled assign assigned reassign reassigned withdraw withdrawn suspend suspended resume "
-    "resumed pause paused autoskip manualskip",
+    "resumed pause paused autoskip manualskip assignment claim claimed activating completing",
 }
 _STEPS = {word: step for step, words in _WORDS.items() for word in words.split()}
-_BUSY = {"inprogress", "running", "active"}
+_BUSY = {"inprogress", "running", "active", "create", "created"}
 
 
 def _step(value: str) -> str:

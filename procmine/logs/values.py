@@ -89,9 +89,10 @@ def cell_error(column: pd.Series, faulty: Any, cause: str) -> InputError:
     return InputError(f"{column.index.name} {cells.index[0]}, column {column.name!r}: {value}{more} {cause}")
 
 # %% ../../nbs/logs/values.ipynb #6608c860
-NULLS = ["NULL", "(null)", "<null>", "[NULL]", "\\N"]  # What databases write for nothing, in any column
+# What databases write for nothing, in any column
+NULLS = ["NULL", "(null)", "(NULL)", "<null>", "<NULL>", "[NULL]", "{null}", "\\N"]
 MISSING_WORDS = ["", "na", "n/a", "#n/a", "n.a.", "nan", "nat", "none", "<na>", "-", "–", "?", *map(str.lower, NULLS)]
-MISSING_WORDS += ["#div/0!", "#value!", "#ref!", "#num!"]  # In a workbook these errors are blanks too.
+MISSING_WORDS += ["#div/0!", "#value!", "#ref!", "#num!", "(blank)", "#"]  # The blanks of workbooks and reports
 TRUE_WORDS = ["true", "wahr", "vrai", "verdadero", "waar", "vero"]
 FALSE_WORDS = ["false", "falsch", "faux", "falso", "onwaar"]
 _GROUPING = {".": "[, '’]", ",": "[. '’]"}

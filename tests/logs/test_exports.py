@@ -51,6 +51,20 @@ EXPORTS = {
     "another language": lifecycle("lifecycle", "inicio", "fin"),
     "clock of another date": table("case;activity;BUDAT;CPUTM", "{0};{1};{2:%Y%m%d};{2:%H%M%S}"),
     "the case's end beside a start": table("case,activity,Start date,End date", "{},{},{},2024-04-01"),
+    "clock on Excel's first day": table("case,activity,Date,Time", "{0},{1},{2:%F},1899-12-30 {2:%X}"),
+    "midnight beside a clock": table("case,activity,Date,Time", "{0},{1},{2:%m/%d/%Y} 12:00:00 AM,{2:%X}"),
+    "short midnight": table("case,activity,Date,Time", "{0},{1},{2:%m/%d/%Y} 0:00,{2:%X}"),
+    "OData": table("case,activity,CreationDate,CreationTime", "{0},{1},{2:%F},{2:PT%HH%MM%SS}"),
+    "Jira": table("Issue key,Issue id,To status,Changed", "{0},90{0},{1},{2:%d/%b/%y %I:%M:%S %p}"),
+    "two languages": table("_CASE_KEY,ACTIVITY_EN,ACTIVITY_DE,EVENTTIME", "{0},{1},de {1},{2}"),
+    "psql in Unicode and French": table(
+        "case │ activity │ timestamp", "{} │ {} │ {}", between=BOX.replace("┬", "┼") + "\n"
+    )
+    + "(4 lignes)\n",
+    "padded with tabs": table("case\tactivity\ttimestamp", "{}\t{}\t\t{}", between=f"------- {'-' * 15} {'-' * 19}\n"),
+    "a rule within a cell": table("case,activity,timestamp,mail", '{},{},{},"Item Qty\n---- ---\nBolt   2"'),
+    "Camunda's tasks": lifecycle("event_type", "create", "complete"),
+    "Zeebe": lifecycle("intent", "ELEMENT_ACTIVATED", "ELEMENT_COMPLETED"),
     "running": lifecycle("status", "In progress", "Finished"),
 }
 
@@ -62,7 +76,9 @@ def test_every_export_gives_the_same_log(read, kind):
     assert log.stream["time:timestamp"].dt.strftime("%F %T").tolist() == TIMES
 
 
-@pytest.mark.parametrize("header", ["case,activity,Date,Duration", "case,activity,Date,Planned time"])
+@pytest.mark.parametrize(
+    "header", ["case,activity,Date,Duration", "case,activity,Date,Planned time", "case,activity,Date,Talk"]
+)
 def test_a_duration_is_no_clock(read, header):
     assert read(table(header, "{0},{1},{2:%F},00:05:00")).starts["1"] == pd.Timestamp("2024-03-14", tz="UTC")
 
@@ -72,6 +88,7 @@ def test_a_duration_is_no_clock(read, header):
     [
         *("9999-12-31 23:59:59", "2999-12-31", "4712-12-31", "2079-06-06", "1753-01-01", "1899-12-30", "0001-01-01"),
         *("1970-01-01T01:00:00+01:00", "1969-12-31 19:00:00", "00.00.0000", "00000000", "1/0/1900", "0", "\\N"),
+        *("infinity", "1980-01-01"),
     ],
 )
 def test_an_end_that_stands_for_none_is_empty(read, never):
@@ -115,8 +132,28 @@ def test_a_column_that_numbers_the_events_breaks_ties(read, name, trusted):
     assert read(content, order="file").traces["1"] == ("Check", "Close", "Open")
 
 
-def test_numbers_that_contradict_the_times_break_no_ties(read):
-    content = "case,activity,date,event_id\n1,Open,2024-03-14,3\n1,Check,2024-03-14,2\n1,Close,2024-03-15,1\n"
+@pytest.mark.parametrize(("name", "ranks"), [("_SORTING", ["020", "010"]), ("StepNo", [2, 1])])
+def test_ranks_order_events_of_a_single_day(read, name, ranks):
+    content = "case,activity,date,{}\n1,Close,2024-03-14,{}\n1,Open,2024-03-14,{}\n".format(name, *ranks)
+    assert read(content).traces["1"] == ("Open", "Close")
+
+
+def test_a_count_of_any_name_breaks_ties(read):
+    case = "{0},Check,2024-03-14,1\n{0},Open,2024-03-14,0\n{0},Close,2024-03-15,2\n".format
+    assert set(read("case,activity,date,sys_mod_count\n" + "".join(map(case, range(12)))).traces) == {TRACES["1"]}
+
+
+def test_a_last_row_of_a_known_case_is_no_footer(read):
+    assert read("activity,case,cost\nA,1,1\nB,1,2\nSend the bill,1,\n").traces["1"] == ("A", "B", "Send the bill")
+
+
+def test_a_status_that_lasts_is_no_start(read):
+    assert len(read("case,activity,status\n" + "1,Update,Active\n" * 3 + "1,Update,Done\n").events) == 4
+
+
+@pytest.mark.parametrize("name", ["event_id", "activity_index", "Sort key"])
+def test_numbers_that_contradict_the_times_break_no_ties(read, name):
+    content = f"case,activity,date,{name}\n1,Open,2024-03-14,3\n1,Check,2024-03-14,2\n1,Close,2024-03-15,1\n"
     assert read(content).traces["1"] == TRACES["1"]
 
 
@@ -216,6 +253,18 @@ def test_what_an_export_adds_stays_out(tickets):
     log = read_log(frame)
     assert (log.cases.columns.tolist(), log.left_out.index.tolist()) == (honest, hindsight)
     assert list(CaseAttributes(log.stream, log.traces).known_later()) == hindsight
+
+
+@pytest.mark.parametrize("told", [["Close"], []])
+def test_columns_that_mark_the_running_cases_stay_out(told):
+    rows = [
+        {"case": case, "activity": step, "Serial no": f"S{case}" if case % 4 < 2 else None, "Tier": case % 5}
+        | {"active": case % 3 == 0, "Rating": case % 4 if case % 3 else None}
+        for case in range(60)
+        for step in ["Open", "Check", "Close"][: 3 if case % 3 else 1 + case % 2]
+    ]
+    log = read_log(pd.DataFrame(rows), end_activities=told)
+    assert (log.cases.columns.tolist(), log.left_out.index.tolist()) == (["Serial no", "Tier"], ["active", "Rating"])
 
 
 def test_a_repeat_of_the_first_activity_fills_no_gap(read):

@@ -17,9 +17,10 @@ from ..columns import ACTIVITY, CASE, OPTIONS, RESOURCE, START, TIMESTAMP, plain
 from ..layouts import holds_dates
 from . import names
 from ..values import MISSING_WORDS, as_text
+from ..variants import RunningTrace
 
 # %% ../../../nbs/logs/leaks/evidence.ipynb #12022457
-_ENOUGH_CASES, _CLOSE_CORRELATION, _MOST_STATES = 10, 0.7, 50
+_ENOUGH_CASES, _CLOSE_CORRELATION, _NEAR_IDENTITY, _MOST_STATES = 10, 0.7, 0.8, 50
 
 
 def _stems(text: object) -> set[str]:
@@ -43,6 +44,15 @@ def _is_absent(values: pd.Series) -> np.ndarray:
     "Which values are missing, zero, or a word such as UNKNOWN in their place."
     words = [*MISSING_WORDS, "0", "unknown", "undefined", "missing", "empty", "not set", "not assigned", "tbd"]
     return np.asarray(values.isna() | as_text(values).str.lower().isin(words))
+
+
+def _association(one: np.ndarray, other: float, both: np.ndarray) -> float:
+    "The strongest correlation of any of some marks with another, from the shares of cases that have them."
+    return float((np.abs(both - one * other) / np.sqrt(one * (1 - one) * other * (1 - other)).clip(1e-9)).max())
+
+
+def _beyond_chance(cases: int) -> float:
+    return min(_CLOSE_CORRELATION, max(3 / cases**0.5, 0.1))
 
 
 class Evidence:
@@ -71,12 +81,35 @@ class Evidence:
 
     def _is_status_at_export(self, name: str, values: pd.Series) -> bool:
         column, words = self.rows[name], names.words_of(name)
-        is_copied = column.count() > len(values) or name.startswith("case:")
-        if (
-            not is_copied
-            or values.nunique() > _MOST_STATES
-            or re.search(names.FORESEEN + r"|\b(initial|first)\b", words)
-        ):
+        is_copied = column.count() > values.count() or name.startswith("case:")
+        if not is_copied or re.search(names.FORESEEN + r"|\b(initial|first)\b", words):
+            return False
+        if not self._marks_running_cases(values) and not self._names_where_it_stands(words, values):
+            return False
+        return bool(as_text(column).groupby(self.case).nunique().gt(1).sum() <= len(values) / 100)
+
+    def _marks_running_cases(self, values: pd.Series) -> bool:
+        codes = values.factorize()[0] + 1
+        shares = np.bincount(codes) / len(codes)
+        return any(
+            _association(shares, running.mean(), np.bincount(codes, running) / len(codes)) > _NEAR_IDENTITY
+            for running in self._running
+        )
+
+    @cached_property
+    def _running(self) -> list[np.ndarray]:
+        "The cases that the log takes to be running, and those that stop at all sorts of steps where most go on."
+        traces = self.traces.tolist()
+        marks = [np.array([isinstance(trace, RunningTrace) for trace in traces])]
+        last = pd.Series([trace[-1] if trace else None for trace in traces])
+        endings = last.value_counts()
+        halts = endings[endings < self.rows[ACTIVITY].value_counts().reindex(endings.index) / 2]
+        if halts.max() < 0.8 * halts.sum():  # A single one may be a route of its own.
+            marks.append(last.isin(halts.index).to_numpy())
+        return [mark for mark in marks if min(mark.sum(), (~mark).sum()) >= _ENOUGH_CASES]
+
+    def _names_where_it_stands(self, words: str, values: pd.Series) -> bool:
+        if values.nunique() > _MOST_STATES:
             return False
         step = len(values) // 500 + 1
         sample = zip(values.iloc[::step], self.traces.iloc[::step], strict=True)
@@ -88,9 +121,7 @@ class Evidence:
         else:
             is_status = bool(re.search(names.ANY_STATUS, words)) or endings.total() > len(pairs) / 2
             suspect = is_status and any(_foretells(ending, pairs) for ending in endings)
-        if not suspect and not _mostly([text == trace[-1] for text, trace in pairs if len(trace) > 1]):
-            return False
-        return bool(as_text(column).groupby(self.case).nunique().gt(1).sum() <= len(values) / 100)
+        return suspect or _mostly([text == trace[-1] for text, trace in pairs if len(trace) > 1])
 
     def _follows_from_last_activity(self, values: pd.Series) -> bool:
         "Whether the last activity halves the errors in guessing the value."
@@ -105,7 +136,8 @@ class Evidence:
             words = names.words_of(name)
             if re.search(names.IDENTIFIER, words) and not re.search(f"{names.FORESEEN}|{names.PARTIES}", words):
                 absent = _is_absent(values)
-                if absent.any() and values[~absent].nunique() > max(0.9 * (~absent).sum(), 1):
+                is_unique = values[~absent].nunique() > max(0.9 * (~absent).sum(), 1)
+                if absent.any() and is_unique and self._may_follow_an_activity(absent):
                     found.append(name)
                     found += [
                         other
@@ -114,6 +146,16 @@ class Evidence:
                         and (_is_absent(columns[other]) != absent).sum() < absent.sum() / 10
                     ]
         return found
+
+    def _may_follow_an_activity(self, absent: np.ndarray) -> bool:
+        "False if there are cases enough to see that the gaps go with no activity."
+        if min(absent.sum(), (~absent).sum()) < _ENOUGH_CASES:
+            return True
+        steps, cases = np.divmod(
+            np.unique((self.rows[ACTIVITY].factorize()[0] + 1) * len(absent) + self.case), len(absent)
+        )
+        shares, both = np.bincount(steps) / len(absent), np.bincount(steps, absent[cases]) / len(absent)
+        return _association(shares, absent.mean(), both) > _beyond_chance(len(absent))
 
     def _growing_series(self, columns: dict[str, pd.Series]) -> list[str]:
         series = defaultdict(list)
@@ -131,7 +173,7 @@ class Evidence:
     def _grows_with_the_case(self, counts: np.ndarray) -> bool:
         "Whether longer cases have clearly larger counts, or more surely than chance would have it."
         table = pd.DataFrame({"count": counts, "events": np.bincount(self.case)})
-        return bool(table.corr("spearman").iloc[0, 1] > min(_CLOSE_CORRELATION, max(3 / len(table) ** 0.5, 0.1)))
+        return bool(table.corr("spearman").iloc[0, 1] > _beyond_chance(len(table)))
 
     def _reason(self, name: str, values: pd.Series) -> str | None:
         "Why the values themselves show that a column is no attribute of a starting case."

@@ -27,7 +27,7 @@ HINDSIGHT = {LATER, VARIANT, DURATION, COUNT, OUTCOME, CLOSURE, STATUS, ISSUED}
 _ENDING = r"clos(ed?|ing|ure)|resol(ved?|ution)|solved|solution|cancell?(ed|ation)?|reject(ed|ion)?|complet(ed|ion)"
 CERTAIN = {
     CLOSURE: rf"\b({_ENDING}|finished|approved|(last )?(updated|modified)) (by|codes?|reason|notes?|comments?)\b"
-    rf"|\b({_ENDING}) (category|type|status|group|user|agent)\b|\breason (for |of )?({_ENDING})\b"
+    rf"|\b(?!solution)({_ENDING}) (category|cause|type|status|group|user|agent)\b|\breason (for |of )?({_ENDING})\b"
     r"|^(case |ticket |issue )?(resolution|closure|resolver)$"
     r"|abschluss ?(grund|code)|(geschlossen|erledigt) (von|durch)",
     VARIANT: r"^(case |trace |process )?variante? ?(index|id|no|nr|number|name|rank|count|frequency)?$",
@@ -36,7 +36,7 @@ CERTAIN = {
 }
 SUSPECT = {
     DURATION: r"\b(duration|elapsed|span|durchlaufzeit|\w*dauer"
-    r"|(throughput|lead|cycle|processing|resolution|remaining) ?time)\b",
+    r"|(throughput|lead|cycle|processing|resolution|remaining) ?time|time (spent|worked|to \w+))\b",
     COUNT: r"\b((n|nr|no|num|number|total)( of)? ?(events|activities|steps)"
     r"|(event|activity|step)s? ?count|(trace|case) ?length)\b",
     OUTCOME: r"^(case |is ?|was )*(open|resolved|finished|completed?|done|rejected)$"

@@ -101,16 +101,16 @@ def _irregular_table(content: bytes, separator: str, header: int) -> Table:
     return table
 
 # %% ../../../nbs/logs/reading/delimited.ipynb #3b3c2f25
-_DASHES = re.compile(rb"^ *--+( +-+)+ *\r?$", re.MULTILINE)
+_DASHES = re.compile(rb"^ *[-=]{2,}( +[-=]+)+ *\r?$", re.MULTILINE)
 
 
 def _without_layout(content: bytes) -> bytes:
     "A printed table as one with a separator."
-    if content.startswith("┌".encode()):
+    if "─┼─".encode() in content[:20_000] or content.startswith("┌".encode()):
         return content.replace("│".encode(), b"|")
-    if not (rule := _DASHES.search(content[:20_000])):
+    if not (rule := _DASHES.search(content[:20_000])) or content.count(b'"', 0, rule.start()) % 2:  # Within a cell
         return content
-    cuts = [0, *[run.start() for run in re.finditer(rb"-+", rule[0])][1:]]
+    cuts = [0, *[run.start() for run in re.finditer(rb"[-=]+", rule[0])][1:]]
     require_within("empty cells", len(cuts) * content.count(b"\n") - len(content))
     text = StringIO()
     # A count of rows or another remark runs on where the rows of the table have a gap.
@@ -118,7 +118,7 @@ def _without_layout(content: bytes) -> bytes:
         [line]
         if any(line[cut - 1 : cut].strip() for cut in cuts[1:])
         else [line[a:b] for a, b in pairwise([*cuts, None])]
-        for line in content.decode().split("\n")
+        for line in content.decode().expandtabs().split("\n")  # SQL*Plus pads with tabs.
     )
     return text.getvalue().encode()
 

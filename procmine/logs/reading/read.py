@@ -53,7 +53,8 @@ def _activity_column(frame: pd.DataFrame, option: Any, taken: Iterable[Any]) -> 
     frame[",".join(names)] = joined
     # The parts go, since a lifecycle that is in the activity pairs nothing. Those with a role of their own stay.
     kept = {RESOURCE, *(find_column(name, frame.columns) for name in taken if is_name(name))}
-    frame.drop(columns=[name for name in names if name not in kept], inplace=True)
+    for name in set(names) - kept:
+        del frame[name]
     return ",".join(names)
 
 

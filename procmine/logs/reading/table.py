@@ -111,7 +111,7 @@ def find_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> int:
 _RULE_MARKS = "-=+:|_ ─┌┬┐├┼┤└┴┘"
 _TOTAL = re.compile(
     r"((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?)(\s*[:(].*| (rows|records|count)\b.*)?"
-    r"|\(?[\d,.]+ (rows?|records?|zeilen?)\b.*|```|\*+",
+    r"|\(?[\d,.]+ (rows?|records?|zeilen?)\b.*|\([\d,.]+ [^\W\d]+\)|```|\*+",
     re.IGNORECASE,
 )
 _FOOTER_ROWS = 30
@@ -190,16 +190,20 @@ def _footer(cells: list[pa.ChunkedArray], blank: list[np.ndarray], rows: np.ndar
         if not any(gaps[row] and not gaps[above].any() for gaps in blank):
             break
         label, *rest = _filled(cells, row)
-        column = next(column for column, gaps in zip(cells, blank, strict=True) if not gaps[row])
+        column, *others = [column for column, gaps in zip(cells, blank, strict=True) if not gaps[row]]
         usual = column.take(rows[: min(len(above), 1000)]).drop_null().to_pylist()
-        if pc.any(pc.equal(column.take(rows[:at]), label)).as_py():
+        if _occurs(column, row, rows[:at]):
             break
         is_total = _TOTAL.fullmatch(label) and all(map(_AMOUNT.fullmatch, rest))
         is_set_apart = not rest and row > rows[at - 1] + (1 if label[0].isalpha() else 3)
         is_remark = len(rest) < 2 and column is cells[0] and _prose(label) > max(map(_prose, usual), default=0) + 1
-        if is_total or is_remark or is_set_apart:
+        if is_total or is_set_apart or (is_remark and not any(_occurs(other, row, rows[:at]) for other in others)):
             first = at
     return rows[first:]
+
+
+def _occurs(column: pa.ChunkedArray, row: int, among: np.ndarray) -> bool:
+    return bool(pc.any(pc.equal(column.take(among), column[row])).as_py())
 
 
 def _prose(text: str) -> int:

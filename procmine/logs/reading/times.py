@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 
 from ..columns import CASE, START, TIMESTAMP, plain_name
 from ..layouts import ZERO_DATE
-from .roles import as_clocks, clock_column
+from .roles import MIDNIGHT, as_clocks, clock_column
 from .table import Table
 from .timestamps import parse_times
-from ..values import MISSING_WORDS, arrow_text, as_text, quoted
+from ..values import MISSING_WORDS, arrow_text, as_text, first_values, quoted
 
 # %% ../../../nbs/logs/reading/times.ipynb #69d75dd9
 _UNLIKELY = np.array([("-9999", "1905"), ("1969-12-31", "1970-01-03"), ("2037", "99999")], "M8[s]")
@@ -50,7 +50,7 @@ def without_blanks(cells: pd.Series) -> pd.Series:
     text = as_text(cells)
     if pc.all(pc.starts_with(arrow_text(text), "2")).as_py():  # Most columns hold only years of this century.
         return text
-    blank = text.str.fullmatch("|".join([ZERO_DATE, *map(re.escape, MISSING_WORDS)]), case=False)
+    blank = text.str.fullmatch("|".join([ZERO_DATE, "-?infinity", *map(re.escape, MISSING_WORDS)]), case=False)
     # A lone 0 is a time on a simulation's clock, whose other numbers are small too.
     if (zero := text.isin(["0", "-1"])).any() and not text[~zero].str.fullmatch(r"\d{1,4}([.,]\d*)?").any():
         blank |= zero
@@ -66,7 +66,7 @@ def _with_clock(table: Table, name: str) -> pd.Series:
     column = table.frame[name]
     if clock := clock_column(table.frame, name):
         table.notes.append(f"The date in {name!r} and the time in {clock!r} were joined.")
-        dates = without_blanks(as_text(column).str.replace(r"[ T]00:00(:00.*)?$", "", regex=True))
+        dates = without_blanks(as_text(column).str.replace(MIDNIGHT, "", regex=True))
         column = (dates + (" " + as_clocks(table.frame.pop(clock))).fillna("")).rename(name)
     return column
 
@@ -98,6 +98,7 @@ def read_times(table: Table, roles: dict[str, str], dayfirst: bool | None) -> tu
         starts = parse_times(without_blanks(_with_clock(table, roles[START])), dayfirst).values
         starts, ends = starts.mask(stand_ins(starts, ends)), ends.mask(stand_ins(ends, starts))
         starts = starts.dt.as_unit(ends.dt.unit)
+        ends = ends.mask(_seconds(ends) < _seconds(starts) - _FIVE_YEARS)  # Whatever date a system uses for none
         if (unfinished := ends.isna() & starts.notna()).any():
             shown = quoted(written[unfinished].dropna().unique(), 2)
             table.notes.append(
@@ -115,24 +116,36 @@ def read_times(table: Table, roles: dict[str, str], dayfirst: bool | None) -> tu
     return found, dayfirst
 
 # %% ../../../nbs/logs/reading/times.ipynb #ee9b6ca7
-_RANKS = "sorting|sort(order|key|index)|(event|activity|step)(order|index|seq|sequence|position)"
+_RANKS = "sorting|sort(order|key|index)?|(event|activity|step)(order|seq|sequence|position)"
 _POSSIBLE_RANKS = (
-    "(event|activity|step|row|line|log|record|history|seq|sequence)(id|no|nr|num|number)"
-    "|order|seq|sequence(counter)?|index|position|pos|rank|step|id"
+    "(event|activity|step|row|line|log|record|history|seq|sequence)(id|no|nr|num|number|index)"
+    "|order|seq|sequence(counter)?|index|position|pos|rank|step|id|ordinal|rn|reihenfolge|lfdnr"
 )
 
 
-def _rank_column(events: pd.DataFrame, earlier: np.ndarray, later: np.ndarray) -> str | None:
+def _counts_events(ranks: np.ndarray, case: np.ndarray) -> bool:
+    "Whether the numbers go up by one within each case."
+    order = np.lexsort([ranks, case])
+    return bool(np.mean(np.diff(ranks[order])[np.diff(case[order]) == 0] == 1) >= 0.95)
+
+
+def _ranks(events: pd.DataFrame, case: np.ndarray, earlier: np.ndarray, later: np.ndarray) -> pd.Series | None:
     "The column that numbers each case's events, given the pairs of rows whose order the times tell."
+    sure = [name for name in events if name == ".order" or re.fullmatch(_RANKS, plain_name(name))]
+    possible = [name for name in events if re.fullmatch(_POSSIBLE_RANKS, plain_name(name))]
     numbers = [name for name, dtype in events.dtypes.items() if dtype.kind in "iuf"]
-    for name in numbers:
-        if name == ".order" or re.fullmatch(_RANKS, plain_name(name)):
-            return name
-    for name in numbers:
-        if re.fullmatch(_POSSIBLE_RANKS, plain_name(name)):
-            ranks = events[name].to_numpy(float, na_value=np.nan)
-            if np.mean(ranks[earlier] < ranks[later]) >= 0.95 if len(earlier) else "seq" in plain_name(name):
-                return name
+    for name in dict.fromkeys(sure + possible + numbers * (len(earlier) >= 10)):
+        if name not in numbers and not all(map(str.isdigit, first_values(events[name]))):
+            continue
+        ranks = pd.to_numeric(events[name], errors="coerce").to_numpy(float, na_value=np.nan)
+        if name in sure:  # Celonis ranks the activities, so a loop goes against it.
+            fits = not len(earlier) or np.mean(ranks[earlier] > ranks[later]) <= 0.5
+        elif len(earlier):
+            fits = np.mean(ranks[earlier] < ranks[later]) >= 0.95 and (name in possible or _counts_events(ranks, case))
+        else:
+            fits = "seq" in plain_name(name) or _counts_events(ranks, case)
+        if fits and not np.isnan(ranks).all():
+            return pd.Series(ranks, name=name)
     return None
 
 
@@ -151,11 +164,11 @@ def in_time_order(events: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     earlier, later = order[slots[:-1]], order[slots[1:]]
     same_case, same_time = case[earlier] == case[later], times[earlier] == times[later]
     if (same_case & same_time).any():
-        if name := _rank_column(events, earlier[same_case & ~same_time], later[same_case & ~same_time]):
-            ranks = events[name].to_numpy(float, na_value=np.inf)
-            ranked = order[np.lexsort([ranks[order], times[order], case[order]])]
+        told = same_case & ~same_time
+        if (ranks := _ranks(events, case, earlier[told], later[told])) is not None:
+            ranked = order[np.lexsort([ranks.to_numpy()[order], times[order], case[order]])]
             if (order[slots] != ranked).any():
-                notes.append(f"Events of a case that no time tells apart were ordered by {name!r}.")
+                notes.append(f"Events of a case that no time tells apart were ordered by {ranks.name!r}.")
             order[slots] = ranked
         elif rows[0]:
             notes.append("The rows run newest first, so of two with the same time the lower one comes first.")
