@@ -53,9 +53,11 @@ def _pairs(sides: list[np.ndarray], among: list[np.ndarray], time: str | None) -
     return [pairs["row_x"].to_numpy(), pairs["row_y"].to_numpy()]
 
 
-def _twins(new: np.ndarray, old: np.ndarray) -> np.ndarray:
+def _twins(new: np.ndarray, old: np.ndarray, has_lifecycle: bool) -> np.ndarray:
     "For each new entry, the row of the same event among the old ones, or -1."
-    twins, sides = np.full(len(new), -1), [new, old]
+    twins, sides = np.full(len(new), -1), [new.copy(), old.copy()]
+    for side in [] if has_lifecycle else sides:  # A file in which little has ended yet is read by its starts.
+        side["start"] = np.where(np.isnan(side["start"]), side["seconds"], side["start"])
     free = [new["case"] >= 0, np.isin(old["case"], new["case"]) & ~np.isnan(old["seconds"])]
     begun, startless = [side["start"] == side["seconds"] for side in sides], [np.isnan(side["start"]) for side in sides]
 
@@ -163,7 +165,7 @@ def find_news(
     new, timed = _as_entries(log, journal, lone_starts), log.timed and not np.isnan(old["seconds"]).all()
     known, twins, notes = np.zeros(len(new), bool), np.full(len(new), -1), []
     if overlap != "learn" and timed:
-        twins = _twins(new, old)
+        twins = _twins(new, old, LIFECYCLE in log.stream)
         known = twins >= 0
     elif overlap != "learn" and len(old):
         known = max(_repeated_stretch(new, old), _retold_cases(new, old), key=np.count_nonzero)
