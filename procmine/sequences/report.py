@@ -60,10 +60,12 @@ _FEW_CASES = 30
 
 
 def _verdict(model: SequencePredictor, scores: pd.Series, n_training: int) -> str:
+    if scores["gain_high"] < 0:
+        return f"The model is worse than the median path, by {-scores['gain']:.3f}. Do not rely on its rules."
     if isinstance(model, FlowModel) and not model.graph_.routers:
         if model.has_signal_:
             return (
-                f"One path suits all cases best, but the chances of its steps depend on {quoted(model.attributes_)}. "
+                f"All cases get the same path, but the chances of the steps depend on {quoted(model.attributes_)}. "
                 "Expected counts and probabilities take that into account."
             )
         if n_training < _FEW_CASES:
@@ -71,8 +73,6 @@ def _verdict(model: SequencePredictor, scores: pd.Series, n_training: int) -> st
         return "The attributes carry no usable signal about the path, so the model gives every case the same one."
     if scores["gain_low"] > 0:
         return f"The attributes help: the model beats the median path by {scores['gain']:.3f}."
-    if scores["gain_high"] < 0:
-        return f"The model is worse than the median path, by {-scores['gain']:.3f}. Do not rely on its rules."
     return "On these test cases the model cannot be told apart from the median path."
 
 

@@ -54,6 +54,12 @@ def test_running_cases_on_a_slow_branch_count_towards_it():
     assert FlowMiner().fit(cases, traces).expected_counts(cases)["r"] == pytest.approx(160, abs=1)
 
 
+def test_a_running_case_unlike_any_other_is_expected_to_end_too():
+    cases = pd.DataFrame({"constant": [1] * 20})
+    counts = FlowMiner().fit(cases, [tuple("abcz")] * 10 + [RunningTrace("abb")] * 10).expected_counts(cases)
+    assert counts.to_dict() == pytest.approx({"a": 20, "b": 30, "c": 20, "z": 20}, abs=0.5)
+
+
 def chance_of(model, case, activity):
     likely = model.most_probable(case, 10_000)
     assert likely["probability"].sum() == pytest.approx(1)

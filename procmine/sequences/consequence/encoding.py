@@ -23,7 +23,7 @@ from ..rules.conditions import Condition, Term, integer_bits
 EPSILON = 0.5
 
 
-@kernel
+@kernel(_nrt=False)
 def prequential_bits(
     uses: np.ndarray,  # The final count of each possible symbol
 ) -> float:
@@ -44,7 +44,7 @@ def structure_bits(n_nodes: int, n_edges: int, n_activities: int) -> float:
     return integer_bits(n_nodes + 1) + n_nodes * math.log2(max(n_activities, 1)) + math.log2(pairs + 1) + layout
 
 
-@kernel
+@kernel(_nrt=False)
 def _stream_bits(
     graph: Wiring, covers: Covers, counts: np.ndarray, is_ruled: np.ndarray, uses: np.ndarray, taken: np.ndarray
 ) -> float:

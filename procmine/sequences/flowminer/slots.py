@@ -45,7 +45,7 @@ class Slot:
     regions: list[Region] = field(default_factory=list)  # The one that added it, then those that dropped it
 
 # %% ../../../nbs/sequences/flowminer/slots.ipynb #17b86b3a
-@kernel
+@kernel(_nrt=False)
 def _present_slots(present: np.ndarray, rows: np.ndarray, columns: np.ndarray, slots: np.ndarray) -> int:
     "List each row's present slots, counted from 1, and return the most that any row has."
     longest = 0

@@ -8,9 +8,7 @@ __all__ = ['rerouted', 'Outcomes']
 # %% ../../../nbs/sequences/graph/outcomes.ipynb #683be76c
 from bisect import bisect_left, insort
 from collections import Counter
-from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -68,7 +66,7 @@ def rerouted(
 
 # %% ../../../nbs/sequences/graph/outcomes.ipynb #7333efc1
 _ODDS_PER_EDIT = 0.2
-_MAX_ENDINGS = 200
+_MAX_ENDINGS, _FEW_DONORS = 200, 20
 
 
 @saveable("Outcomes")
@@ -100,11 +98,16 @@ class Outcomes:
     def add_running(self, paths: list[str], prefixes: list[str]) -> None:
         "Count running cases. The longest go first, so that the shorter ones can follow them too."
         donors = {path: sorted(seen.elements()) for path, seen in self.by_path.items()}
-        random, ending = np.random.default_rng(0), cache(deepcopy(self).ending)
+        random = np.random.default_rng(0)
         for _, prefix, path in sorted(zip([-len(word) for word in prefixes], prefixes, paths, strict=True)):
-            words = donors.setdefault(path, [])
+            words = donors.setdefault(path, [path])
             first, end = bisect_left(words, prefix + "\1"), bisect_left(words, prefix + chr(0x10FFFF))
-            word = words[random.integers(first, end)] if first < end else prefix + ending(path, prefix)
+            if first < end:
+                word = words[random.integers(first, end)]
+            else:  # None began just so. The closest of a few will do.
+                others = [words[place] for place in random.integers(len(words), size=_FEW_DONORS)]
+                cuts, edits = _best_cuts(pack([prefix]).events, pack(others))
+                word = prefix + others[edits.argmin()][cuts[edits.argmin()] :]
             insort(words, word)
             self._add(path, word, 1)
 

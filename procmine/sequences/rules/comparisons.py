@@ -71,7 +71,7 @@ class Entries(NamedTuple):
     amounts: np.ndarray
 
 
-@kernel
+@kernel(_nrt=False)
 def _running_sums(bins: np.ndarray, entries: Entries, sums: np.ndarray) -> None:
     for entry in range(len(entries.rows)):
         row, feature, amount = entries.rows[entry], entries.features[entry], entries.amounts[entry]
