@@ -27,7 +27,7 @@ def medoid(words: Any, weights: np.ndarray, candidates: Any = None) -> str:
     return str(candidates[np.argmax(cdist(candidates, words, scorer=Levenshtein.normalized_similarity) @ weights)])
 
 # %% ../../nbs/logs/similarity.ipynb #7210707c
-SIMILARITIES = {"levenshtein": Levenshtein.distance, "damerau": DamerauLevenshtein.distance}
+SIMILARITIES: dict[str, Any] = {"levenshtein": Levenshtein.distance, "damerau": DamerauLevenshtein.distance}
 
 
 def nls_by_case(

@@ -32,8 +32,8 @@ class FlowModel(SequencePredictor):
         raise NotImplementedError
 
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
-        for name in ("graph_", "outcomes_"):
-            vars(self).pop(name, None)
+        for name in {"graph_", "outcomes_"} & set(vars(self)):
+            delattr(self, name)
         self._unmeasured, self._training = self._discover(cases, variants), (cases, variants)
 
     @cached_property
