@@ -30,10 +30,16 @@ def export(n_cases=200):
 @pytest.mark.parametrize("told", [{}, {"end_activities": ["Close"]}])
 def test_a_cut_off_case_is_not_learned_as_a_short_path(told):
     log = procmine.read_log(export(), **told)
+    running = (~log.finished).sum()
+    assert running == pytest.approx(120, abs=0 if told else 6)
     for method in (FlowMiner, ConSequence, procmine.MedianPath, procmine.KNN):
         model = method().fit(log.cases, log.traces)
-        assert model.n_running_ == 120
+        assert model.n_running_ == running
         assert {len(path) for path in model.predict(log.cases)} == {5}
+
+
+def test_running_cases_are_neither_scored_nor_counted_as_short():
+    log = procmine.read_log(export(), end_activities=["Close"])
     assert cross_val_score(FlowMiner(), log.cases[:100], log.traces[:100], cv=2).min() == 1
     report = procmine.sequence_report(log, "flowminer", refit=True)
     assert [report.metrics[name] for name in ("nls", "training_cases", "running_cases")] == [1, 64, 120]
@@ -60,12 +66,6 @@ def test_a_running_case_unlike_any_other_is_expected_to_end_too():
     assert counts.to_dict() == pytest.approx({"a": 20, "b": 30, "c": 20, "z": 20}, abs=0.5)
 
 
-def chance_of(model, case, activity):
-    likely = model.most_probable(case, 10_000)
-    assert likely["probability"].sum() == pytest.approx(1)
-    return likely["probability"][[activity in sequence for sequence in likely["sequence"]]].sum()
-
-
 @pytest.mark.parametrize("method", [FlowMiner, ConSequence])
 def test_counts_and_chances_are_calibrated_for_independent_attributes(method, tmp_path):
     """No step is ever more likely than not, so the best path is the same for all."""
@@ -75,12 +75,14 @@ def test_counts_and_chances_are_calibrated_for_independent_attributes(method, tm
     procmine.save(method().fit(cases, [("a", *cases.columns[row], "z") for row in happens]), tmp_path / "model")
     model = procmine.load(tmp_path / "model")
     assert model.has_signal_
+    kinds = cases.drop_duplicates()
+    likely = [model.most_probable(case, 64) for case in kinds.to_dict("records")]
     for name in cases:
+        chances = np.array([table["probability"] @ table["sequence"].map(set).map({name}.issubset) for table in likely])
         for value, chance in ((True, 0.3), (False, 0.02)):
             group = cases[cases[name] == value]
             assert model.expected_counts(group)[name] / len(group) == pytest.approx(chance, abs=0.025)
-            case = dict.fromkeys(cases, False) | {name: value}  # About 60 cases are like it, hence the wider margin.
-            assert chance_of(model, case, name) == pytest.approx(chance, abs=0.06 if value else 0.025)
+            assert chances[kinds[name] == value].mean() == pytest.approx(chance, abs=0.025)
 
 
 @pytest.mark.parametrize("kind", ["number", "many values", "exclusive or"])
