@@ -18,6 +18,7 @@ import pandas as pd
 from ..core.display import show
 from ..core.errors import InputError
 from ..core.methods import make_method, method_name
+from .attributes import without_closure_fields
 from .baselines.simple import LastActivityMedian
 from .predictor import TIMES, CaseForecaster, running_at
 from procmine.forecasts.prefixes import (
@@ -188,7 +189,7 @@ def backtest(
     progress: Callable[[float], object] = lambda share: None,
 ) -> Backtest:
     "Refit at past dates, and score the forecasts against what then happened."
-    log, methods = as_it_was(log), dict[str, CaseForecaster]()
+    log, methods = without_closure_fields(as_it_was(log)), dict[str, CaseForecaster]()
     for given in forecaster if isinstance(forecaster, list | tuple) else [forecaster]:
         method = make_method(CaseForecaster, given)
         methods[method_name(method) + f" {len(methods) + 1}" * (method_name(method) in methods)] = method

@@ -19,6 +19,7 @@ from ..core.files import FilePath
 from ..core.methods import make_method, method_name
 from ..core.report import Report
 from ..core.saving import load
+from .attributes import without_closure_fields
 from .backlog import Backlog, backlog
 from .backtest import SIMPLE, NoBacktestError, backtest
 from .cases import case_table, for_spreadsheets, readable_cases, reasons
@@ -177,7 +178,7 @@ def forecast_report(
         if model
         else [make_method(CaseForecaster, each) for each in (method if isinstance(method, list) else [method])]
     )
-    then = log_for(model, log, as_of) if model else as_it_was(log, as_of)
+    then = log_for(model, log, as_of) if model else as_it_was(without_closure_fields(log), as_of)
     limits, late = _limits(log, then, deadline, service_time)
     forecaster = model or methods[0].fit(then)
     futures = forecaster.futures(then)

@@ -9,9 +9,10 @@ __all__ = ['WorkingClock']
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ...core.state import saveable
-from ..prefixes import HOUR, WEEK
+from ..prefixes import END, HOUR, WEEK
 
 # %% ../../../nbs/forecasts/analogues/clock.ipynb #05dcc7ae
 _HOURS = np.arange(169) * HOUR
@@ -30,14 +31,25 @@ class WorkingClock(NamedTuple):
     marks: np.ndarray  # The working time at each hour of the week
 
     @classmethod
-    def of(cls, moments: np.ndarray, ends: np.ndarray) -> "WorkingClock":
-        "The clock of these events, of which `ends` end a case. A week's rhythm takes a few weeks to show."
+    def of(cls, past: pd.DataFrame) -> "WorkingClock":
+        "The clock of the events in an outcome table. A week's rhythm takes a few weeks to show."
+        moments, ends, plain = past["time"].to_numpy(), (past["next"] == END).to_numpy(), cls(_HOURS)
         if np.ptp(moments) < 2 * WEEK:
-            return cls(_HOURS)
+            return plain
         busy, closing = _rhythm(moments), _rhythm(moments[ends])
         speed = busy + closing * busy.sum() / (closing.sum() + _EVEN_EVENTS)
         speed += (_EVEN_SHARE * speed.sum() + _EVEN_EVENTS) / 168
-        return cls(np.r_[0, np.cumsum(speed)] / speed.sum() * WEEK)
+        clock = cls(np.r_[0, np.cumsum(speed)] / speed.sum() * WEEK)
+        waited = past[~ends & past["next"].notna()][-50_000:]
+        return plain if plain._miss(waited) < 0.8 * clock._miss(waited) else clock
+
+    def _miss(self, waited: pd.DataFrame) -> float:
+        "How far the next events are from where each activity's median wait on this clock puts them."
+        start, stop = waited["time"].to_numpy(), (waited["time"] + waited["wait"]).to_numpy()
+        usual = (
+            pd.Series(self.working(stop) - self.working(start)).groupby(waited["activity"].array).transform("median")
+        )
+        return float(np.sqrt(np.abs(self.moments(self.working(start) + usual.to_numpy()) - stop)).sum())
 
     def working(self, moments: np.ndarray) -> np.ndarray:
         weeks = np.floor(moments / WEEK) * WEEK

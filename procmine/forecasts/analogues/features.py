@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.state import saveable
-from .attributes import choose_attributes
+from ..attributes import choose_attributes
 from ..prefixes import DAY, END, HOUR, WEEK, case_ids, last_rows, prefix_table
 from ...logs.log import EventLog
 
@@ -90,7 +90,6 @@ class Situations:
         yield from {"events so far": rows - first + 1, "age in days": (now - time[first]) / DAY}.items()
         weekday = (now / DAY + 3) % 7  # 1970 began on a Thursday.
         yield from {"hour": now % DAY / HOUR, "weekday": weekday, DATE: (now - self.origin) / DAY}.items()
-        yield "day of the month", pd.to_datetime(now // DAY, unit="D").day.to_numpy()
         for code, activity in enumerate(self.activities[:_COUNTED]):
             own = np.flatnonzero(codes == code)
             seen = np.searchsorted(own, rows, "right")

@@ -62,7 +62,7 @@ class Forecaster(CaseForecaster):
 
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:
         random, time, ends = np.random.default_rng(self.seed), past["time"].to_numpy(), (past["next"] == END).to_numpy()
-        self.horizon_, self.clock_ = seconds(export_time(log)), WorkingClock.of(time, ends)
+        self.horizon_, self.clock_ = seconds(export_time(log)), WorkingClock.of(past)
         self.situations_ = Situations(log, past, self.load)
         situations, codes = self.situations_.encode(log, np.arange(len(past))), self.situations_.codes(past)
         library = self.library_ = Library(past, codes, self.clock_.working(time), self.clock_.working(self.horizon_))

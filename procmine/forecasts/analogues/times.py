@@ -12,14 +12,7 @@ from .library import Library
 from .pools import Analogues
 
 # %% ../../../nbs/forecasts/analogues/times.ipynb #8cf00a27
-_BAND, _RUNNING_WEIGHT = (0.42, 0.52), 0.5
-
-
-def _central(times: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    order = times.argsort(axis=1)
-    levels = np.take_along_axis(weights, order, 1).cumsum(axis=1)
-    inside = np.diff(np.clip(levels / levels[:, -1:], *_BAND), axis=1, prepend=_BAND[0]) / np.ptp(_BAND)
-    return (inside * np.sqrt(np.take_along_axis(times, order, 1))).sum(axis=1) ** 2
+_BAND = (0.42, 0.52)
 
 
 def quantiles(times: np.ndarray, over: np.ndarray, levels: list[float]) -> np.ndarray:
@@ -39,7 +32,8 @@ def cautious_times(
     "The drawn times, moved so that their median is the forecast. Their order and their top tenth stay."
     tail = library.tails(analogues.rows, np.arange(drawn.shape[1]))
     guessed = library.guessed[tail] | (analogues.skipped < 0)
-    central = _central(drawn, np.where(guessed | (tail >= library.worlds), _RUNNING_WEIGHT, 1))
+    first, last = np.round(np.multiply(_BAND, drawn.shape[1])).astype(int)
+    central = np.sqrt(np.sort(drawn, axis=1)[:, first:last]).mean(axis=1) ** 2
     excess = np.maximum(central - simple, 0)
     forecast = central - excess + excess / (1 + (guessed.mean(axis=1) * excess / history) ** 1.5)
     low, middle, high = quantiles(drawn, np.zeros(len(drawn)), [0.1, 0.5, 0.9]).T

@@ -1,0 +1,197 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from scipy.stats import CensoredData, ecdf
+
+import procmine
+from benchmarks.forecasts_example import example
+from procmine import Forecaster, InputError, backlog, read_log
+from procmine.core.methods import make_method
+from procmine.forecasts.analogues.clock import WorkingClock
+from procmine.forecasts.analogues.library import Library
+from procmine.forecasts.attributes import without_closure_fields
+from procmine.forecasts.predictor import TIMES, CaseForecaster
+from procmine.forecasts.prefixes import DAY, END, export_time, outcome_table, seconds
+from procmine.forecasts.study.simulation import simulate_repairs
+
+METHODS = {"forecaster": {}, "simple": {}, "transitions": {}, "boosting": {"rounds": 5}, "lstm": {"epochs": 1}}
+
+
+def days(spans):
+    return spans / pd.Timedelta(days=1)
+
+
+def test_the_bundled_log_is_what_its_command_writes():
+    assert procmine.example_path("repairs.csv").read_text(encoding="utf-8") == example()
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_has_the_interface_ignores_later_events_and_saves(name, shop, log, tmp_path):
+    method = make_method(CaseForecaster, name, **METHODS[name]).fit(log.until("2025-03-01"))
+    forecast, prefixes = method.predict(log), method.predict_prefixes(log)
+    assert list(forecast) == list(prefixes) == ["next", "next_probability", "rest", *TIMES]
+    assert list(forecast.index) == list(log.finished.index[~log.finished])
+    assert prefixes.index.equals(log.events.index)
+    assert prefixes.eval("remaining_low <= remaining <= remaining_high").all()
+    assert [rest[0] if rest else END for rest in prefixes["rest"]] == list(prefixes["next"])
+    early = read_log(shop[shop["timestamp"] <= "2025-03-12"], end_activities=log.end_activities)
+    assert_frame_equal(method.predict(early, "2025-03-12"), method.predict(log, "2025-03-12"), atol=1e-5)
+    known = method.predict_prefixes(early)
+    assert_frame_equal(*(part.assign(**days(part[TIMES])) for part in (known, prefixes.loc[known.index])), atol=1e-4)
+    procmine.save(method, tmp_path / "saved")
+    assert_frame_equal(procmine.load(tmp_path / "saved").predict(log), forecast)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_happens_later_an_earlier_forecast_stays(seed, shop, forecaster):
+    random = np.random.default_rng(seed)
+    moment = shop["timestamp"].iloc[random.integers(500, len(shop) - 200)]
+    later = shop["timestamp"] > moment
+    other = shop.copy()
+    for column in ("activity", "device", "supplier"):
+        other.loc[later, column] = random.permutation(other.loc[later, column].to_numpy())
+    other.loc[later, "timestamp"] += pd.Timedelta(days=seed)
+    first, second = read_log(shop), read_log(other[~later | (random.random(len(shop)) < 0.7)])
+    assert_frame_equal(forecaster.predict(first, moment), forecaster.predict(second, moment))
+    assert_frame_equal(*(forecaster.predict_prefixes(log).sort_index()[: (~later).sum()] for log in (first, second)))
+
+
+def test_running_cases_count_as_in_kaplan_meier(log_of):
+    random = np.random.default_rng(0)
+    starts, waits = random.uniform(0, 30, 1500), random.exponential(12, 1500)
+    rows = [(case, "Open", start) for case, start in enumerate(starts)]
+    rows += [(case, "Close", end) for case, end in enumerate(starts + waits) if end < 30]
+    log = log_of(rows, end_activities=["Close"])
+    past = outcome_table(log)
+    library = Library(past, past["activity"].factorize()[0], past["time"].to_numpy(), seconds(export_time(log)))
+    library.complete(library.pools([]), np.empty((len(library.open_rows), 0), int), random)
+    firsts = np.flatnonzero(past["position"] == 0)
+    spans = library.time[library.following(firsts[:, None], np.arange(32))[1]] - library.time[firsts, None]
+    opened = past.iloc[firsts]
+    curve = ecdf(CensoredData.right_censored(opened["remaining"] / DAY, ~opened["finished"])).sf
+    for day in (3, 8, 15, 22):
+        assert (spans > day * DAY).mean() == pytest.approx(curve.evaluate(day), abs=0.015)
+    # The wait has no memory, so the true median is 8.3 days whatever the idle time. Finished cases alone say 4.7.
+    assert 6.5 < days(Forecaster().fit(log).predict(log)["remaining"]).median() < 9
+
+
+def test_idle_time_rules_out_the_quick_path(log_of):
+    paths = {False: ("Approve", 1), True: ("Escalate", 10)}
+    rows = []
+    for case, slow in enumerate(np.random.default_rng(0).random(1000) < 0.25):
+        step, wait = paths[slow]
+        rows += [(case, "Open", case), (case, step, case + wait), (case, "Close", case + wait + 1)]
+    log = log_of([*rows, ("idle", "Open", 1015), ("fresh", "Open", 1020)], end_activities=["Close"])
+    forecast = Forecaster().fit(log).predict(log)
+    assert forecast["rest"].to_dict() == {"idle": ("Escalate", "Close"), "fresh": ("Approve", "Close")}
+    assert days(forecast["remaining"]).to_dict() == pytest.approx({"idle": 6, "fresh": 2}, abs=0.3)
+    assert forecast.loc["fresh", "next_probability"] == pytest.approx(0.75, abs=0.1)
+
+
+def test_the_end_is_an_answer_unless_the_case_is_known_to_run(log_of):
+    rows = [(case, step, case + day) for case in range(90) for day, step in enumerate("ABC"[: 2 + (case % 5 == 0)])]
+    forecaster = Forecaster().fit(log_of(rows, finished=True))
+    new = log_of([("x", "A", 100), ("x", "B", 101)], finished=False)
+    last = forecaster.predict_prefixes(new).iloc[-1]
+    assert (last["next"], last["rest"], last["next_probability"]) == (END, (), pytest.approx(0.8, abs=0.1))
+    assert forecaster.predict(new).loc["x", "rest"] == ("C",)
+
+
+def test_the_clock_stops_at_weekends_and_can_be_read_backwards(log):
+    past = outcome_table(log)
+    clock = WorkingClock.of(past)
+    week = clock.working(seconds(pd.date_range("2025-03-03", periods=8, tz="UTC")).to_numpy())
+    assert np.diff(week)[5:].sum() < 0.03 * 7 * DAY
+    assert clock.moments(clock.working(past["time"].to_numpy())) == pytest.approx(past["time"], abs=0.01)
+
+
+def test_chances_and_the_backlog_match_what_then_happened():
+    whole = read_log(simulate_repairs(2000, 100, running=False), finished=True)
+    then = whole.until("2025-05-05")
+    futures = Forecaster().fit(then).futures(then)
+    ids, events = futures.cases.index, whole.events
+    later = events[events["case:concept:name"].isin(ids) & (events["time:timestamp"] > futures.as_of)]
+    ends = later.groupby("case:concept:name")["time:timestamp"].max()[ids]
+    parts = later["concept:name"].eq("Parts arrive").groupby(later["case:concept:name"]).any()[ids]
+    on_time = ends <= futures.due(service_time="14 days")
+    for chance, happened in [(futures.reaches("Parts arrive"), parts), (futures.on_time(service_time="14d"), on_time)]:
+        assert chance.mean() == pytest.approx(happened.mean(), abs=0.06)
+        assert ((chance - happened) ** 2).mean() < 0.7 * happened.var()
+    coming = backlog(futures, "week", 3)
+    closed = ((ends - futures.as_of).dt.days // 7).value_counts()[[0, 1, 2]].to_numpy()
+    assert coming.closed["expected"].to_numpy() == pytest.approx(closed, rel=0.3)
+    assert coming.open["expected"].to_numpy() == pytest.approx(len(ids) - coming.closed["expected"].cumsum())
+    endings = coming.work["expected"].unstack()[["Hand over", "Return unrepaired"]].sum(axis=1)
+    assert endings.to_numpy() == pytest.approx(coming.closed["expected"])
+
+
+def test_the_reasons_name_the_true_cause():
+    log = read_log(procmine.example_path("repairs.csv"))
+    forecaster = Forecaster().fit(log)
+    last = log.events.groupby("case:concept:name").tail(1).set_index("case:concept:name")
+    case = last.index[last["supplier"] == "overseas"][-1]
+    reason = forecaster.explain(log, case).iloc[0]
+    assert (reason.name, reason["value"], reason["usual"]) == ("supplier (attribute)", "overseas", "local")
+    assert days(reason["effect"]) > 3
+    suppliers = log.events.groupby("case:concept:name")["supplier"].first()
+    assert (suppliers[forecaster.similar_cases(log, case, count=5).index] == "overseas").all()
+
+
+def test_columns_with_hindsight_are_not_read(shop, log):
+    by_case = shop.groupby("case")
+    done = shop["case"].map(log.finished)
+    leaky = shop.assign(
+        code=by_case["activity"].transform("last").str[0].where(done),
+        phase=done.map({True: "archive", False: "desk"}),
+        togo=days(by_case["timestamp"].transform("max") - shop["timestamp"]),
+        routed=by_case["activity"].shift(-1),
+    )
+    leaky = read_log(leaky, end_activities=log.end_activities)
+    for export in (leaky, without_closure_fields(leaky).until("2025-03-10")):
+        assert set(Forecaster().fit(export).attributes_) == {"device", "priority", "warranty", "supplier"}
+    assert Forecaster().fit(read_log(leaky, attributes=["device"])).attributes_ == ["device"]
+
+
+def test_an_export_of_only_the_open_cases_gets_the_same_forecast(shop, log, forecaster):
+    forecast = forecaster.predict(log)
+    only_open = read_log(shop[shop["case"].isin(forecast.index)], finished=False)
+    assert_frame_equal(forecaster.predict(only_open, export_time(log)), forecast)
+
+
+def test_an_export_of_only_closed_cases_does_not_make_new_ones_look_quick(shop, log):
+    closed = read_log(shop[shop["case"].map(log.finished)], finished=True)
+    ratio = Forecaster().fit(closed).predict(log)["remaining"] / Forecaster().fit(log).predict(log)["remaining"]
+    assert 0.75 < ratio.median() < 1.15
+
+
+def test_unusual_logs_get_an_answer(shop, log, forecaster, log_of):
+    renamed = read_log(shop.replace({"activity": {"Diagnose": "Triage"}, "device": {"phone": "watch"}}), finished=False)
+    assert forecaster.predict(renamed).notna().all(axis=None)
+    none = read_log(shop, finished=True)
+    assert forecaster.predict(none).empty
+    assert backlog(forecaster.futures(none)).closed["expected"].sum() == 0
+    tiny = log_of([(1, "A", 0), (1, "B", 0), (2, "A", 0)], end_activities=["B"])
+    assert Forecaster().fit(tiny).predict(tiny).loc["2", "rest"] == ("B",)
+    mistyped = shop.copy()
+    mistyped.loc[len(shop) - 1, "timestamp"] += pd.DateOffset(years=70)
+    assert forecaster.futures(read_log(mistyped, end_activities=log.end_activities)).as_of.year == 2025
+
+
+def test_bad_input_is_named(shop, log, forecaster):
+    refusals = {
+        "no timestamps": lambda: Forecaster().fit(read_log(shop.drop(columns="timestamp"))),
+        "has finished": lambda: Forecaster().fit(read_log(shop, finished=False)),
+        "first event": lambda: forecaster.predict(log, "2020-01-01"),
+        "as_of='03/04/2025' is not a date": lambda: forecaster.predict(log, "03/04/2025"),
+        "not fitted": lambda: Forecaster().predict(log),
+        "not a DataFrame": lambda: Forecaster().fit(shop),
+        "lacks the column 'device'": lambda: forecaster.predict(read_log(shop.drop(columns="device"))),
+        "with its unit": lambda: forecaster.futures(log).on_time(service_time=10),
+        "Did you mean 'Repair'": lambda: forecaster.futures(log).reaches("Repiar"),
+        "no case 'R0001' is running": lambda: forecaster.explain(log, "R0001"),
+        "trees must be": lambda: Forecaster(trees=2),
+    }
+    for message, call in refusals.items():
+        with pytest.raises(InputError, match=message):
+            call()
