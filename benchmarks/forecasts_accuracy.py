@@ -43,7 +43,9 @@ if __name__ == "__main__":
         for method in methods:
             for table, protocol in zip(rows.values(), (published_protocol, as_of_protocol), strict=True):
                 scores = protocol(method, log)
-                table.append({"log": name, "method": method_name(method), "forecasts": int(scores.pop("cases")), **scores})
+                table.append(
+                    {"log": name, "method": method_name(method), "forecasts": int(scores.pop("cases")), **scores}
+                )
     for title, table in rows.items():
         stored = measured(title).to_dict("records")
         kept = [row for row in stored if row["method"] not in map(method_name, methods)]

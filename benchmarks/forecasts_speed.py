@@ -46,7 +46,15 @@ def interfaces(file: Path) -> dict[str, float]:
     """A run of the explorer, and the quicker of two runs of the pipeline."""
     explorer = ForecastExplorer()
     explorer.picker.file.choose(file)
-    command = [Path(sys.executable).with_name("procmine"), "run", "forecast", "--log", file, "--out", file.with_suffix("")]
+    command = [
+        Path(sys.executable).with_name("procmine"),
+        "run",
+        "forecast",
+        "--log",
+        file,
+        "--out",
+        file.with_suffix(""),
+    ]
     runs = [wall_seconds(lambda: subprocess.run(command, check=True, capture_output=True)) for _ in range(2)]
     times = {"explorer": wall_seconds(explorer.run_button.click), "pipeline": min(runs)}
     assert explorer.report is not None

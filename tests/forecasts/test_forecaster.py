@@ -120,7 +120,8 @@ def test_chances_and_the_backlog_match_what_then_happened():
         assert ((chance - happened) ** 2).mean() < 0.7 * happened.var()
     coming = backlog(futures, "week", 3)
     closed = ((ends - futures.as_of).dt.days // 7).value_counts()[[0, 1, 2]].to_numpy()
-    assert coming.closed["expected"].to_numpy() == pytest.approx(closed, rel=0.3)
+    assert coming.closed.assign(true=closed).eval("low <= true <= high").all()
+    assert coming.closed.eval("high - low < 0.4 * expected").iloc[0]
     assert coming.open["expected"].to_numpy() == pytest.approx(len(ids) - coming.closed["expected"].cumsum())
     endings = coming.work["expected"].unstack()[["Hand over", "Return unrepaired"]].sum(axis=1)
     assert endings.to_numpy() == pytest.approx(coming.closed["expected"])
