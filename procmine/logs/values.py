@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['TEXT', 'NULLS', 'MISSING_WORDS', 'TRUE_WORDS', 'FALSE_WORDS', 'cell_text', 'as_text', 'first_values', 'arrow_text',
-           'among', 'text_bytes', 'cut_text', 'quoted', 'cell_error', 'typed', 'text_columns', 'model_ready']
+           'among', 'without', 'is_blank', 'text_bytes', 'cut_text', 'quoted', 'cell_error', 'typed', 'text_columns',
+           'model_ready']
 
 # %% ../../nbs/logs/values.ipynb #b8ef5a1d
 from collections.abc import Container, Iterable, Sequence
@@ -32,7 +33,7 @@ def as_text(column: pd.Series) -> pd.Series:
     "A column of any type as text. What is missing stays missing."
     if column.dtype == TEXT:
         return column
-    if isinstance(column.dtype, pd.StringDtype) or column.dtype.kind in "iu" or _holds_text(column):
+    if column.dtype.kind in "iu" or _holds_text(column):
         return column.astype("str")
     text = column.astype(object).map(cell_text, na_action="ignore").astype("str")
     if column.dtype.kind == "f":  # Past this size a float has lost digits, and the notation should show it.
@@ -42,7 +43,7 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def _holds_text(column: pd.Series) -> bool:
-    return pd.api.types.infer_dtype(column, skipna=True) == "string"
+    return isinstance(column.dtype, pd.StringDtype) or pd.api.types.infer_dtype(column, skipna=True) == "string"
 
 
 def first_values(column: pd.Series) -> list[str]:
@@ -55,13 +56,25 @@ def first_values(column: pd.Series) -> list[str]:
 
 def arrow_text(column: Any) -> pa.LargeStringArray:
     "A text column as one Arrow array."
-    text = (column if isinstance(column, pa.ChunkedArray) else pa.array(column)).cast(pa.large_string())
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    text = column if isinstance(column, pa.ChunkedArray) else pa.array(column.array)
+    if isinstance(text, pa.ChunkedArray):
+        text = text.chunk(0) if text.num_chunks == 1 else text.cast(pa.large_string()).combine_chunks()
+    return text if text.type == pa.large_string() else text.cast(pa.large_string())
 
 
 def among(column: pd.Series, words: Sequence[str]) -> np.ndarray:
     "Which cells of a text column are one of the words. pandas' `isin` is slow to set up."
     return np.asarray(pc.is_in(arrow_text(column), pa.array(words, pa.large_string())))
+
+
+def without(column: pd.Series, words: Sequence[str]) -> pd.Series:
+    "A text column with gaps in place of the words."
+    return column.mask(found) if (found := among(column, words)).any() else column
+
+
+def is_blank(column: pd.Series) -> np.ndarray:
+    "Which cells of a text column are missing or hold only spaces."
+    return np.asarray(pc.binary_length(pc.utf8_ltrim_whitespace(arrow_text(column))).fill_null(0)) == 0
 
 
 def text_bytes(text: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
@@ -178,8 +191,8 @@ def typed(
             )
         elif found:
             values = next(iter(found.values())).take(coded[name].indices)
-            nullable = {pa.bool_(): pd.BooleanDtype()} if values.null_count else {}
-            frame[name] = values.to_pandas(types_mapper=nullable.get).set_axis(frame.index).copy()
+            cells = values.to_numpy(zero_copy_only=False)  # Objects, if booleans have gaps
+            frame[name] = pd.array(cells, "boolean") if cells.dtype == object else cells
         elif strays := _strays(coded[name]):
             notes.append(f"The column {name!r} is mostly numbers, but stays text because of {quoted(strays)}.")
     return frame
@@ -187,7 +200,7 @@ def typed(
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
     "The names of the columns that hold text."
-    return [name for name, dtype in frame.dtypes.items() if dtype.kind in "OU" and _holds_text(frame[name])]
+    return [name for name, column in frame.items() if column.dtype.kind in "OU" and _holds_text(column)]
 
 # %% ../../nbs/logs/values.ipynb #d7cbd5f3
 def _plain(column: pd.Series) -> pd.Series:

@@ -11,7 +11,6 @@ from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
-import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
@@ -38,9 +37,10 @@ from procmine.logs.values import (
     arrow_text,
     as_text,
     cell_error,
+    is_blank,
     quoted,
-    text_columns,
     typed,
+    without,
 )
 
 # %% ../../../nbs/logs/reading/events.ipynb #098ca1d6
@@ -91,23 +91,18 @@ def _require_plausible(events: pd.DataFrame, notes: list[str]) -> None:
     _note_lookalikes("activities", activities, notes)
 
 # %% ../../../nbs/logs/reading/events.ipynb #86b85fbf
-def _without_nulls(text: pd.Series) -> pd.Series:
-    return text.mask(nulls) if (nulls := among(text, NULLS)).any() else text
-
-
 def typed_cells(
     table: Table, frame: pd.DataFrame, names: list[str], dayfirst: bool | None, decimal: str | None
 ) -> pd.DataFrame:
     "The frame with numbers, booleans and dates in those of the named columns that spell them."
     frame = typed(frame, names, table.notes, decimal, table.decimal_point, table.fractions)
-    for name in [name for name in text_columns(frame) if name in names]:
+    for name in [name for name in names if frame[name].dtype.kind in "OU"]:
         if holds_dates(frame[name]):
             with suppress(InputError):  # Nothing rests on an attribute's dates, so unclear ones stay as typed.
                 dates = parse_times(without_blanks(frame[name]), dayfirst).values
                 frame[name] = dates.mask(stand_ins(dates))
         else:
-            if among(frame[name], NULLS).any():
-                frame[name] = _without_nulls(frame[name])
+            frame[name] = without(frame[name], NULLS)
             if len(distinct := frame[name].unique()) <= 1000:
                 _note_lookalikes(f"values of {name!r}", distinct, table.notes)
     return frame
@@ -116,13 +111,9 @@ def typed_cells(
 def _without_gaps(table: Table, events: pd.DataFrame, roles: dict[str, str], drop: bool) -> pd.DataFrame:
     for role in [role for role in (CASE, ACTIVITY, TIMESTAMP) if role in roles]:
         column = events[role]
-        gaps = column.array.isna()
-        if role != TIMESTAMP:
-            # A trace is a case whatever it is called.
-            words = [] if table.empty_cases is not None else _missing_ids(column) if role == CASE else NULLS
-            gaps = (
-                gaps | among(column, ["", *words]) | np.asarray(pc.utf8_is_space(arrow_text(column)).fill_null(False))
-            )
+        gaps = column.array.isna() if role == TIMESTAMP else is_blank(column)
+        if role != TIMESTAMP and table.empty_cases is None:  # A trace is a case whatever it is called.
+            gaps |= among(column, _missing_ids(column) if role == CASE else NULLS)
         if gaps.any() and not drop:
             mend = "Fill it in, delete the row, or pass drop_incomplete=True."
             written = table.frame.loc[events.index, roles[role]]
@@ -145,17 +136,17 @@ def checked_events(
     if TIMESTAMP in roles:
         times, dayfirst = read_times(table, roles, dayfirst)
         own |= times
-    own |= {role: _without_nulls(as_text(table.frame[roles[role]])) for role in (RESOURCE, LIFECYCLE) if role in roles}
+    own |= {role: without(as_text(table.frame[roles[role]]), NULLS) for role in (RESOURCE, LIFECYCLE) if role in roles}
     renamed = dict(roles)
     if table.empty_cases is not None and roles.get(RESOURCE) != RESOURCE:
         renamed.pop(RESOURCE, None)  # XES keeps its own key beside the standard one, as it does in pm4py.
-    others = table.frame.drop(columns=list(renamed.values()))
-    if not table.typed:
-        others = typed_cells(table, others, list(others), dayfirst, decimal)
+    others = [name for name in table.frame if name not in renamed.values()]
+    frame = table.frame if table.typed else typed_cells(table, table.frame, others, dayfirst, decimal)
     # A column that bears the name of a role without having it is numbered like any other repeat.
     reserved = list(dict.fromkeys([*own, TIMESTAMP, START, RESOURCE]))
-    others.columns = unique_names([*reserved, *others])[len(reserved) :]
-    events = _without_gaps(table, pd.concat([pd.DataFrame(own, copy=False), others], axis=1), roles, drop_incomplete)
+    labels = unique_names([*reserved, *others])[len(reserved) :]
+    own |= {label: frame[name] for label, name in zip(labels, others, strict=True)}
+    events = _without_gaps(table, pd.DataFrame(own, copy=False), roles, drop_incomplete)
     if not len(events):
         raise InputError("no row has all of a case, an activity and a timestamp. Check which columns hold them.")
     _require_plausible(events, table.notes)

@@ -30,7 +30,7 @@ from .lifecycle import merge_lifecycle
 from .roles import case_column, recognise
 from .sources import opened, source_name
 from .table import FLATTEN, Table
-from .times import in_time_order, placeholder_times
+from .times import are_placeholders, in_time_order, placeholder_times
 from ..transitions import steps_of
 from ..values import as_text, cell_error, quoted, text_columns
 
@@ -90,7 +90,7 @@ def _roles(table: Table, named: dict[str, Any]) -> dict[str, str]:
     if TIMESTAMP in roles:
         times = table.frame[roles[TIMESTAMP]]
         # The events of a log without timestamps may come back, with their placeholders.
-        if times.isna().all() or (times.dtype.kind == "M" and times.array.equals(placeholder_times(len(times)).array)):
+        if times.array.isna().all() or are_placeholders(times):
             del table.frame[roles.pop(TIMESTAMP)]
     return roles
 

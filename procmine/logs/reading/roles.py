@@ -233,7 +233,7 @@ def _activity_candidates(frame: pd.DataFrame, free: list[str], case: str | None)
 
 
 def _holds_lifecycle(frame: pd.DataFrame, name: str, keys: list[str]) -> bool:
-    if not any(steps_of(first_values(frame[name])).values()):
+    if not any(steps_of({text for text in first_values(frame[name]) if not text[-1:].isdigit()}).values()):
         return False
     written = as_text(frame[name])
     steps = written.map(steps_of(written.dropna().unique()))

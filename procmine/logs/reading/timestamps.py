@@ -9,6 +9,7 @@ __all__ = ['Times', 'parse_times']
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC
 from typing import NamedTuple
 
 import numpy as np
@@ -173,12 +174,13 @@ def parse_times(
     if column.dtype.kind == "M" and not isinstance(column.dtype, pd.ArrowDtype):
         return Times(column.dt.tz_convert("UTC") if column.dt.tz else column.dt.tz_localize("UTC"), dayfirst)
     column = as_text(column)
-    text = pa.array(column)
+    text = arrow_text(column)
     for unit, zone in (("us", None), ("us", "UTC"), ("ns", None), ("ns", "UTC")):
         # Arrow reads ISO 8601 ten times as fast, but is slow to fail, so it tries a few values first.
         with suppress(pa.ArrowInvalid):
             text[:100].cast(pa.timestamp(unit, zone))
-            times = text.cast(pa.timestamp(unit, zone)).cast(pa.timestamp(unit, "UTC"))
-            return Times(times.to_pandas().set_axis(column.index), dayfirst)
+            ticks = text.cast(pa.timestamp(unit, zone)).to_numpy(zero_copy_only=False).astype(np.int64)
+            times = pd.DatetimeIndex(ticks, dtype=pd.DatetimeTZDtype(unit, UTC))
+            return Times(pd.Series(times.array, column.index, copy=False), dayfirst)
     found = _from_text(column.dropna().str.strip(), dayfirst)
     return found._replace(values=found.values.reindex(column.index))

@@ -20,7 +20,7 @@ from ..limits import require_within
 from .table import FLATTEN, Table, unique_names
 from .tags import Tags
 from .timestamps import parse_times
-from ..values import among, as_text, quoted, typed
+from ..values import TEXT, arrow_text, as_text, is_blank, quoted, typed, without
 
 # %% ../../../nbs/logs/reading/xes.ipynb #3f54f985
 _SIMPLE = {"string", "id", "int", "float", "boolean", "date"}
@@ -41,11 +41,11 @@ def _declared(column: pd.Series, types: set[str]) -> pd.Series:
     "The column in the type that the file declares, or as text if its values do not have that type."
     with suppress(ValueError):
         if types == {"date"}:
-            times = parse_times(column.mask(column == ""))
+            times = parse_times(without(column, [""]))
             return column if times.notes else times.values  # As text, it is read again and its notes reach the log.
         if types <= {"int", "float"}:
             kind = "int64" if types == {"int"} and not column.hasnans else "float64"
-            return column.mask(column == "").astype(f"{kind}[pyarrow]").astype(kind)
+            return pd.Series(arrow_text(without(column, [""])).cast(kind).to_numpy(zero_copy_only=False))
         if types == {"boolean"}:
             return typed(column.replace({"1": "true", "0": "false"}).to_frame("flag"), ["flag"], [])["flag"]
     return column
@@ -66,7 +66,7 @@ def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str, named: 
     others: dict[int, dict[str, str]] = defaultdict(dict)
     # A key's rank among the used keys fits 16 bits, which numpy sorts in linear time.
     order = np.argsort(np.cumsum(counts > 0).astype(np.int16)[column_of][form], kind="stable")
-    values, columns = pd.Series(tags.values, dtype="str").array, {}
+    values, columns = pd.array(tags.values, TEXT), {}
     for key, end, count in zip(keys, np.cumsum(counts), counts, strict=True):
         if key is None or not count:
             continue
@@ -80,7 +80,7 @@ def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str, named: 
         column = pd.Series(values.take(positions, allow_fill=True), copy=False)
         types = {tags.forms[code].name for code in np.flatnonzero(np.bincount(form[cells]))}
         if "float" in types:  # pm4py writes a missing value of any type as this float.
-            column = column.mask(among(column, ["nan", "NaN"]))
+            column = without(column, ["nan", "NaN"])
         columns[prefix + key] = column if prefix + key in (CASE, ACTIVITY, RESOURCE) else _declared(column, types)
     if others:
         columns[prefix + _OTHERS] = pd.Series(others, pd.RangeIndex(height), object)
@@ -95,7 +95,7 @@ def trace_table(
 ) -> Table:
     "Join events to the attributes of their traces."
     ids = as_text(traces[CASE]) if CASE in traces else pd.Series(index=traces.index, dtype="str")
-    if (nameless := ids.isna() | (ids.str.strip() == "")).any():
+    if (nameless := is_blank(ids)).any():
         notes.append(f"Traces without a name were numbered by their position: {nameless.sum():,}.")
         ids = ids.mask(nameless, as_text(pd.Series(traces.index + 1)))
     if (repeats := ids.duplicated()).any():
@@ -106,8 +106,8 @@ def trace_table(
     traces = traces.assign(**{CASE: ids})
     sizes = np.bincount(trace_of, minlength=len(traces))
     require_within("empty cells", sum(sizes[np.asarray(column.isna())].sum() for _, column in traces.items()))
-    own = events.drop(columns=traces.columns, errors="ignore")
-    frame = pd.concat([own, traces.take(trace_of).set_axis(events.index)], axis=1)
+    own = {name: column for name, column in events.items() if name not in traces}
+    frame = pd.DataFrame(own | dict(traces.take(trace_of).set_axis(events.index).items()), copy=False)
     frame.index = pd.RangeIndex(1, len(frame) + 1, name="event")
     return Table(frame, notes, empty_cases=traces[sizes == 0])
 
