@@ -59,12 +59,15 @@ def _read_archive(archive: ZipFile, path: FilePath) -> Any:
     return Decoder(arrays, version).decode(json.loads(archive.read("state.json")))
 
 
-def load(path: FilePath) -> Any:
+def load(
+    path: FilePath,
+    kind: type = object,  # Refuse a file that holds anything else
+) -> Any:
     "Load what `save` wrote."
     file = existing_file(path)
     try:
         with ZipFile(file) as archive:
-            return _read_archive(archive, path)
+            model = _read_archive(archive, path)
     except InputError:
         raise
     except Exception as error:  # Damage can surface anywhere between zlib and a model's own state.
@@ -72,3 +75,8 @@ def load(path: FilePath) -> Any:
             f"{path}: damaged, or not written by procmine.save ({type(error).__name__}: {error}). "
             "Restore a copy, or fit the model again."
         ) from error
+    if not isinstance(model, kind):
+        raise InputError(
+            f"{path}: holds a {type(model).__name__}, and this job needs a {kind.__name__}. Name another file."
+        )
+    return model
