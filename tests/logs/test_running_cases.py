@@ -68,6 +68,12 @@ def test_a_log_like_clockwork_is_finished(count, apart, traces):
     assert read_log(pd.DataFrame(rows, columns=["case", "activity", "timestamp"])).finished.mean() > 0.95
 
 
+def test_a_case_runs_up_to_the_day_of_a_fixed_deadline():
+    rows = [(day, step, BEGIN + (day + 30 * turn) * DAY) for day in range(400) for turn, step in enumerate("abc")]
+    log = read_log(pd.DataFrame(rows, columns=["case", "activity", "timestamp"])).until(BEGIN + 300 * DAY)
+    assert log.finished.tolist() == [len(trace) == 3 for trace in log.traces]
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_odd_logs_leave_cases_to_learn_from(seed):
     random = np.random.default_rng(seed)

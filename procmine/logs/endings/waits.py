@@ -49,7 +49,8 @@ class Waits:
         seen, watched = _histograms(activities[followed], waits, count), _histograms(activities, ages, count)
         overall = _corrected(seen.sum(axis=0), watched.sum(axis=0))
         counts = np.array(list(map(_corrected, seen, watched))) + overall / overall.sum()  # One more, of any activity
-        self._shares = np.cumsum(counts, axis=1) / counts.sum(axis=1, keepdims=True)
+        # A wait in the time's own bin may be a little longer, so it is not over yet.
+        self._shares = (np.cumsum(counts, axis=1) - counts) / counts.sum(axis=1, keepdims=True)
 
     def over_by(self, activity: int, seconds: np.ndarray) -> np.ndarray:
         "The share of the waits after an activity that are over within the given times. It stays below 1."
