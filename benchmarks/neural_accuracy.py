@@ -2,7 +2,7 @@
 
     python -m benchmarks.neural_accuracy [METHOD ...] [--store FOLDER] [--stored]
 
-Every method has its default settings on every stream. All runs take about 25 CPU minutes, first seeds first. Each is
+Every method has its default settings on every stream. All runs take about 20 CPU minutes, first seeds first. Each is
 kept in the store, so an interrupted benchmark resumes. With --stored nothing is run, and what is there is published.
 """
 
