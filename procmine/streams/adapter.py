@@ -95,10 +95,7 @@ def make_predictor(
 
 def load_predictor(path: FilePath) -> Predictor:
     "Load a saved stream predictor, and refuse any other kind of model."
-    predictor = load(path)
-    if not isinstance(predictor, Predictor):
-        raise InputError(f"{path}: holds a {type(predictor).__name__}. Name the predictor.procmine of a stream run.")
-    return predictor
+    return load(path, Predictor)
 
 # %% ../../nbs/streams/adapter.ipynb #6ac82c0c
 DEFAULT_METHODS = ("ContextMixer", "BackoffNGram")
