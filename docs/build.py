@@ -25,21 +25,39 @@ PROJECT, SITE = ROOT / "_proc", ROOT / "_docs"
 WORKERS = min(os.cpu_count() or 1, 8)
 
 
+def section_of(name: Path) -> tuple[str, ...]:
+    """Where the sidebar lists a notebook that _quarto.yml does not name."""
+    has_parameters = '"parameters"' in (NOTEBOOKS / name).read_text(encoding="utf-8").split()
+    if name.parts[0] == "guides":
+        return ("Results in detail",)
+    if name.stem == "explorer":
+        return ("Explorers",)
+    if has_parameters:
+        return ("Pipelines",) if name.parts[0] == "pipelines" else ("Methods", name.parts[0])
+    return "Building blocks", name.parent.as_posix()
+
+
+def sections(places: dict[Path, tuple[str, ...]]) -> list:
+    inner: dict[str, dict] = {}
+    for name, place in places.items():
+        if place:
+            inner.setdefault(place[0], {})[name] = place[1:]
+    pages = [name.as_posix() for name, place in places.items() if not place]
+    return pages + [{"section": title, "contents": sections(inner[title])} for title in sorted(inner)]
+
+
 def write_project(names: list[Path]) -> None:
-    """Everything but the pages. A notebook that the sidebar does not name is listed as a building block."""
+    """Everything but the pages."""
     shutil.copytree(NOTEBOOKS / "images", PROJECT / "images", dirs_exist_ok=True)
     for file in ("docs/styles.css", "CHANGELOG.md"):
         shutil.copy(ROOT / file, PROJECT)
     text = (ROOT / "docs/_quarto.yml").read_text(encoding="utf-8")
-    settings, folders = yaml.safe_load(text), {}
+    settings = yaml.safe_load(text)
     for file in settings["project"]["resources"]:
         (PROJECT / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / file, PROJECT / file)
-    for name in names:
-        if name.as_posix() not in text.split():
-            folders.setdefault(name.parent.as_posix(), []).append(name.as_posix())
-    blocks = [{"section": folder, "contents": pages} for folder, pages in folders.items()]
-    settings["website"]["sidebar"]["contents"].append({"section": "Building blocks", "contents": blocks})
+    others = sections({name: section_of(name) for name in names if name.as_posix() not in text.split()})
+    settings["website"]["sidebar"]["contents"] += others[1:] + others[:1]  # The building blocks come last.
     (PROJECT / "_quarto.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
 
 
