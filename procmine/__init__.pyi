@@ -64,6 +64,7 @@ from .sequences.controls import what_if as what_if
 from .sequences.explorer import SequenceExplorer as SequenceExplorer
 from .sequences.flowminer.flowminer import FlowMiner as FlowMiner
 from .sequences.graph.graph import EventFlowGraph as EventFlowGraph
+from .sequences.predictor import SequencePredictor as SequencePredictor
 from .sequences.report import sequence_report as sequence_report
 from .sequences.rules.ant_miner import CAntMinerPB as CAntMinerPB
 from .sequences.rules.classy import CLASSY as CLASSY
