@@ -54,6 +54,7 @@ EXPORTS = {
     "clock on Excel's first day": table("case,activity,Date,Time", "{0},{1},{2:%F},1899-12-30 {2:%X}"),
     "midnight beside a clock": table("case,activity,Date,Time", "{0},{1},{2:%m/%d/%Y} 12:00:00 AM,{2:%X}"),
     "short midnight": table("case,activity,Date,Time", "{0},{1},{2:%m/%d/%Y} 0:00,{2:%X}"),
+    "clock as a float": table("case,activity,UDATE,UTIME", "{0},{1},{2:%F},{2.hour}{2:%M%S}.0"),
     "OData": table("case,activity,CreationDate,CreationTime", "{0},{1},{2:%F},{2:PT%HH%MM%SS}"),
     "Jira": table("Issue key,Issue id,To status,Changed", "{0},90{0},{1},{2:%d/%b/%y %I:%M:%S %p}"),
     "two languages": table("_CASE_KEY,ACTIVITY_EN,ACTIVITY_DE,EVENTTIME", "{0},{1},de {1},{2}"),
@@ -96,6 +97,14 @@ def test_an_end_that_stands_for_none_is_empty(read, never):
     log = read(content)
     assert log.stream["time:timestamp"].dt.strftime("%F %T").tolist() == TIMES
     assert any("placed at their start: 1" in note for note in log.notes)
+
+
+@pytest.mark.parametrize("unit", [1, pd.Timedelta(days=1)])
+def test_a_clock_may_be_the_time_since_midnight(unit):
+    frame = pd.DataFrame(ROWS, columns=["case", "activity", "Date"])
+    days = frame["Date"].dt.normalize()
+    log = read_log(frame.assign(Date=days, Time=(frame["Date"] - days) / unit))
+    assert log.stream["time:timestamp"].dt.strftime("%F %T").tolist() == TIMES
 
 
 def test_stand_ins_in_the_only_column_of_times(read):
@@ -265,6 +274,12 @@ def test_columns_that_mark_the_running_cases_stay_out(told):
     ]
     log = read_log(pd.DataFrame(rows), end_activities=told)
     assert (log.cases.columns.tolist(), log.left_out.index.tolist()) == (["Serial no", "Tier"], ["active", "Rating"])
+
+
+def test_an_attribute_that_decides_how_far_a_case_goes_stays_in():
+    levels = [min(case % 5, 2) + 1 for case in range(100)]
+    rows = [(case, f"Sign {step}", f"tier {level}") for case, level in enumerate(levels) for step in range(level)]
+    assert read_log(pd.DataFrame(rows, columns=["case", "activity", "Size"])).cases.columns.tolist() == ["Size"]
 
 
 def test_a_repeat_of_the_first_activity_fills_no_gap(read):

@@ -133,6 +133,7 @@ def test_a_task_stands_for_any_of_its_names_or_for_none():
 
 def test_a_woped_task_that_joins_and_splits_occurs_once(tmp_path):
     operator = '<name><text>Sort</text></name><toolspecific><operator id="t"/></toolspecific>'
+    operator += '<toolspecific><transitionResource roleName="Clerk"/></toolspecific>'
     steps = [f'<transition id="{key}">{operator}</transition>' for key in "wxyz"]
     steps += [f'<transition id="{key}"><name><text>{key}</text></name></transition>' for key in "abcd"]
     places = ['<place id="0"><initialMarking><text>1</text></initialMarking></place>']
@@ -143,6 +144,7 @@ def test_a_woped_task_that_joins_and_splits_occurs_once(tmp_path):
     model = read_model(tmp_path / "net.pnml")
     assert allows(to_petri_net(model), ["b", "Sort", "c"]) and model.exclusive.loc["t", "t"]
     assert model.succession.loc["t"].sum() == 2 and not model.notes
+    assert model.activities["lane"].tolist() == ["Clerk", "", "", "", ""]
 
 
 @pytest.mark.parametrize("name", ["north.bpmn", "south.bpmn", "central.bpmn", "east.pnml"])

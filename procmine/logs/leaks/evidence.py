@@ -46,9 +46,9 @@ def _is_absent(values: pd.Series) -> np.ndarray:
     return np.asarray(values.isna() | as_text(values).str.lower().isin(words))
 
 
-def _association(one: np.ndarray, other: float, both: np.ndarray) -> float:
-    "The strongest correlation of any of some marks with another, from the shares of cases that have them."
-    return float((np.abs(both - one * other) / np.sqrt(one * (1 - one) * other * (1 - other)).clip(1e-9)).max())
+def _correlations(one: np.ndarray, other: float, both: np.ndarray) -> np.ndarray:
+    "How each of some marks goes with another, from the shares of cases that have them."
+    return np.asarray((both - one * other) / np.sqrt(one * (1 - one) * other * (1 - other)).clip(1e-9))
 
 
 def _beyond_chance(cases: int) -> float:
@@ -92,7 +92,7 @@ class Evidence:
         codes = values.factorize()[0] + 1
         shares = np.bincount(codes) / len(codes)
         return any(
-            _association(shares, running.mean(), np.bincount(codes, running) / len(codes)) > _NEAR_IDENTITY
+            _correlations(shares, running.mean(), np.bincount(codes, running) / len(codes)).max() > _NEAR_IDENTITY
             for running in self._running
         )
 
@@ -155,7 +155,7 @@ class Evidence:
             np.unique((self.rows[ACTIVITY].factorize()[0] + 1) * len(absent) + self.case), len(absent)
         )
         shares, both = np.bincount(steps) / len(absent), np.bincount(steps, absent[cases]) / len(absent)
-        return _association(shares, absent.mean(), both) > _beyond_chance(len(absent))
+        return bool(np.abs(_correlations(shares, absent.mean(), both)).max() > _beyond_chance(len(absent)))
 
     def _growing_series(self, columns: dict[str, pd.Series]) -> list[str]:
         series = defaultdict(list)

@@ -108,27 +108,37 @@ def _stem(name: str, words: str) -> str:
 MIDNIGHT = r"[ T](0?0:00(:00.*)?|12:00(:00\S*)? ?[Aa][Mm])$"
 # Excel and databases give a time of day the first date that they know. OData writes it as PT08H05M00S.
 _WRAPPED_CLOCK = r"^(?:(?:1899-12-3[01]|1900-01-01|1970-01-01)[ T](.*)|PT(\d\d)H(\d\d)M(\d\d)S)$"
+_WHOLE, _SHARE_OF_A_DAY = r"\d+(\.0)?", r"0([.,]\d+)?"
 
 
 def as_clocks(column: pd.Series) -> pd.Series:
     "Times of day as text, with colons and with the leading zeros that a number loses."
+    if column.dtype.kind == "m":  # MySQL's drivers give the time since midnight.
+        return as_text(column).str.removeprefix("0 days ")
     text = as_text(column)
-    if any(re.match(_WRAPPED_CLOCK, clock) for clock in first_values(text)):
+    if _all_match(_WRAPPED_CLOCK, column):
         text = text.str.replace(_WRAPPED_CLOCK, r"\1\2\3\4", regex=True)
-    if not all(map(str.isdigit, first_values(text))):
+    elif _all_match(_SHARE_OF_A_DAY, column) and not _all_match(_WHOLE, column):
+        shares = pd.to_numeric(text.str.replace(",", "."), errors="coerce").where(lambda share: share.between(0, 1))
+        return pd.to_datetime((shares * 86_400).round().clip(0, 86_399), unit="s").dt.strftime("%H:%M:%S").fillna(text)
+    if not _all_match(_WHOLE, text):
         return text
+    text = text.str.removesuffix(".0")
     digits = text.str.zfill(6 if text.str.len().max() > 4 else 4).str.pad(6, "right", "0")
     return digits.str[:2] + ":" + digits.str[2:4] + ":" + digits.str[4:]
 
 
+def _all_match(pattern: str, column: pd.Series) -> bool:
+    return {bool(re.fullmatch(pattern, text)) for text in first_values(column)} == {True}
+
+
 def _holds_clocks(column: pd.Series, as_numbers: bool = False) -> bool:
-    clocks = first_values(column)
-    if as_numbers and clocks and all(map(str.isdigit, clocks)):
-        valid = as_clocks(column).dropna().str.fullmatch(r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d|24:00:00")
-        return bool(valid.all() and as_text(column).str.len().max() >= 4)
-    if clocks and all(re.match(_WRAPPED_CLOCK, clock) for clock in clocks):
-        return not all(re.search(MIDNIGHT, clock) for clock in clocks)
-    return bool(clocks) and all(re.fullmatch(r"\d\d?:\d\d\S*( ?\D{1,4})?", clock) for clock in clocks)
+    if as_numbers and (column.dtype.kind == "m" or _all_match(f"{_WHOLE}|{_SHARE_OF_A_DAY}", column)):
+        valid = as_clocks(column).dropna().str.fullmatch(r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?|24:00:00")
+        return bool(valid.all() and as_text(column).str.removesuffix(".0").str.len().max() >= 4)
+    if _all_match(_WRAPPED_CLOCK, column):
+        return not _all_match(f".*{MIDNIGHT}", column)
+    return _all_match(r"\d\d?:\d\d\S*( ?\D{1,4})?", column)
 
 
 def _is_mostly_under_an_hour(column: pd.Series) -> bool:

@@ -48,6 +48,7 @@ class Step(NamedTuple):
     label: str  # Empty if it is silent
     task: str = ""  # The id of the task, if several transitions make it up
     begins: bool = True  # False if it only continues its task
+    lane: str = ""
 
 
 _SIDES = {"read": ["takes", "gives"], "reset": ["reset"], "inhibitor": ["inhibitor"]}
@@ -122,7 +123,8 @@ def net_outline(
     "The activities and arrows of a Petri net, and the way to its order."
     node = {key: step.task or key for key, step in steps.items()}
     labels = _without_placeholders({node[key]: step.label for key, step in steps.items() if step.begins})
-    activities = {key: Activity(label) for key, label in labels.items() if label}
+    lanes = {node[key]: step.lane for key, step in steps.items() if step.lane}
+    activities = {key: Activity(label, lane=lanes.get(key, "")) for key, label in labels.items() if label}
     require_at_most(MAX_ACTIVITIES, len(activities), "activities")
     require_at_most(MAX_NODES, len(steps), "nodes")
     require_at_most(MAX_ARROWS, len(arcs), "arrows")
@@ -167,6 +169,10 @@ def _label(transition: Element) -> str:
     return "" if hidden or transition.get("invisible") == "true" else _annotation(transition, "name")
 
 
+def _role(transition: Element) -> str:
+    return next((clean(found.get("roleName")) for found in transition.iter("{*}transitionResource")), "")
+
+
 def _arc(element: Element, nodes: dict[str, Element]) -> Arc:
     ends = []
     for end in ("source", "target"):
@@ -208,7 +214,9 @@ def _steps(transitions: dict[str, Element], arcs: list[Arc]) -> dict[str, Step]:
         before[arc.target].add(tasks.get(arc.source))
         after[arc.source].add(tasks.get(arc.target))
     inner = {arc.target for arc in arcs if before[arc.source] == after[arc.source] == {tasks.get(arc.target, "")}}
-    return {key: Step(_label(node), tasks.get(key, ""), key not in inner) for key, node in transitions.items()}
+    return {
+        key: Step(_label(node), tasks.get(key, ""), key not in inner, _role(node)) for key, node in transitions.items()
+    }
 
 
 def pnml_outline(root: Element) -> Outline:

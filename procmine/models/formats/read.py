@@ -32,6 +32,7 @@ _LOG_SUFFIXES = {".xes", ".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xls", ".
 _EXPORT = "Open the model in the tool that drew it, and export it as BPMN 2.0 XML, PNML or EPML."
 _NO_MODELS = {
     rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|RIFF....WEBP|(<[?!][^>]*>\s*)*<svg": f"a picture. {_EXPORT}",
+    rb'\s*\{\s*"': f"JSON. {_EXPORT}",
     rb"%PDF-": f"a PDF document, which holds only a picture of the model. {_EXPORT}",
 }
 _PACKED_MODEL = re.compile(r"\.(bpmn2?|pnml|epml|xml)(\.(gz|bz2|xz))?$", re.IGNORECASE)
