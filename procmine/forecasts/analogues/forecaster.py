@@ -21,9 +21,9 @@ from .forest import Forest
 from .library import INSTANT, Library
 from .paths import likeliest_paths
 from .pools import Analogues
-from .times import cautious_times, quantiles
+from .times import cautious_times, time_and_interval
 from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
-from ..predictor import LEVELS, TIMES, CaseForecaster, describe_cases, require_count, running_at
+from ..predictor import TIMES, CaseForecaster, describe_cases, require_count, running_at
 from ..prefixes import DAY, END, case_ids, durations, export_time, seconds
 from ...logs.log import EventLog
 from ...logs.values import cell_text
@@ -110,7 +110,7 @@ class Forecaster(CaseForecaster):
     def _times(self, drawn: _Drawn, asked: pd.DataFrame) -> np.ndarray:
         over = np.where(asked["idle"] > 0, drawn.over, drawn.over >= _SURE)
         return self._on_calendar(
-            (asked["time"] + asked["idle"]).to_numpy()[:, None], quantiles(drawn.times, over, LEVELS)
+            (asked["time"] + asked["idle"]).to_numpy()[:, None], time_and_interval(drawn.times, over)
         )
 
     def _batches(self, log: EventLog, asked: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -187,7 +187,8 @@ class Forecaster(CaseForecaster):
         variants = pd.DataFrame(np.repeat(own.to_numpy(), 1 + len(names) * len(peers), axis=0), columns=own.columns)
         for place, name in enumerate(names):
             variants.loc[1 + place * len(peers) : (place + 1) * len(peers), name] = peers[name].to_numpy()
-        central = np.median(self._draw(variants, asked.iloc[[0] * len(variants)].assign(idle=0.0)).times, axis=1)
+        times = self._draw(variants, asked.iloc[[0] * len(variants)].assign(idle=0.0)).times
+        central = time_and_interval(times, np.zeros(len(times)))[:, 0]
         effects = pd.Series(central[0] - central[1:].reshape(len(names), -1).mean(axis=1), names)
         effects = effects[effects.abs() > 0.05 * central[0]].sort_values(key=abs, ascending=False)[:count]
         columns = {

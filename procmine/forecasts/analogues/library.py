@@ -38,7 +38,10 @@ class Library:
     def pools(self, leaves: list[tuple[np.ndarray, np.ndarray]]) -> Pools:
         "The pools of these prefixes, given the rows that each tree holds and their leaves."
         observed = np.arange(1, self.size + 1) < self.stops[self.case]
-        return Pools(self.activity[: self.size], self.wait, observed, leaves)
+        activity, complete = self.activity[: self.size], observed & (self.tail_of[self.case] == 0)
+        # A wait past all experience goes on like a finished case, if there are a few, lest guesses pile up.
+        lenders = complete | (observed & (np.bincount(activity, complete) < 5)[activity])
+        return Pools(activity, self.wait, lenders, leaves)
 
     def complete(self, pools: Pools, leaves: np.ndarray, random: np.random.Generator) -> None:
         "Draw the tails anew, given the leaves of the running cases' last prefixes."

@@ -33,12 +33,12 @@ class Pools:
     One integer holds all three. The waits are given as ranks, and a case's end is an endless wait."""
 
     def __init__(
-        self, activity: np.ndarray, wait: np.ndarray, observed: np.ndarray, leaves: list[tuple[np.ndarray, np.ndarray]]
+        self, activity: np.ndarray, wait: np.ndarray, lenders: np.ndarray, leaves: list[tuple[np.ndarray, np.ndarray]]
     ) -> None:
         self.by_wait = np.argsort(wait, kind="stable")
         self.waits, self.width = wait[self.by_wait], int(activity.max()) + 2
         rank = np.argsort(self.by_wait)
-        pools = [*leaves, (np.arange(len(wait)), 0), (np.flatnonzero(observed), 0)]
+        pools = [*leaves, (np.arange(len(wait)), 0), (np.flatnonzero(lenders), 0)]
         keys = [np.sort(self._cell(leaf, activity[rows]) + rank[rows]) for rows, leaf in pools]
         self.keys, self.bounds = np.concatenate(keys), np.cumsum([0, *map(len, keys)])
 
