@@ -22,7 +22,7 @@ from ..logs.values import as_text
 # %% ../../nbs/forecasts/attributes.ipynb #0e825438
 _MOST_COLUMNS, _MOST_VALUES, _FEWEST_CASES = 60, 200, 5
 _CLOSURE = re.compile(
-    r"status|state$|^(is)?clos(e|ing|ure)|resol(ved|ution)|outcome|reopen|reassign|madesla|^(is)?active$"
+    r"status|state$|^(is)?(clos(e|ing|ure)|cancel)|resol(ved|ution)|outcome|reopen|reassign|madesla|^(is)?active$"
 )
 
 
@@ -88,6 +88,13 @@ def _foretells(attribute: Attribute, values: np.ndarray, past: pd.DataFrame) -> 
     return bool(ranks.iloc[:2].abs().max() > 0.98)
 
 
+def _is_of_the_case(codes: np.ndarray, case: np.ndarray) -> bool:
+    "Whether nearly every case that has a value has it from its first event on, and no other."
+    first = codes[np.diff(case, prepend=-1) != 0]
+    changing = np.unique(case[(codes >= 0) & (codes != first[case])])
+    return len(changing) <= 0.05 * np.count_nonzero(first >= 0)
+
+
 def _candidate(log: EventLog, name: str, case: np.ndarray) -> Attribute | None:
     column, label = log.events[name], _label(log, name)
     if column.dtype.kind in "Mm" or (
@@ -95,8 +102,9 @@ def _candidate(log: EventLog, name: str, case: np.ndarray) -> Attribute | None:
     ):
         return None
     codes = column.factorize()[0]
-    changes = (np.diff(codes) != 0) & (np.diff(case) == 0)
-    of_case = not changes.any() and name != RESOURCE
+    of_case = name != RESOURCE and _is_of_the_case(codes, case)
+    if column.dtype.kind in "iu" and codes.max() >= max(0.8 * len(codes), case[-1] + 1):  # It numbers the events.
+        return None
     known = next((each for each in (label, name) if each in log.cases), None)
     if of_case and known is None:
         return None

@@ -17,11 +17,12 @@ from ..core.exploring.base import Explorer, Tabs
 from ..core.exploring.inputs import FilePicker, MethodChoice, MethodPicker, offer
 from ..core.exploring.jobs import Progress
 from ..core.report import Report
+from ..core.saving import load
 from ..core.widgets import Controls, reveal
 from .cases import readable_cases, reasons
 from .predictor import CaseForecaster
 from .prefixes import END
-from .report import forecast_report, log_for, saved_forecaster
+from .report import forecast_report, log_for
 from ..logs.columns import ACTIVITY
 from ..logs.log import EventLog
 from ..logs.picker import LogPicker
@@ -93,7 +94,7 @@ class ForecastExplorer(Explorer):
         progress("Reading")
         events, asked = self.picker.read(log), {name: value for name, value in question.items() if value}
         progress("Forecasting")
-        source = {"model": saved_forecaster(model)} if model else {"method": list(method.make())}
+        source = {"model": load(model, CaseForecaster)} if model else {"method": list(method.make())}
         report = forecast_report(events, backtests=backtests, progress=progress, **source | asked)
         fitted, cases = report.models["model"], report.tables["running_cases"]
         return report, {"One case": one_case(fitted, log_for(fitted, events, asked.get("as_of")), cases)} if len(

@@ -146,6 +146,8 @@ def test_columns_with_hindsight_are_not_read(shop, log):
         code=by_case["activity"].transform("last").str[0].where(done),
         phase=done.map({True: "archive", False: "desk"}),
         togo=days(by_case["timestamp"].transform("max") - shop["timestamp"]),
+        serial=by_case.ngroup() * 50 + by_case.cumcount(ascending=False),
+        iscancelled=by_case["activity"].transform("last").eq("Return unrepaired").where(by_case.cumcount() == 0),
         routed=by_case["activity"].shift(-1),
     )
     leaky = read_log(leaky, end_activities=log.end_activities)
