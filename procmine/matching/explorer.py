@@ -63,7 +63,7 @@ class MatchingExplorer(Explorer):
         if not (folder / "source.procmine").exists() or self.inputs["method"].names_a_module:
             return {}
         models = [
-            read_model(**picker.value) if picker.file.value else load(folder / f"{side}.procmine")
+            read_model(**picker.value) if picker.file.value else load(folder / f"{side}.procmine", ProcessModel)
             for side, picker in [("source", self.inputs["source"]), ("target", self.inputs["target"])]
         ]
         answers = self.inputs["answers"].resumed(folder)
@@ -72,7 +72,7 @@ class MatchingExplorer(Explorer):
 
 def _report(review: Review) -> Report:
     "With all that it takes to go on, also where the files that it was made from are gone."
-    report = matching_report(review.matching, review.method, decisions=review.decisions)
+    report = matching_report(review.settled(), review.method, decisions=review.decisions)
     report.models |= dict(zip(["source", "target"], review.models, strict=True))
     report.tables["answers"] = answers_on(review.answers, [model.name for model in review.models])
     return report

@@ -6,6 +6,7 @@
 __all__ = ['ModelPicker', 'MatcherPicker', 'AnswersPicker', 'answers_on', 'Search']
 
 # %% ../../nbs/matching/pickers.ipynb #913da325
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from ..core.files import write_table
 from ..core.widgets import Panel, reveal, row
 from ..logs.log import EventLog
 from ..logs.picker import LogPicker
-from .answers import Answers
+from .answers import COLUMNS, Answers
 from .collections.search import ModelIndex
 from .folders import files_in, is_model_file
 from .learned.embedding import DEFAULT_MODEL, MULTILINGUAL_MODEL
@@ -70,11 +71,17 @@ class AnswersPicker(FilePicker):
         super().__init__("Decisions", "out/answers.csv", required=True, written=True)
 
     def resumed(self, folder: Path) -> Answers:
-        "The answers to go on with from a saved folder: the file's, or if that is gone, the folder's in a new file."
-        if not (self.value and self.value.exists()):
-            kept = folder.with_name(f"{folder.name}-answers.csv")
+        "The answers to go on with: the file's if it carries on the folder's, or else the folder's in a file beside it."
+        saved = Answers(folder / "answers.csv").table
+
+        def carries_on(file: Path) -> bool:
+            return saved.empty or not saved[COLUMNS].merge(Answers(file).table[COLUMNS]).empty
+
+        if not (self.value and carries_on(self.value)):
+            beside = (folder.with_name(f"{folder.name}-answers{f'-{n}' * (n > 1)}.csv") for n in count(1))
+            kept = next(file for file in beside if not file.exists() or carries_on(file))
             if not kept.exists():
-                write_table(kept, Answers(folder / "answers.csv").table)
+                write_table(kept, saved)
             self.choose(kept)
         return Answers(self.value)
 

@@ -63,7 +63,7 @@ class Review(widgets.VBox):
         target: ProcessModel,
         *,
         answers: FilePath | Answers | None = None,  # A CSV file that keeps the decisions, and may hold earlier ones
-        on_change: Callable[["Review"], Any] = lambda review: None,  # Called when `matching` is new
+        on_change: Callable[["Review"], Any] = lambda review: None,  # Called after each decision
     ) -> None:
         self.method, self.models, self._on_change = method, (source, target), on_change
         self.answers = answers if isinstance(answers, Answers) else Answers(answers)
@@ -83,7 +83,7 @@ class Review(widgets.VBox):
         buttons, choice = row(*verdicts, self.next_button), row(self.source, self.target)
         super().__init__([self.tally, self.listing, buttons, choice, self.context, self.job, self.panel])
         self._listing_changes = False
-        self._take(self._solved(self.decisions), first=True)
+        self._take(self._solved(self.decisions))
         for button, verdict in verdicts.items():
             button.on_click(lambda _, verdict=verdict: self._decide(verdict))
         self.next_button.on_click(lambda _: self._move_on())
@@ -104,17 +104,20 @@ class Review(widgets.VBox):
     def rejected(self) -> list[Pair]:
         return [pair for pair, verdict in self.decisions.items() if not verdict]
 
-    def _solved(self, decisions: dict[Pair, bool]) -> tuple[Matching, Any]:
+    def settled(self) -> Matching:
+        "`matching`, solved again if it lags behind the decisions, as after Stop or an edit of their file."
+        decisions = self.decisions
+        return self.matching if decisions == self._solved_for else self._solved(decisions)[0]
+
+    def _solved(self, decisions: dict[Pair, bool]) -> tuple[Matching, Any, dict[Pair, bool]]:
         accepted, rejected = ([pair for pair in decisions if decisions[pair] is verdict] for verdict in (True, False))
         matching = self.method.match(*self.models, accepted=accepted, rejected=rejected)
-        return matching, draw_matching(*self.models, matching.pairs)
+        return matching, draw_matching(*self.models, matching.pairs), decisions
 
-    def _take(self, solved: tuple[Matching, Any], first: bool = False) -> None:
-        self.matching, picture = solved
+    def _take(self, solved: tuple[Matching, Any, dict[Pair, bool]]) -> None:
+        self.matching, picture, self._solved_for = solved
         self.panel.show(picture)
-        self._choose(None if first else self.listing.value)
-        if not first:
-            self._on_change(self)
+        self._choose(self.listing.value)
 
     def _decide(self, verdict: bool | None) -> None:
         pair = self.listing.value
@@ -126,6 +129,7 @@ class Review(widgets.VBox):
             self.job.message.show(notice(f"The decision was not taken. {error}"))
             return
         self._choose(pair)
+        self._on_change(self)
         decisions = self.decisions
         self.job.start(lambda _: self._solved(decisions), self._take, "Solving again")
 
@@ -149,7 +153,9 @@ class Review(widgets.VBox):
         def place(pair: Pair) -> tuple[int, int]:
             return places[0][pair[0]], places[1][pair[1]]
 
-        pair = pair or min(states, key=place, default=(self.source.value, self.target.value))
+        if not pair:  # A review begins, or goes on, at the first open pair.
+            undecided = states.keys() - self.decisions.keys()
+            pair = min(undecided or states, key=place, default=(self.source.value, self.target.value))
         states.setdefault(pair, "not matched")
         self._listing_changes = True
         with self.listing.hold_sync():

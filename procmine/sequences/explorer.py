@@ -33,13 +33,6 @@ _MIN_GAINS = [0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001
 _DETAIL = {gain: str(level) for level, gain in enumerate(_MIN_GAINS, 1)}
 
 
-def _saved_model(path: Path) -> SequencePredictor:
-    model = load(path)
-    if not isinstance(model, SequencePredictor):
-        raise InputError(f"{path}: holds a {type(model).__name__}. Name the model.procmine of a run on whole paths.")
-    return model
-
-
 class SequenceExplorer(Explorer):
     "The explorer for whole-sequence prediction."
 
@@ -120,7 +113,7 @@ class SequenceExplorer(Explorer):
         if model:
             if not new_cases["source"]:
                 raise InputError("A saved model predicts “New cases”: give a file there, or clear “Saved model”.")
-            fitted, tabs = _saved_model(model), {}
+            fitted, tabs = load(model, SequencePredictor), {}
             report = Report(f"Predicted paths for {new_cases['source'].name}")
         else:
             progress("Reading")
@@ -135,7 +128,7 @@ class SequenceExplorer(Explorer):
     def reopen(self, folder: Path) -> Tabs:
         if not (folder / "model.procmine").exists():
             return {}
-        model, hint = _saved_model(folder / "model.procmine"), Panel()
+        model, hint = load(folder / "model.procmine", SequencePredictor), Panel()
         hint.show(f"To predict new cases with this model, put {folder / 'model.procmine'} in “Saved model”.")
         try:
             cases = read_log(self.picker.read(self.picker.value), attributes=list(map(str, model.kinds_))).cases

@@ -18,9 +18,10 @@ from ..core.exploring.inputs import FilePicker, MethodChoice, MethodPicker
 from ..core.exploring.jobs import Progress
 from ..core.methods import known_methods, parse_options
 from ..core.report import Report
+from ..core.saving import load
 from ..core.widgets import Panel, reveal
 from ..logs.picker import LogPicker
-from .adapter import DEFAULT_METHODS, line_up, load_predictor
+from .adapter import DEFAULT_METHODS, line_up
 from .lookup import CaseLookup, Follower
 from .predictor import Predictor
 from .report import stream_report
@@ -102,4 +103,4 @@ class StreamExplorer(Explorer):
         if not (folder / _SAVED).exists():
             return {}
         self.inputs["model"].choose(folder / _SAVED)
-        return {"Look up a case": CaseLookup(load_predictor(folder / _SAVED))}
+        return {"Look up a case": CaseLookup(load(folder / _SAVED, Predictor))}

@@ -5,7 +5,15 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from procmine import MatchingExplorer, ProcessModel, Review, SyntacticMatcher, example_path, read_alignment
+from procmine import (
+    MatchingExplorer,
+    ProcessModel,
+    Review,
+    SyntacticMatcher,
+    example_path,
+    read_alignment,
+    run_pipeline,
+)
 from procmine.matching.collections.explorer import HarmonyExplorer
 from procmine.matching.result import id_pairs
 
@@ -71,7 +79,8 @@ def test_decisions_outlast_other_models_an_edited_label_and_the_day(explorer):
     tomorrow = MatchingExplorer("syntactic")
     tomorrow.inputs["source"].file.path.value = str(north)
     tomorrow.run_button.click()
-    assert tomorrow.review.rejected == [pair] and f"{label} today" in tomorrow.review.listing.label
+    assert tomorrow.review.rejected == [pair] and f"{label} today" in tomorrow.review.listing.options[0][0]
+    assert tomorrow.review.listing.index == 1
 
 
 def test_a_saved_review_goes_on_when_nothing_but_its_folder_is_left(explorer):
@@ -86,6 +95,43 @@ def test_a_saved_review_goes_on_when_nothing_but_its_folder_is_left(explorer):
     tomorrow = MatchingExplorer()
     tomorrow.open_button.click()
     assert tomorrow.review.decisions == explorer.review.decisions and len(tomorrow.review.decisions) == 2
+
+
+def test_a_saved_review_goes_on_beside_a_file_of_other_decisions(explorer):
+    explorer.review.reject_button.click()
+    explorer.save_button.click()
+    saved = explorer.review.decisions
+    Path("out/answers.csv").unlink()
+    explorer.inputs["target"].file.path.value = "models/west.epml"
+    explorer.run_button.click()
+    explorer.review.accept_button.click()
+    others = Path("out/answers.csv").read_bytes()
+    explorer.open_button.click()
+    assert explorer.review.decisions == saved
+    explorer.review.accept_button.click()
+    explorer.open_button.click()
+    assert len(explorer.review.decisions) == 2 and Path("out/answers.csv").read_bytes() == others
+
+
+def test_a_decision_is_saved_although_solving_again_was_stopped(explorer, monkeypatch):
+    monkeypatch.setattr(explorer.review.job, "start", lambda *_: None)
+    explorer.review.reject_button.click()
+    explorer.save_button.click()
+    (pair,) = explorer.review.rejected
+    assert pair in id_pairs(read_alignment("out/match/rejected.csv")) - id_pairs(read_alignment("out/match/pairs.csv"))
+
+
+def test_a_pipelines_models_can_be_reviewed(monkeypatch, said):
+    shutil.copytree(example_path("models"), "project/models")
+    with monkeypatch.context() as patch:
+        patch.chdir("project")
+        run_pipeline("match", source="models/west.epml", target="models/north.bpmn", method="syntactic", out="out/m")
+    explorer = MatchingExplorer("equal")
+    explorer.folder.value = "project/out/m"
+    explorer.open_button.click()
+    assert "press Run" in said(explorer.job.message)
+    explorer.run_button.click()
+    assert id_pairs(explorer.review.matching) == id_pairs(read_alignment("project/out/m/pairs.csv"))
 
 
 def test_a_log_is_matched_by_chosen_columns(explorer):

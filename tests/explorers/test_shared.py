@@ -8,7 +8,7 @@ from pathlib import Path
 import ipywidgets as widgets
 
 from procmine import InputError, read_log
-from procmine.core.display import counted
+from procmine.core.display import aside, counted
 from procmine.core.exploring.base import Explorer
 from procmine.core.exploring.inputs import FilePicker
 from procmine.core.exploring.jobs import Job
@@ -149,6 +149,17 @@ def test_reading_errors_name_the_control(upload, said):
     assert read_log(**picker.value).traces["1"] == ("b+1", "a+1")
     upload(picker.file, **{"log.csv": LOG})
     assert picker.value == {"source": picker.file.value}
+
+
+def test_a_reports_notes_name_the_control_and_leave_data_alone(said):
+    def run(**_):
+        report = Report("Notes")
+        report.section("unit=1", aside("The <b>column 'unit=2' was read. Pass unit= to change that."))
+        return report
+
+    explorer = sizes(run)
+    explorer.run_button.click()
+    assert said(explorer.panel) == "Notes unit=1 The <b>column 'unit=2' was read. Set “Unit” to change that."
 
 
 def test_an_unexpected_error_says_where_it_arose(said):

@@ -10,7 +10,7 @@ import json
 import re
 import tempfile
 from collections.abc import Callable
-from html import escape
+from html import escape, unescape
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,11 @@ from ..widgets import Panel, row
 # %% ../../../nbs/core/exploring/base.ipynb #ec72fda4
 Tabs = dict[str, widgets.Widget]
 FORM_FILE = "explorer.json"
+_FROM_PIPELINE = (
+    "It is from a pipeline, whose files are now in the form. Check the rest, and press Run to work on them."
+)
+_FROM_ELSEWHERE = "It was not saved here, so the form does not show its inputs."
+_PARAGRAPH = re.compile(r'(<p(?: class="\w+")?>)([^<]*=[^<]*)')
 
 
 def free_folder(folder: Path) -> Path:
@@ -76,6 +81,17 @@ def _saved_page(folder: Path) -> Html:
     frame = 'sandbox="allow-scripts allow-downloads" allow="fullscreen *" style="width:100%;height:80vh;border:0"'
     return Html(f'<iframe {frame} srcdoc="<style>html{{background:white}}</style>{page}"></iframe>')
 
+
+def _pipeline_options(folder: Path) -> tuple[dict[str, Any], Path]:
+    "What a pipeline was given, and where it was started."
+    try:
+        options = dict(json.loads((folder / "report.ipynb").read_bytes())["metadata"]["papermill"]["parameters"])
+        out = Path(options["out"]).parts
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}, folder
+    below = out and folder.parts[-len(out) :] == out != folder.parts
+    return options, folder.parents[len(out) - 1] if below else located("")
+
 # %% ../../../nbs/core/exploring/base.ipynb #77df8514
 class Explorer(widgets.VBox):
     """Inputs, Run and Stop, the report, Save and Open.
@@ -121,7 +137,7 @@ class Explorer(widgets.VBox):
         "The last result."
         self._wait_for_tabs()
         if renewal := self._renewal:
-            self._latest = renewal()
+            self._latest = self._reworded(renewal())
             self._renewal = None if self._renewal is renewal else self._renewal
             self.panel.show(self._latest)
         return self._latest
@@ -194,9 +210,18 @@ class Explorer(widgets.VBox):
             lambda progress: self._run(progress=progress, **values), lambda got: self._take(got, state, stamp)
         )
 
+    def _reworded(self, report: Report) -> Report:
+        "Its notes name the form's controls in place of Python's arguments."
+
+        def reword(paragraph: re.Match[str]) -> str:
+            return paragraph[1] + escape(self.form.reword(unescape(paragraph[2])))
+
+        report.sections = [Html(_PARAGRAPH.sub(reword, section.markup)) for section in report.sections]
+        return report
+
     def _take(self, result: Any, state: dict[str, Any], stamp: dict[str, Any]) -> None:
         page, self.tabs = result if isinstance(result, tuple) else (result, {})
-        self._latest, self._renewal = page if isinstance(page, Report) else None, None
+        self._latest, self._renewal = self._reworded(page) if isinstance(page, Report) else None, None
         self._made_from, self._stamp = state, stamp
         self.panel.show(page)
         # A tab that is titled "Report" says where the report goes.
@@ -262,8 +287,8 @@ class Explorer(widgets.VBox):
     def _saved_state(self, folder: Path) -> dict[str, Any]:
         if not (folder / "report.html").is_file():
             raise InputError(f"{folder} holds no saved work. In “Results folder”, name one that has a report.html.")
-        if not (folder / FORM_FILE).exists():  # As after a pipeline.
-            return {}
+        if not (folder / FORM_FILE).exists():
+            return self.form.from_options(*_pipeline_options(folder))
         try:
             state = dict(json.loads((folder / FORM_FILE).read_bytes()))
         except (ValueError, TypeError):
@@ -285,7 +310,7 @@ class Explorer(widgets.VBox):
             self._take(result, self.form.state, _stamped(self.form.state))
             self.job.message.show(
                 f"Opened {folder}",
-                None if state else aside("It was not saved here, so the form does not show its inputs."),
+                None if (folder / FORM_FILE).exists() else aside(_FROM_PIPELINE if state else _FROM_ELSEWHERE),
                 notice(f"Before another run, choose again: {', '.join(lost)}.") if lost else None,
             )
 

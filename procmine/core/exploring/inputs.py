@@ -9,7 +9,7 @@ __all__ = ['FilePicker', 'Group', 'offer', 'MethodChoice', 'MethodPicker']
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -118,6 +118,16 @@ class Group(widgets.VBox):
         files = {name for name, control in self.controls() if isinstance(control, FilePicker)}
         return {name: _relative(value, folder) if name in files and value else value for name, value in state.items()}
 
+    def from_options(self, options: Mapping[str, Any], start: Path) -> dict[str, Any]:
+        "The state that a pipeline's options give, whose paths begin at `start`."
+        state = {}
+        for name, control in self.controls():
+            if not isinstance(control, FilePicker):
+                state |= {name: options[option]} if (option := name.rpartition(".")[2]) in options else {}
+            elif path := options.get(name.partition(".")[0]):
+                state[name] = start / Path(str(path)).expanduser()
+        return state
+
     def restore(self, state: Mapping[str, Any], folder: Path) -> list[str]:
         "Set the inputs to a `portable` state, and return the labels of those that cannot be."
         lost = []
@@ -150,25 +160,35 @@ class Group(widgets.VBox):
                 part.unfold(control)
 
     def explain(self, error: BaseException) -> str:
-        "An error in the words of the form: labels for Python's arguments, and names for uploaded files."
-        message, controls = explained(error), dict(self.controls())
-        files = {name: file for name, file in controls.items() if isinstance(file, FilePicker) and file.value}
+        "An error in the words of the form. The controls that it names are brought into view."
+        message = explained(error)
+        files = {name: file for name, file in self.controls() if isinstance(file, FilePicker) and file.value}
         about = next((name for name, file in files.items() if _is_about(message, file.value)), "")
+        message = self.reword(message, about, self.unfold)
+        return f"{files[about].description}: {message}" if about else message
+
+    def reword(
+        self,
+        text: str,
+        about: str = "",  # The input whose controls are meant, where several have one of the same name
+        on_mention: Callable[[widgets.Widget], object] = lambda control: None,
+    ) -> str:
+        "A text with labels for Python's arguments, and names for uploaded files."
+        controls = dict(self.controls())
         near = sorted(controls, key=lambda name: name.partition(".")[0] == about.partition(".")[0])
         by_option = {name.rpartition(".")[2]: controls[name] for name in near}
 
         def label(found: re.Match[str]) -> str:
             if not (control := by_option.get(found["name"])):
                 return found[0]
-            self.unfold(control)
+            on_mention(control)
             ticked = isinstance(control, widgets.Checkbox)
             verb = {"pass ": "tick " if ticked else "set ", "Pass ": "Tick " if ticked else "Set "}
             choices = {written(value): text for text, value in _choices(control) for written in (str, repr)}
             choice = f" to “{choices[found['value']]}”" if found["value"] in choices else ""
             return f"{verb.get(found['verb'], '')}“{control.description}”{choice}"
 
-        message = re.sub(rf"{re.escape(uploads().name)}[/\\]\w+[/\\]?", "", _ARGUMENT.sub(label, message))
-        return f"{files[about].description}: {message}" if about else message
+        return re.sub(rf"{re.escape(uploads().name)}[/\\]\w+[/\\]?", "", _ARGUMENT.sub(label, text))
 
 
 _ARGUMENT = re.compile(r"(?P<verb>[Pp]ass )?(?<![\w'\"=/-])(?P<name>[a-z_]+)=(?P<value>\w+|'[^']*'|\[[^\]]*\]|\.\.\.)?")

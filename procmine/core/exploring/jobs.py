@@ -14,6 +14,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 import ipywidgets as widgets
 from IPython import get_ipython
@@ -68,6 +69,16 @@ class _Task(threading.Thread):
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident or 0), ctypes.py_object(_Stopped))
 
 # %% ../../../nbs/core/exploring/jobs.ipynb #6299f9f8
+_JOBS: "WeakSet[Job]" = WeakSet()
+
+
+def _stop_all(*_: object) -> None:
+    "In threads, since a signal may arrive in the middle of a message to the page."
+    for job in list(_JOBS):
+        if job.running:
+            threading.Thread(target=job.stop, daemon=True).start()
+
+
 class Job(widgets.VBox):
     "Does one piece of work at a time, and shows how far it is. `message` says why it failed."
 
@@ -82,8 +93,10 @@ class Job(widgets.VBox):
         self._task: _Task | None = None
         self._watcher: threading.Thread | None = None
         super().__init__([self._line, self.message])
-
         self.stop_button.on_click(lambda _: self.stop())
+        if self.background:  # Between cells, ipykernel puts this handler in place. Its own ignores an interrupt.
+            _JOBS.add(self)
+            get_ipython().kernel.saved_sigint_handler = _stop_all
 
     def start(
         self,
@@ -116,8 +129,12 @@ class Job(widgets.VBox):
 
     def wait(self) -> None:
         "Return when the work is over."
-        if self._watcher:
-            self._watcher.join()
+        try:
+            if self._watcher:
+                self._watcher.join()
+        except KeyboardInterrupt:
+            self.stop()
+            raise
 
     def _show(self, task: _Task, stage: str, seconds: float) -> None:
         done = "" if task.share is None else f' value="{task.share:.3f}"'
