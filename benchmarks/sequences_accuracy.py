@@ -57,7 +57,7 @@ def synthetic() -> None:
 
 
 def rule_learners() -> None:
-    trials = experiments.rule_learner_trials([10, 50, 200], 1_000, range(2))
+    trials = experiments.rule_learner_trials([10, 50, 100], 1_000, [0])
     publish("sequences_rule_learners", means(trials, "attributes"))
 
 
