@@ -99,7 +99,7 @@ def main() -> None:
     publish("sequences_speed", fits.reset_index())
 
     rows = []
-    for n_routes in (1, 2, 4):
+    for n_routes in (1, 2):
         cases, traces, _ = simulate_long(n_routes=n_routes)
         noisy = add_noise(traces, delete=0.1, insert=0.1)
         for model in (FlowMiner(), ConSequence()):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...core.compiling import kernel
+from ...core.compiling import lean_kernel
 from ...logs.variants import MAX_ACTIVITIES, Packed
 
 # %% ../../../nbs/sequences/consequence/cover.ipynb #59579d17
@@ -59,7 +59,7 @@ class _Batch(NamedTuple):
     rows: np.ndarray  # For each node, its row for "on the node". Row `node` is for "just before it"
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _fill_gains(graph: Wiring, allowed: np.ndarray, batch: _Batch, size: int, table: np.ndarray) -> None:
     codes, starts, targets = graph
     for cell in range(size):
@@ -88,7 +88,7 @@ def _fill_gains(graph: Wiring, allowed: np.ndarray, batch: _Batch, size: int, ta
             occurrence = batch.earlier[occurrence]
 
 # %% ../../../nbs/sequences/consequence/cover.ipynb #9dab7235
-@kernel(_nrt=False)
+@lean_kernel
 def _trace(
     graph: Wiring, allowed: np.ndarray, batch: _Batch, table: np.ndarray, cell: int, moves: np.ndarray, made: int
 ) -> int:
@@ -119,7 +119,7 @@ def _trace(
     return made
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _cover_all(
     graph: Wiring,
     words: Packed,
@@ -157,7 +157,7 @@ def _cover_all(
     return made
 
 # %% ../../../nbs/sequences/consequence/cover.ipynb #3ac72a27
-@kernel(_nrt=False)
+@lean_kernel
 def _keep_covers(covers: Covers, edge: int, is_lost: np.ndarray, moves: np.ndarray) -> int:
     "Copy the covers that do without an edge, with the later edges renumbered, and mark the other words."
     made = 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.compiling import kernel
+from ...core.compiling import lean_kernel
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants, pack
 from .cover import FREE, MISS, Coverer, Covers, Wiring, wire
@@ -23,7 +23,7 @@ from ..rules.conditions import Condition, Term, integer_bits
 EPSILON = 0.5
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def prequential_bits(
     uses: np.ndarray,  # The final count of each possible symbol
 ) -> float:
@@ -44,7 +44,7 @@ def structure_bits(n_nodes: int, n_edges: int, n_activities: int) -> float:
     return integer_bits(n_nodes + 1) + n_nodes * math.log2(max(n_activities, 1)) + math.log2(pairs + 1) + layout
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _stream_bits(
     graph: Wiring, covers: Covers, counts: np.ndarray, is_ruled: np.ndarray, uses: np.ndarray, taken: np.ndarray
 ) -> float:

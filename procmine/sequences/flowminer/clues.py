@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core.compiling import kernel
+from ...core.compiling import lean_kernel
 from ...logs.variants import Packed, pack
 from .consensus import MAX_SLACK
 from .slots import SlotModel
@@ -22,7 +22,7 @@ from ..rules.conditions import Condition, any_value
 _OUTSIDE = 1 << 20
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _fill_distances(path: np.ndarray, activities: np.ndarray, events: np.ndarray, table: np.ndarray) -> None:
     "The edit distances of all beginnings, in a band around the diagonal."
     surplus, one = len(events) - len(path), np.uint64(1)
@@ -41,7 +41,7 @@ def _fill_distances(path: np.ndarray, activities: np.ndarray, events: np.ndarray
             here[last + 1] = _OUTSIDE
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _list_errors(
     paths: np.ndarray, activities: np.ndarray, words: Packed, table: np.ndarray, errors: np.ndarray
 ) -> int:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.compiling import kernel
+from ...core.compiling import lean_kernel
 from ...logs.variants import MAX_NODES, Packed
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #4b672b27
@@ -58,7 +58,7 @@ def _tables(template: Template, sample: Sample, distances: np.ndarray, ahead: np
     return _Tables(behind.astype(np.int16), ahead, ends - (lengths + 1) * widths, lengths, band, seen)
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #9008d2ca
-@kernel(_nrt=False)
+@lean_kernel
 def _fill_ahead(template: Template, sample: Sample, tables: _Tables) -> None:
     starts, ahead, one = sample.words.starts, tables.ahead, np.uint64(1)
     for case in range(len(sample.weights)):
@@ -81,7 +81,7 @@ def _fill_ahead(template: Template, sample: Sample, tables: _Tables) -> None:
                     here[first - 1] = distance + 1
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _advance(sample: Sample, tables: _Tables, column: int, activity: int, from_ahead: int, onto_path: int) -> None:
     "Take a slot from those to come, put it on the path so far, or both. Each is 0 or 1."
     starts, band, one = sample.words.starts, tables.band, np.uint64(1)
@@ -104,7 +104,7 @@ def _advance(sample: Sample, tables: _Tables, column: int, activity: int, from_a
                     behind[cut + one], diagonal = distance, above
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #b9048a4b
-@kernel(_nrt=False)
+@lean_kernel
 def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, totals: np.ndarray) -> None:
     """Add or take away what the cases that have a slot contribute to `totals`, if they keep it or if they drop it.
 
@@ -135,7 +135,7 @@ def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, 
                     seen[activity] = case
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _best_addition(totals: np.ndarray) -> tuple[int, float]:
     "The best activity to put in, or 0 for none, and the total NLS with it."
     best, total = 0, totals[0]
@@ -145,7 +145,7 @@ def _best_addition(totals: np.ndarray) -> tuple[int, float]:
     return best, total
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #ba630d95
-@kernel(_nrt=False)
+@lean_kernel
 def _edit_pass(
     template: Template,
     sample: Sample,

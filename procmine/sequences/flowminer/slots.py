@@ -14,7 +14,7 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from ...core.compiling import kernel
+from ...core.compiling import lean_kernel
 from ...logs.similarity import medoid, paired_similarity
 from ...logs.variants import MAX_NODES, Variants, pack, words_of
 from .consensus import ALWAYS, Sample, Template, improved
@@ -45,7 +45,7 @@ class Slot:
     regions: list[Region] = field(default_factory=list)  # The one that added it, then those that dropped it
 
 # %% ../../../nbs/sequences/flowminer/slots.ipynb #17b86b3a
-@kernel(_nrt=False)
+@lean_kernel
 def _present_slots(present: np.ndarray, rows: np.ndarray, columns: np.ndarray, slots: np.ndarray) -> int:
     "List each row's present slots, counted from 1, and return the most that any row has."
     longest = 0

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core.compiling import kernel
+from ...core.compiling import lean_kernel
 from ...logs.case_table import CaseTable
 from .conditions import Compound, Condition, Term, any_value, list_price, price
 
@@ -71,7 +71,7 @@ class Entries(NamedTuple):
     amounts: np.ndarray
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _running_sums(bins: np.ndarray, entries: Entries, sums: np.ndarray) -> None:
     for entry in range(len(entries.rows)):
         row, feature, amount = entries.rows[entry], entries.features[entry], entries.amounts[entry]
