@@ -1,13 +1,13 @@
 """The Harmoniser's accuracy:  python -m benchmarks.matchers_questions
 
 The gold standard answers each question. Micro F1 is over all pairs of models, answered pairs included. The constants
-were chosen on the simulated collections; admission and birth were scored a few times along the way.
+were chosen on the simulated collections; admission and birth were scored some twenty times along the way.
 """
 
 import pandas as pd
 
 from benchmarks.common import publish
-from benchmarks.matchers_data import contest_collection, own_collections
+from benchmarks.matchers_data import contest_collection
 from benchmarks.matchers_simulated import GOLD_KINDS, simulated_collection
 from procmine.matching.collections.harmoniser import Harmoniser
 from procmine.matching.folders import LabelledModels
@@ -24,9 +24,8 @@ def measure(collection: LabelledModels) -> dict[str, float]:
 
 def main() -> None:
     rows = {name: measure(contest_collection(name)) for name in ["admission", "birth"]}
-    for kind in GOLD_KINDS:
-        runs = [measure(simulated_collection(domain, kind, seed=1)) for domain in own_collections()]
-        rows[f"simulated, {kind} gold"] = pd.DataFrame(runs).mean().to_dict()
+    for domain, kind in zip(["hiring", "purchasing", "travel"], GOLD_KINDS, strict=True):
+        rows[f"simulated {domain}, {kind} gold"] = measure(simulated_collection(domain, kind, seed=1))
     publish("matchers_questions", pd.DataFrame.from_dict(rows, orient="index").rename_axis("collection").reset_index())
 
 

@@ -8,7 +8,6 @@ __all__ = ['chosen_matcher']
 # %% ../../nbs/matching/choosing.ipynb #9b5512d9
 from collections.abc import Iterable
 
-from ..core.errors import InputError
 from ..core.methods import make_method, method_class, parse_options
 from ..core.saving import load
 from .matcher import Matcher
@@ -25,7 +24,4 @@ def chosen_matcher(
     if not model:
         return make_method(Matcher, method, **settings)
     kind = method_class(Matcher, method)  # This imports a class of the user's, which loading never does.
-    saved = load(model)
-    if not isinstance(saved, Matcher if method == "learned" else kind):
-        raise InputError(f"{model}: it holds a {type(saved).__name__}. Give a saved matcher of the chosen method.")
-    return make_method(Matcher, saved, **settings)
+    return make_method(Matcher, load(model, Matcher if method == "learned" else kind), **settings)

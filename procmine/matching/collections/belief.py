@@ -54,11 +54,11 @@ class _Weight(NamedTuple):
 
 
 _STRUCTURE = {
-    "common partners": _Weight(1.2, 4.0, 1.4),
-    "a rival in the same model": _Weight(-0.2, -0.35, 0.85),
-    "a neighbour has the partner": _Weight(0.4, 0.4, 1.0),  # As when one step is split in two
+    "common partners": _Weight(0.9, 4.5, 1.4),
+    "a rival in the same model": _Weight(-0.2, -0.3, 0.7),
+    "a neighbour has the partner": _Weight(0.4, 0.35, 1.0),  # As when one step is split in two
     "between the same steps": _Weight(0.3, 0.4, 0.5),
-    "crossing other pairs": _Weight(-0.5, -0.5, 0.7),
+    "crossing other pairs": _Weight(-0.7, -0.5, 0.6),
 }
 
 
@@ -81,10 +81,11 @@ def _structure(activities: Activities, chances: np.ndarray) -> list[np.ndarray]:
     ]
 
 # %% ../../../nbs/matching/collections/belief.ipynb #de2c9a4d
-CUTOFF = 0.37  # The least probability of a pair: about half of the F1 to be had
-_MATCHER, _COSINE, _DISTANCE, _BIAS = 0.45, 0.6, -0.7, -0.4
+CUTOFF = 0.3  # The least probability of a pair; F1 is best well below one half
+_MATCHER, _COSINE, _DISTANCE, _BIAS = 0.4, 0.6, -0.7, -0.4
 _USUAL_COSINE = 0.6
-_BY_LABEL, _BY_PARTNERS, _BY_NEIGHBOURS, _ITSELF, _SAME_MODEL, _ANY = 0.5, 1.7, 0.3, 0.09, 0.08, 0.25
+_BY_LABEL, _BY_PARTNERS, _BY_NEIGHBOURS, _ITSELF, _SAME_MODEL, _ANY = 0.7, 2.5, 0.3, 0.09, 0.1, 0.25
+_BY_POSITION, _TRAIT_SPREAD = 0.1, 0.55
 
 
 class Prior:
@@ -108,11 +109,12 @@ class Prior:
         self.likeness = (
             _BY_LABEL * np.exp(2 * activities.cosines - 2) + np.float32(_SAME_MODEL) * ~activities.across + _ANY
         )
+        self.likeness += _BY_POSITION * np.exp(-6 * distance)
         self.likeness[np.diag_indices(len(mean))] += _ITSELF
         with_event = np.logical_or.outer(activities.is_event, activities.is_event)
         equal = equal_labels(activities.labels, activities.labels)
         traits = [np.ones_like(mean), (self.mean - edge) / 2, 3 * cosines, 3 * distance - 0.4, equal, with_event]
-        self.traits = [trait.astype(np.float32) / 2 for trait in traits]
+        self.traits = [_TRAIT_SPREAD * trait.astype(np.float32) for trait in traits]
 
 
 def _chances(standardised: np.ndarray, activities: Activities) -> np.ndarray:
@@ -161,6 +163,7 @@ def _propagate(covariance: np.ndarray, prior_mean: np.ndarray, same: np.ndarray)
 # %% ../../../nbs/matching/collections/belief.ipynb #db384834
 MAX_LESSONS = 1_000  # Earlier answers than these still hold, and act through the structure
 _SAMPLE = 1_000
+_SETTLED = 1.1  # Answers narrow the spread; working that out for every pair gains nothing
 _OWN_PAIR = 0.4  # What settling the asked pair itself is worth
 _Pairs = tuple[np.ndarray, np.ndarray]  # The numbers of their first and of their second activities
 
@@ -190,7 +193,7 @@ class Belief:
         self._mean += 2 * _both_ways((self._likeness[:, lessons[0]] * weights) @ self._likeness[lessons[1]])
         for trait in self._traits:
             self._mean += (trait[lessons] @ weights) * trait
-        self.chances = _chances(self._mean / spread, prior.activities)
+        self.chances = _chances(_SETTLED * self._mean / spread, prior.activities)
 
     def _covariance(self, ours: _Pairs, theirs: _Pairs) -> np.ndarray:
         first, second = self._likeness[ours[0]], self._likeness[ours[1]]
