@@ -47,7 +47,9 @@ def evidence_at(tally: Tally, clock: Clock, first: int, cut: int, last: int, lea
             ways.append((_whole_weeks(part, cut, first), _whole_weeks(part, cut, last)))
         best = np.max([evidence(part.pieces(before), part.pieces(after)) for before, after in ways], axis=0)
         asked_for = np.min([np.diff(part.edges[side]) @ (part.pieces(side).asked > 0) for side in ways[0]], axis=0)
-        found[questions] = best * (asked_for >= 0.8 * clock.shortest) * ~is_rhythm(part, clock, first, cut, last)
+        first_asked = part.edges[first + (part.asked[first + 1 : cut + 1] > part.asked[first]).argmax(0)]
+        lasts = (asked_for >= 0.8 * clock.shortest) & (part.edges[cut] - first_asked >= clock.shortest)
+        found[questions] = best * lasts * ~is_rhythm(part, clock, first, cut, last)
     return found
 
 

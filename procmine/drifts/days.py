@@ -19,6 +19,13 @@ from .evidence import Counts, Tally
 _BLOCKS, _EVENTS_BETWEEN_TESTS, _LEAST_COUNT, _BATCH = 120, 400, 10, 10
 
 
+def _levelled(blocks: Counts) -> Counts:
+    "No block weighs more than two usual ones, or a weekly run would drown the other days."
+    usual = np.ma.median(np.ma.masked_equal(blocks.asked, 0), axis=0).filled(0)
+    weights = np.minimum(1, 2 * usual / np.maximum(blocks.asked, 1))
+    return Counts(blocks.yes * weights, blocks.asked * weights)
+
+
 @saveable("DriftDays")
 class Days:
     "Counts of numbered transitions, block by block."
@@ -50,10 +57,10 @@ class Days:
         if (new := numbers.max() + 1 - len(self.ages)) > 0:
             self.counts, self.ages = np.pad(self.counts, [(0, 0), (0, new)]), np.pad(self.ages, (0, new))
         self.counts[-1] += np.bincount(numbers, minlength=len(self.ages))
-        if not self.rhythmic and self._is_batch(seconds):
-            self.rhythmic = self.follow_clock = True
         self.by_hour += np.bincount(hour_of_week(seconds), minlength=168)
         self.latest = float(np.fmax(self.latest, seconds[-3:].min()))
+        if not self.rhythmic and self._is_batch(seconds):
+            self.rhythmic = self.follow_clock = True
         plausible = (seconds < self.latest + WEEK) & (began > self.first - WEEK)
         self.ages[numbers] = np.fmax(0.98 * self.ages[numbers], (seconds - began) * plausible)
         if self.latest // DAY > self.edges[-1][0] // DAY:
@@ -105,7 +112,7 @@ class Days:
         totals = np.zeros((max(sources) + 1, len(counts)))
         np.add.at(totals, source, counts.T)
         common = counts.sum(0) >= _LEAST_COUNT
-        tally = Tally.of_blocks(times, Counts(counts[:, common], totals[source[common]].T))
+        tally = Tally.of_blocks(times, _levelled(Counts(counts[:, common], totals[source[common]].T)))
         first = min(int(positions.searchsorted(self.since)), tally.blocks)
         cuts = find_cuts(tally, Clock(timed=True, shown=True, shortest=WEEK), threshold, first)
         if not cuts:

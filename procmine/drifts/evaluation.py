@@ -17,6 +17,7 @@ from .drift import Drift
 from .finder import case_places
 from ..logs.hindsight import as_moment
 from ..logs.log import TIMESTAMP, EventLog
+from ..logs.reading.read import read_log
 
 # %% ../../nbs/drifts/evaluation.ipynb #7f9f2d24
 TOLERANCE = 200
@@ -75,14 +76,15 @@ def drift_scores(hits: int, found: int, true: int) -> dict[str, float]:
 
 
 def score_drifts(
-    log: EventLog,
-    drifts: Iterable[Drift],  # Only changes of the flow count
+    log: Any,  # An `EventLog`, or whatever `read_log` takes
+    drifts: Iterable[Drift | int],  # Or their positions. Only changes of the flow count
     truth: Any,  # As for `true_drifts`
     tolerance: int = TOLERANCE,  # In cases
 ) -> dict[str, float]:
     "The scores, the counts behind them, and the mean distance in cases from a hit true drift to the nearest found."
     if tolerance < 0:
         raise InputError(f"tolerance={tolerance} cannot be negative.")
+    log, drifts = read_log(log), [each if isinstance(each, Drift) else Drift(each) for each in drifts]
     found = case_places(log).searchsorted([drift.position for drift in drifts if drift.aspect == "flow"])
     true = true_drifts(log, truth)
     misses = _misses(np.asarray(found).tolist(), true, tolerance)

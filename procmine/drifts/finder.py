@@ -40,6 +40,10 @@ def _dated(found: Drift | int, log: EventLog, finder: DriftFinder) -> Drift:
             raise InputError(
                 f"{method_name(finder)} gave {place!r}, which is none of the log's {len(log.stream):,} rows."
             )
+    if drift.end is not None and drift.end < drift.position:
+        raise InputError(
+            f"{method_name(finder)} gave a drift that begins at row {drift.position} and ends at {drift.end}."
+        )
     time, until = (
         log.stream[TIMESTAMP].iat[place] if log.timed and place is not None else None
         for place in (drift.position, drift.end)
@@ -76,7 +80,10 @@ def find_drifts(
         require_known("aspect", aspect, [*ASPECTS, "all"])
     finder = make_method(DriftFinder, method, **options, **({} if threshold is None else {"threshold": threshold}))
     log = read_log(log)
-    drifts = [_dated(found, log, finder) for found in finder.find_aspects(log, ASPECTS if "all" in wanted else wanted)]
+    found = finder.find_aspects(log, ASPECTS if "all" in wanted else wanted)
+    if not isinstance(found, Iterable):
+        raise InputError(f"{method_name(finder)}.find must return a list of positions or drifts, not {found!r:.80}.")
+    drifts = [_dated(each, log, finder) for each in found]
     if not drifts and (reason := too_short(log)):
         warnings.warn(reason, stacklevel=2)
     return sorted(drifts, key=lambda drift: drift.position)

@@ -8,7 +8,8 @@ __all__ = ['DriftDetector', 'DriftSignal']
 # %% ../../nbs/drifts/online.ipynb #04e76073
 import math
 from collections import deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
+from datetime import datetime
 from numbers import Real
 from typing import Any
 
@@ -30,6 +31,10 @@ def _source_totals(counts: np.ndarray, sources: np.ndarray) -> np.ndarray:
     return np.array([np.bincount(sources, part)[sources] for part in counts])
 
 
+def _shares(counts: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    return counts / np.maximum(_source_totals(counts, sources), 1)
+
+
 def _disagreement(counts: np.ndarray, sources: np.ndarray) -> np.ndarray:
     "Each transition's part of the log-likelihood ratio, never negative."
     totals = _source_totals(counts, sources)
@@ -48,6 +53,17 @@ _LEAST_EARLIER = 300
 _DISTANCES = (50, 150, 400, 1000)
 _MEMORY, _DRIFTS_KEPT = 4000, 1000
 _REPEAT = -1
+_MOST_SECONDS = 1e12  # Times in milliseconds are beyond it
+
+
+def _as_seconds(time: Any) -> float:
+    if pd.isna(time):
+        return math.nan
+    if isinstance(time, datetime | np.datetime64):
+        return pd.Timestamp(time).timestamp()
+    if not (isinstance(time, Real) and abs(time) < _MOST_SECONDS):
+        raise InputError(f"An event's time must be a datetime or seconds since 1970, not {time!r:.80}.")
+    return float(time)
 
 
 @saveable("DriftDetector")
@@ -60,7 +76,7 @@ class DriftDetector:
         threshold: float = 20.0,  # Evidence needed, in nats. More gives fewer and later drifts
         max_cases: int = MAX_CASES,  # Beyond so many, the case idle longest is forgotten
     ) -> None:
-        if not (threshold > 0 and max_cases >= 1):
+        if not (isinstance(threshold, Real) and threshold > 0 and max_cases >= 1):
             raise InputError(f"threshold and max_cases must be positive, not {threshold!r} and {max_cases!r}.")
         self.threshold = threshold
         self.events_seen = 0
@@ -80,9 +96,12 @@ class DriftDetector:
         self,
         case: Hashable,
         activity: str,
-        seconds: float = math.nan,  # The event's time, since 1970. Without it, nights and batches can pass for drifts
+        time: datetime
+        | float
+        | None = None,  # Or seconds since 1970. Without it, nights and batches can pass for drifts
     ) -> Drift | None:
         "Take the next event, and return a drift if this event reveals one."
+        seconds = time if type(time) is float else _as_seconds(time)
         transition = self.last_activity.get(case), activity
         self.last_activity.put(case, activity)
         if transition[0] is None:
@@ -93,11 +112,9 @@ class DriftDetector:
         self.events_seen += 1
         return self._check() if len(self.unchecked) == _CHECK_EVERY else None
 
-    def update_many(
-        self, cases: Sequence[Hashable], activities: Sequence[str], seconds: np.ndarray | Sequence[float]
-    ) -> list[Drift]:
+    def update_many(self, cases: Iterable[Hashable], activities: Iterable[str], times: Iterable[Any]) -> list[Drift]:
         "Take the next events, and return the drifts that they reveal."
-        return list(filter(None, map(self.update, cases, activities, np.asarray(seconds, float).tolist())))
+        return list(filter(None, map(self.update, cases, activities, pd.Series(times).tolist())))
 
     @staticmethod
     def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
@@ -150,7 +167,7 @@ class DriftDetector:
         if not math.isnan(seconds):
             if self.days.look_at_clock() or not self._holds_apart_from_weekends(split, sources):
                 return None
-            settled = self.days.settled(self.sources, self.source_numbers.get(None)) <= seconds
+            settled = self.days.settled(self.sources, self.source_numbers.get(None)) < seconds
             if _evidence(counts * settled, sources) < self.threshold / 2:
                 self._forget_before(position)
                 return None
@@ -179,11 +196,24 @@ class DriftDetector:
         kept = self.events_seen - position
         self.history, self.times, self.days.since = self.history[-kept:], self.times[:, -kept:], position
 
-    def _report(self, position: int, seconds: float, evidence: float, counts: np.ndarray) -> Drift:
+    def _goes_on(self, position: int, source: str | None, counts: np.ndarray) -> bool:
+        "Whether a change after `source` only takes the last drift further, with no steady stretch between them."
+        last = self.drifts[-1]
+        old, gap = last.changes[0], position - (last.end or last.position)
+        if old.source != source or old[:2] not in self.numbers:
+            return False
+        before, after = _shares(counts, np.array(self.sources))[:, self.numbers[old[:2]]]
+        crept, moved = np.array([before - old.after, after - before]) * np.sign(old.after - old.before)
+        return bool(moved > 0.1 and (gap < 3 * (self.events_seen - position) or (gap < _MEMORY and crept > 0.1)))
+
+    def _report(self, position: int, seconds: float, evidence: float, counts: np.ndarray) -> Drift | None:
         changes = self._changes(counts)
         time = None if math.isnan(seconds) else pd.Timestamp(round(seconds * 1e6), unit="us", tz="UTC")
         strength = max(abs(change.after - change.before) for change in changes)
         self._forget_before(position)
+        if self.drifts and self._goes_on(position, changes[0].source, counts):
+            self.drifts[-1] = self.drifts[-1]._replace(kind="gradual", end=position, until=time)
+            return None
         self.drifts.append(Drift(position, self.events_seen - 1, evidence, changes, time, strength=strength))
         return self.drifts[-1]
 
@@ -198,7 +228,7 @@ class DriftDetector:
     def _changes(self, counts: np.ndarray) -> tuple[Change, ...]:
         sources = np.array(self.sources)
         transitions, weight = list(self.numbers), _disagreement(counts, sources)
-        shares = counts / np.maximum(_source_totals(counts, sources), 1)
+        shares = _shares(counts, sources)
         clearest = np.argsort(-weight, kind="stable")[:10]
         least = min(2 * _PARAMETER_CHARGE, weight.max())
         return tuple(Change(*transitions[n], *shares[:, n].tolist()) for n in clearest if weight[n] >= least)

@@ -85,21 +85,34 @@ class Steps:
     def of_cases(self, first: int, last: int) -> slice:
         return slice(self.firsts[first], self.firsts[last])
 
-    def without_left_edge(self) -> "Steps":
-        "Without the cases that were under way when the export began, or that a mistyped year sets apart."
+    def _cut_off(self) -> np.ndarray:
+        "For each case, whether its first events are missing."
         opening, starts = self.activity[self.begins], self.starts
         longest_wait = np.quantile(np.maximum.reduceat(self.waits, self.firsts[:-1]), 0.99)
         early = starts <= min(np.quantile(starts, 0.01) + longest_wait, np.quantile(starts, 0.75))
         then, later = (
             np.bincount(opening[part], minlength=len(self.names)) / max(part.sum(), 1) for part in (early, ~early)
         )
-        cut_off = early & (later < then / 4)[opening] & (early.mean() < 0.9)
-        if then[later < then / 4].max(initial=0) > 0.9:  # Cut-off cases begin anywhere. This is an old first step.
-            cut_off[:] = False
-        first_end = min(np.quantile(self.ends, 0.002), np.quantile(starts, 0.25))
-        lingering, following = starts < first_end, (first_end <= starts) & (starts < 2 * first_end - starts[0])
-        lingering &= lingering.sum() < 0.8 * following.sum()
-        kept = ~(cut_off | lingering | (starts > self.horizon) | (-starts > last_plausible(-starts)))[self.case]
+        # Cut-off cases begin anywhere. Where all begin alike, that is an old first step.
+        scattered = then[later < then / 4].max(initial=0) <= 0.9
+        return early & (later < then / 4)[opening] & (early.mean() < 0.9 and scattered)
+
+    def _lingering(self) -> np.ndarray:
+        "For each case, whether it began at a time of which the export holds only the slow cases."
+        starts, first_end = self.starts, np.quantile(self.ends, 0.002)
+        for moment in np.minimum(first_end, np.quantile(starts, [0.5, 0.25])):
+            span = moment - starts[0]
+            before, following = starts < moment, (moment <= starts) & (starts < moment + span)
+            quick = (following & (self.ends < moment + 0.8 * span)).sum()  # None of those before was so quick.
+            if quick > 10 + 0.01 * len(starts):
+                return before
+        return before & (before.sum() < 0.8 * following.sum())
+
+    def without_left_edge(self) -> "Steps":
+        "Without the cases that were under way when the export began, or that a mistyped year sets apart."
+        starts = self.starts
+        misdated = (starts > self.horizon) | (-starts > last_plausible(-starts))
+        kept = ~(self._cut_off() | self._lingering() | misdated)[self.case]
         return Steps(
             self.log, self.names, *(each[kept] for each in (self.activity, self.place, self.seconds, self.begins))
         )

@@ -127,3 +127,23 @@ def test_mistyped_years_and_late_events_neither_hide_nor_invent_a_drift(rhythms)
     seconds[3000:3100:7] += 1e9
     (found,) = DriftDetector().update_many(cases, activities, seconds)
     assert found.position == pytest.approx(clean.position, abs=150)
+
+
+def test_times_may_be_datetimes_or_seconds():
+    table = simulate_drifts(["", "insert"], 300, 6, pace=0.05)
+    cases, activities, seconds = timed_events(table)
+    (drift,) = DriftDetector().update_many(cases, activities, seconds)
+    for times in (table["timestamp"], table["timestamp"].to_numpy(), table["timestamp"].dt.tz_localize("UTC")):
+        (same,) = DriftDetector().update_many(cases, activities, times)
+        assert same.position == drift.position and abs(same.time - drift.time).total_seconds() < 1e-3
+    with pytest.raises(procmine.InputError, match="seconds since 1970"):
+        DriftDetector().update("case", "Check", "yesterday")
+
+
+def test_a_slow_change_is_one_gradual_drift():
+    shares = np.interp(np.arange(2400), [1000, 1600], [0, 1])
+    detector = DriftDetector()
+    traces = np.where(np.random.default_rng(0).random(2400) < shares, "abx", "aby")
+    assert len(play(detector, cases_of(traces.tolist()))) == 1
+    (drift,) = detector.drifts
+    assert drift.kind == "gradual" and 3000 <= drift.position < 3900 < drift.end

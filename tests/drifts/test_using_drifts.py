@@ -124,3 +124,19 @@ def test_the_pipeline_scores_an_own_method(table, tmp_path, monkeypatch):
     metrics = procmine.run_pipeline("drifts", log="log.csv", out="out", **options)
     assert (metrics["drifts"], metrics["precision"], metrics["recall"]) == (1, 1, 0.5)
     assert pd.read_csv("out/periods.csv")["period"].nunique() == 2
+
+
+@pytest.mark.parametrize(
+    ("found", "message"), [(None, "must return a list"), ([procmine.Drift(9, end=3)], "ends at 3")]
+)
+def test_a_wrong_answer_of_ones_own_detector_is_named(found, message):
+    class Mine(procmine.DriftFinder):
+        def find(self, log):
+            return found
+
+    with pytest.raises(procmine.InputError, match=message):
+        procmine.find_drifts(procmine.example_path("purchases.csv"), method=Mine)
+
+
+def test_bare_positions_are_scored_on_a_file():
+    assert procmine.score_drifts(procmine.example_path("permits_stream.csv"), [600], "task", 2)["hits"] == 1

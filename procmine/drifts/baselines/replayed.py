@@ -24,5 +24,6 @@ class Online(DriftFinder):
         self.threshold = threshold
 
     def find(self, log: EventLog) -> list[Drift]:
-        events = Events.from_frame(inputs_of(log))
-        return DriftDetector(threshold=self.threshold).update_many(events.cases, events.activities, events.seconds)
+        events, detector = Events.from_frame(inputs_of(log)), DriftDetector(threshold=self.threshold)
+        first_reports = detector.update_many(events.cases, events.activities, events.seconds)
+        return list({drift.detected: drift for drift in [*first_reports, *detector.drifts]}.values())

@@ -21,6 +21,7 @@ from ..drift import Change, Drift
 from ..evidence import likelihood_ratio
 from ..finder import LEAST_CASES, DriftFinder
 from .dating import Passage, Successors, first_new_unit
+from .order import is_overtaking
 from procmine.drifts.hindsight.questions import (
     Questions,
     arrival_questions,
@@ -128,8 +129,10 @@ class _Search:
         unit = first_new_unit(questions, asked, passage) if self.aspect == "flow" else questions.firsts[passage.begin]
         return int(questions.places[unit]), None
 
-    def _flow_drift(self, passage: Passage, found: np.ndarray, changed: np.ndarray) -> Drift:
+    def _flow_drift(self, passage: Passage, found: np.ndarray, changed: np.ndarray) -> Drift | None:
         steps, successors = self.steps, Successors(self.steps, self.questions, passage, changed)
+        if is_overtaking(steps, successors):
+            return None
         running_cases = successors.running_cases
         position, end = successors.dates() if running_cases else self._block_dates(passage, found)
         before, after = (side.rate for side in passage.sides(self.tally.only(changed)))

@@ -6,18 +6,16 @@
 __all__ = ['flow_sentences', 'waiting_sentences', 'arrival_sentences', 'resource_sentences']
 
 # %% ../../../nbs/drifts/hindsight/wording.ipynb #3444db8b
-from collections.abc import Iterator
-from itertools import combinations
-
 import numpy as np
 
 from ..clock import DAY, HOUR
 from .dating import Passage, Successors
+from .order import reorderings
 from .questions import Questions, resource_names, waiting_events
 from ..steps import Steps
 
 # %% ../../../nbs/drifts/hindsight/wording.ipynb #a3114b43
-_RARE, _LEAST_GAP, _MOST_ORDERED = 0.1, 0.15, 8
+_RARE, _LEAST_GAP = 0.1, 0.15
 
 
 def _percent(share: float) -> str:
@@ -33,31 +31,6 @@ def _duration(seconds: float) -> str:
     return next(f"{seconds / size:,.1f} {name}" for least, size, name in units if seconds >= least)
 
 # %% ../../../nbs/drifts/hindsight/wording.ipynb #4a9d01ad
-def _first_places(steps: Steps, part: slice, activities: list[int]) -> np.ndarray:
-    "A row an activity and a column a case: where it first comes, or NaN."
-    case, places = steps.case[part] - steps.case[part][0], []
-    for activity in activities:
-        (events,) = np.nonzero(steps.activity[part] == activity)
-        places.append(np.full(case[-1] + 1, np.nan))
-        np.fmin.at(places[-1], case[events], events)
-    return np.array(places)
-
-
-def _reorderings(steps: Steps, successors: Successors, suspects: list[int]) -> Iterator[tuple[int, int, float, float]]:
-    "Pairs whose order changed, with the share of cases in which the first comes first. The farthest moves lead."
-    sides = [_first_places(steps, part, suspects) for part in (successors.earlier, successors.later)]
-    found = []
-    for one, other in combinations(range(len(suspects)), 2):
-        gaps = [(gap := side[other] - side[one])[~np.isnan(gap)] for side in sides]
-        if min(map(len, gaps)) >= 10:
-            before, after = ((gap > 0).mean() for gap in gaps)
-            if abs(before - after) > 0.15 + 1 / np.sqrt(min(map(len, gaps))):
-                falling = suspects[one], suspects[other], before, after
-                rising = suspects[other], suspects[one], 1 - before, 1 - after
-                found.append((abs(gaps[0].mean() - gaps[1].mean()), falling if before > after else rising))
-    return (reordering for _, reordering in sorted(found, reverse=True))
-
-
 def _order_sentence(first: str, second: str, before: float, after: float) -> str:
     if before > 0.8 and after < 0.2:
         what = f"“{first}” and “{second}” swapped places"
@@ -90,9 +63,7 @@ def flow_sentences(
             often = f"“{name}” is repeated {'more' if more else 'less'} often"
             sentences["repeat"].append(f"{often}: cases with it {repeats + 1} times or more, {_move(*rates)}.")
             repeated.add(activity)
-    involved = dict.fromkeys(steps.pairs[successors.changed].ravel().tolist())
-    suspects = [activity for activity in involved if activity < len(steps.names) and activity not in explained]
-    for first, second, *shares in _reorderings(steps, successors, suspects[:_MOST_ORDERED]):
+    for first, second, *shares in reorderings(steps, successors, explained):
         sentences["order"].append(_order_sentence(steps.names[first], steps.names[second], *shares))
         explained |= {first, second}
     explained |= set(steps.pairs[successors.changed][np.isin(steps.pairs[successors.changed, 1], list(explained)), 0])
