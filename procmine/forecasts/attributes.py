@@ -24,6 +24,7 @@ _MOST_COLUMNS, _MOST_VALUES, _FEWEST_CASES = 60, 200, 5
 _CLOSURE = re.compile(
     r"status|state$|^(is)?(clos(e|ing|ure)|cancel)|resol(ved|ution)|outcome|reopen|reassign|madesla|^(is)?active$"
 )
+_OUTCOME = re.compile(r"^is(closed|cancell?ed)$|outcome|^final")  # Hindsight even where it changes within a case
 
 
 @saveable("ForecastAttribute")
@@ -92,7 +93,7 @@ def _is_of_the_case(codes: np.ndarray, case: np.ndarray) -> bool:
     "Whether nearly every case that has a value has it from its first event on, and no other."
     first = codes[np.diff(case, prepend=-1) != 0]
     changing = np.unique(case[(codes >= 0) & (codes != first[case])])
-    return len(changing) <= 0.05 * np.count_nonzero(first >= 0)
+    return len(changing) <= 0.05 * int(np.count_nonzero(first >= 0))
 
 
 def _candidate(log: EventLog, name: str, case: np.ndarray) -> Attribute | None:
@@ -128,7 +129,7 @@ def choose_attributes(log: EventLog, past: pd.DataFrame) -> list[Attribute]:
         attribute = _candidate(log, name, case) if len(chosen) < _MOST_COLUMNS else None
         if attribute is None:
             continue
-        closure = attribute.of_case and _CLOSURE.search(plain_name(attribute.label))
+        closure = (_CLOSURE if attribute.of_case else _OUTCOME).search(plain_name(attribute.label))
         if named or not (closure or _foretells(attribute, attribute.read(log, first), past)):
             chosen.append(attribute)
     return chosen

@@ -71,11 +71,11 @@ def backlog(
                 : count * width
             ]
         )
-        ending = np.minimum((passed + futures.remaining[:, column] * ~over) // length, count).astype(int)
+        ending = np.minimum((passed + futures.remaining[~over, column]) // length, count).astype(int)
         closed.append(np.bincount(ending, minlength=count + 1)[:count])
     starts = pd.date_range(first, periods=count, freq=pd.Timedelta(seconds=length), name=per)
     cells = pd.MultiIndex.from_product([starts, futures.activities], names=[per, "activity"])
     coming = _summary(np.array(work), cells)
     coming = coming[coming.groupby("activity")["expected"].transform("sum") > 0]
-    still_open = len(futures.cases) - np.cumsum(closed, axis=1)
+    still_open = (~futures.over).sum(axis=0)[:, None] - np.cumsum(closed, axis=1)
     return Backlog(per, _summary(np.array(closed), starts), _summary(still_open, starts), coming)

@@ -207,7 +207,7 @@ def backtest(
     if not exports:
         raise NoBacktestError(f"{log.name}: at none of the past dates did it have both finished and running cases.")
     truths = {moment: _what_happened(log, outcomes, then) for moment, then in exports.items()}
-    happened, parts = pd.concat(truths), {}
+    happened, parts = pd.concat(truths), dict[tuple[str, pd.Timestamp], pd.DataFrame]()
     within = min(happened["actual_remaining"].median(), happened["known_days"].min())
     within = np.floor(within) if within >= 1 else within
     for done, (moment, then) in enumerate(exports.items(), 1):

@@ -74,7 +74,7 @@ class Futures:
         "Each case's chance that the activity is still to come."
         require_known("activity", activity, self.activities)
         code, reached = list(self.activities).index(activity), np.zeros(self.remaining.shape, bool)
-        for column in range(reached.shape[1]):
+        for column in range(self.remaining.shape[1]):
             steps = self.steps(column)
             reached[steps.case[steps.activity == code], column] = True
         return pd.Series((reached & ~self.over).mean(axis=1), self.cases.index, name=f"reaches {activity}")

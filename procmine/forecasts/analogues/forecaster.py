@@ -65,7 +65,9 @@ class Forecaster(CaseForecaster):
         self.horizon_, self.clock_ = seconds(export_time(log)), WorkingClock.of(past)
         self.situations_ = Situations(log, past, self.load)
         situations, codes = self.situations_.encode(log, np.arange(len(past))), self.situations_.codes(past)
-        library = self.library_ = Library(past, codes, self.clock_.working(time), self.clock_.working(self.horizon_))
+        library = self.library_ = Library(
+            past, codes, self.clock_.working(time), float(self.clock_.working(self.horizon_))
+        )
         # The trees need a future for every prefix, so the running cases first get one by their last activity alone.
         library.complete(library.pools([]), np.empty((len(library.open_rows), 0), int), random)
         self.forest_ = Forest(self.trees, self.leaf)
@@ -162,7 +164,8 @@ class Forecaster(CaseForecaster):
             {"row": analogues.rows[0], "skipped": analogues.skipped[0].clip(0), "case": library.case[analogues.rows[0]]}
         )
         top = (
-            draws.groupby("case")
+            draws[self.situations_.ids[draws["case"]] != cell_text(case)]
+            .groupby("case")
             .agg(row=("row", "first"), skipped=("skipped", "first"), weight=("row", "size"))
             .nlargest(count, "weight")
         )
@@ -190,10 +193,11 @@ class Forecaster(CaseForecaster):
         times = self._draw(variants, asked.iloc[[0] * len(variants)].assign(idle=0.0)).times
         central = time_and_interval(times, np.zeros(len(times)))[:, 0]
         effects = pd.Series(central[0] - central[1:].reshape(len(names), -1).mean(axis=1), names)
-        effects = effects[effects.abs() > 0.05 * central[0]].sort_values(key=abs, ascending=False)[:count]
+        effects = effects[effects.abs() > 0.05 * central[0]].sort_values(key=abs, ascending=False)
         columns = {
             "value": [self.situations_.usual(own[name]) for name in effects.index],
             "usual": [self.situations_.usual(peers[name]) for name in effects.index],
             "effect": pd.to_timedelta(effects.round().to_numpy(), "s"),
         }
-        return pd.DataFrame(columns, effects.index.rename("feature"))
+        apart = pd.DataFrame(columns, effects.index.rename("feature"))
+        return apart[apart["value"] != apart["usual"]][:count]

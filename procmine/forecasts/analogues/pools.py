@@ -38,7 +38,11 @@ class Pools:
         self.by_wait = np.argsort(wait, kind="stable")
         self.waits, self.width = wait[self.by_wait], int(activity.max()) + 2
         rank = np.argsort(self.by_wait)
-        pools = [*leaves, (np.arange(len(wait)), 0), (np.flatnonzero(lenders), 0)]
+        pools: list[tuple[np.ndarray, np.ndarray | int]] = [
+            *leaves,
+            (np.arange(len(wait)), 0),
+            (np.flatnonzero(lenders), 0),
+        ]
         keys = [np.sort(self._cell(leaf, activity[rows]) + rank[rows]) for rows, leaf in pools]
         self.keys, self.bounds = np.concatenate(keys), np.cumsum([0, *map(len, keys)])
 
@@ -48,10 +52,8 @@ class Pools:
     def _slices(self, activity: np.ndarray, idle: np.ndarray, leaves: np.ndarray) -> np.ndarray:
         "For each prefix and pool, where its cell begins, its long enough waits begin, its ends begin, and it stops."
         ranks = np.zeros((len(idle), 4), np.int64)
-        ranks[:, 1], ranks[:, 2:] = (
-            np.searchsorted(self.waits, idle),
-            [np.searchsorted(self.waits, np.inf), len(self.waits)],
-        )
+        ranks[:, 1] = np.searchsorted(self.waits, idle)
+        ranks[:, 2], ranks[:, 3] = np.searchsorted(self.waits, np.inf), len(self.waits)
         slices = np.empty((4, len(idle), len(self.bounds) - 1), np.int64)
         for pool, leaf in enumerate([*leaves.T, 0, 0]):
             start, stop = self.bounds[pool : pool + 2]

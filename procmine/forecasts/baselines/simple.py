@@ -6,6 +6,8 @@
 __all__ = ['LastActivityMedian', 'TransitionSystem']
 
 # %% ../../../nbs/forecasts/baselines/simple.ipynb #8823f8d0
+from collections.abc import Callable, Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -66,7 +68,11 @@ class LastActivityMedian(CaseForecaster):
         return answers.assign(**{name: answers[name] - asked["idle"].to_numpy() for name in TIMES})
 
 # %% ../../../nbs/forecasts/baselines/simple.ipynb #e059a07e
-_ABSTRACTIONS = {"list": tuple, "multiset": sorted, "set": lambda steps: sorted(set(steps))}
+_ABSTRACTIONS: dict[str, Callable[[list[str]], Iterable[str]]] = {
+    "list": tuple,
+    "multiset": sorted,
+    "set": lambda steps: sorted(set(steps)),
+}
 
 
 @register("transitions")
