@@ -88,6 +88,8 @@ def test_without_answers_it_is_match_all(hiring, method):
 
 def test_one_answer_settles_the_look_alikes_and_can_be_undone(banks):
     harmoniser = Harmoniser(banks)
+    for key in "02":
+        harmoniser.answer((("bank 0", key), ("bank 3", key)), True)
     before, question = pairs_of(harmoniser), harmoniser.next_question()
     assert ("1", "1") not in before["bank 2", "bank 5"]
     assert set(harmoniser.context(question)["label"]) == {"Run KYC", "Vet the client"}
@@ -96,7 +98,8 @@ def test_one_answer_settles_the_look_alikes_and_can_be_undone(banks):
     assert all(pairs == {(key, key) for key in "012"} for pairs in pairs_of(harmoniser).values())
     assert harmoniser.vocabulary["models"].tolist() == [6, 6, 6]
     assert harmoniser.undo() == question == harmoniser.next_question()
-    assert pairs_of(harmoniser) == before and harmoniser.undo() is None
+    assert pairs_of(harmoniser) == before
+    assert harmoniser.undo() and harmoniser.undo() and harmoniser.undo() is None
 
 
 def test_an_answer_holds_against_all_evidence(banks):
@@ -128,6 +131,8 @@ def test_it_resumes_from_its_answers_or_a_saved_file_and_with_other_models(hirin
     kept = changed.answers.placed(others).values()
     assert kept and all(changed.probability(question) == same for question, same in kept)
     assert f"{20 - len(kept)} of the answers" in changed.notes[0]
+    report = harmony_report(changed, questions=0)
+    assert report.metrics["answers"] == len(report.tables["questions"]) == len(kept)
 
 
 def test_refusals(banks):

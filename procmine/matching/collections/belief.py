@@ -76,7 +76,7 @@ def _structure(activities: Activities, chances: np.ndarray) -> list[np.ndarray]:
         (2 * _both_ways(shares @ chances) / (np.add.outer(known, known) + 1)).clip(max=1),
         _both_ways(rival),
         _both_ways(((follows + follows.T) @ chances).clip(max=1) * (1 - rival)),
-        sum((way @ (way @ chances).T).clip(max=1) for way in (follows, follows.T)) / 2,
+        np.add(*((way @ (way @ chances).T).clip(max=1) for way in (follows, follows.T))) / 2,
         np.sqrt(2 * _both_ways(before @ shares @ before / (pairs_of_models + 1))),
     ]
 

@@ -165,6 +165,11 @@ class Harmoniser:
         return draw_merged(self.groups, self.models, least)
 
     @property
+    def given(self) -> pd.DataFrame:
+        "The rows of `answers` that are on these models."
+        return self.answers.table.loc[list(self._placed())]
+
+    @property
     def notes(self) -> list[str]:
         "What the user should know."
         idle = len(self.answers) - len(self._placed())

@@ -42,11 +42,11 @@ def harmony_report(
     scores = summarise_scores(score_matchings(matchings, gold)) if gold else {}
     metrics: dict[str, Any] = ({"f1": scores["micro_f1"]} if gold else {}) | scores
     metrics |= {"method": method_name(harmoniser.method), "models": len(models), "activities": len(groups)}
-    metrics |= {"answers": len(harmoniser.answers), "pairs": len(pairs), "groups": len(vocabulary)}
+    metrics |= {"answers": len(harmoniser.given), "pairs": len(pairs), "groups": len(vocabulary)}
     metrics |= {"core_groups": (shares > max(1, len(models) / 2)).sum(), "own_steps": (shares == 1).sum()}
     drawing = draw_merged(groups, models)
     tables = {"vocabulary": vocabulary, "groups": groups, "pairs": pairs.droplevel(-1)}
-    tables["questions"] = pd.concat([harmoniser.answers.table.query("answer != ''"), asked]).fillna("")
+    tables["questions"] = pd.concat([harmoniser.given, asked]).fillna("")
     report = Report(f"Harmonising {len(models)} models", metrics, tables, files={"merged.svg": drawing.svg})
     report.section(
         "Summary",
