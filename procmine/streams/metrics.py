@@ -33,7 +33,7 @@ def summary(
     figures = {
         "accuracy": result.accuracy(start),
         f"top_{k}_accuracy": float(scores["rank"].between(1, k).mean()),
-        "log_loss": float(-np.log(scores["likelihood"].clip(lower=_LEAST_PROBABILITY)).mean()),
+        "log_loss": float(-np.log(scores["likelihood"].clip(lower=_LEAST_PROBABILITY)).mean(skipna=False)),
         "microseconds_per_event": 1e6 * result.seconds / len(result.scores),
     }
     if (

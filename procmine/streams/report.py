@@ -77,10 +77,11 @@ def _add_accuracy(report: Report, results: Mapping[str, Replay], start: int, how
     report.tables["methods"] = figures
     extras = [word for word, column in [("resource", RESOURCE), ("time", TIMESTAMP)] if column in events]
     described = {method.kind: method.summary for method in known_methods(Predictor).values()}
+    top_3 = f", and had it among its three likeliest for {figures.loc[name, 'top_3_accuracy']:.1%}"
     report.section(
         "Summary",
-        f"{name} predicted the next activity right for {figures.loc[name, 'accuracy']:.1%} of the events, and had it "
-        f"among its three likeliest for {figures.loc[name, 'top_3_accuracy']:.1%}. "
+        f"{name} predicted the next activity right for {figures.loc[name, 'accuracy']:.1%} of the events"
+        f"{top_3 if pd.notna(figures.loc[name, 'log_loss']) else ''}. "
         f"It predicted {sizes['events']:,} events of {sizes['activities']:,} activities in {sizes['cases']:,} cases.",
         _worded(figures.assign(approach=pd.Series(described, dtype=object))),
         aside(
@@ -149,15 +150,12 @@ def _add_forgetting(report: Report, results: Mapping[str, Replay], tasks: pd.Ser
 
 # %% ../../nbs/streams/report.ipynb #6fb57883
 def _add_open_cases(report: Report, predictor: Predictor) -> None:
-    shown = cases = report.tables["open_cases"] = open_case_table(predictor)
+    cases = report.tables["open_cases"] = open_case_table(predictor)
     report.metrics["open_cases"] = len(cases)
     if predictor.endings.activities:
         basis = f"A case is over once it has had {' or '.join(predictor.endings.activities)}."
     elif predictor.endings.told:
         basis = "The run was told which cases have ended."
-    elif np.isnan(predictor.journal.entries["seconds"]).all():
-        basis = "Without times, a case stays open until end_activities= or finished= says otherwise."
-        shown = cases.sort_values("end_probability", kind="stable")
     else:
         basis = (
             "Which cases have ended was assumed from what each has done and how long it has been idle. If you know, "
@@ -167,10 +165,10 @@ def _add_open_cases(report: Report, predictor: Predictor) -> None:
     if len(predictor.cases) == predictor.cases.limit:
         parts += [notice(f"Only the {len(predictor.cases):,} most recently active cases are remembered.")]
     if len(cases):
-        parts += [table(_worded(shown.drop(columns=["third", "third_probability"])), 10)]
+        parts += [table(_worded(cases.drop(columns=["third", "third_probability"]).dropna(axis=1, how="all")), 10)]
         parts += [aside(f"open_cases.csv has all {len(cases):,}. The probabilities hold if the case goes on.")]
         if hasattr(predictor, "explain"):
-            case, predicted = shown.index[0], shown["predicted"].iloc[0]
+            case, predicted = cases.index[0], cases["predicted"].iloc[0]
             parts += [f"Why {predicted} in case {case}?", explanation(predictor.explain(case))]
     report.section("Open cases", parts)
 

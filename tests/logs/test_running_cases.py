@@ -7,6 +7,7 @@ import pytest
 from procmine import read_log
 from procmine.logs.columns import CASE, TIMESTAMP
 from procmine.logs.endings.estimate import _done_so_far
+from procmine.logs.endings.waits import last_plausible
 
 DAY = pd.Timedelta(days=1)
 BEGIN = pd.Timestamp("2024-01-01", tz="UTC")
@@ -100,3 +101,19 @@ def test_a_real_export(public_data):
     date = whole.starts.quantile(0.55).ceil("D")
     assert f1(whole.until(date), whole, date) > 0.97
     assert whole.finished.mean() > 0.995
+
+
+def test_waits_may_be_longer_than_a_young_log():
+    random = np.random.default_rng(0)
+    opened = np.sort(random.uniform(0, 60, 3000))
+    billed = opened + random.exponential(150, 3000)
+    days = pd.DataFrame({"Open": opened, "Bill": billed, "Close": billed + 0.1}).stack()
+    frame = (BEGIN + days * DAY).dt.round("s").rename_axis(["case", "activity"]).reset_index(name="timestamp")
+    whole, date = read_log(frame), BEGIN + 60 * DAY
+    assert f1(whole.until(date), whole, date) > 0.97
+
+
+def test_a_log_that_thins_out_has_no_mistyped_dates():
+    days = np.append(np.arange(0, 400, 0.1), 409 + 4 * np.arange(15)) * 86_400
+    assert last_plausible(days) == days[-1]
+    assert last_plausible(np.append(days, days[-5:] + 365 * 86_400)) == days[-1]

@@ -125,3 +125,26 @@ def test_a_version_1_predictor_skips_what_lies_before_its_latest_time():
     today = pd.DataFrame({"case": "x", "activity": ["old", "new"], "timestamp": [latest - HOUR, latest + HOUR]})
     assert predictor.standing()["last_activity"].notna().all()
     assert replay(predictor, read_log(today)).predictions["actual"].tolist() == ["new"]
+
+
+def test_a_night_that_begins_early_is_no_gap():
+    times = pd.date_range(BEGIN, periods=12 * 24 * 10, freq="5min")
+    times = times[(times.hour > 7) & (times.hour < np.where(times.day == 12, 17, 19))]
+    frame, predictor = pd.DataFrame({"case": "1", "activity": "a", "timestamp": times}), Tally()
+    replay(predictor, frame[times.day <= 12])
+    assert replay(predictor, frame[times.day == 13]).notes == []
+
+
+def test_files_that_split_a_date_without_clock_times():
+    stream = pd.DataFrame({"case": np.arange(120).astype(str), "activity": "a", "timestamp": BEGIN})
+    assert taught([stream[:60], stream[59:90], stream[85:][::-1], stream[:10]]) == once(stream)
+    stream.loc[[70, 90], "case"] = "20"
+    assert taught([stream[:60], stream[60:]]) == once(stream)
+    assert taught([stream[:60], stream[60:], stream[60:], stream]) == once(stream)
+
+
+def test_cases_end_in_a_stream_without_times():
+    rows = [(case + 3 * turn, case, activity) for case in range(200) for turn, activity in enumerate("abc")]
+    stream = pd.DataFrame(sorted(row for row in rows if row[0] < 200), columns=["time", "case", "activity"])
+    replay(predictor := Tally(), stream[["case", "activity"]])
+    assert sorted(predictor.open_cases()) == list(map(str, range(194, 200)))

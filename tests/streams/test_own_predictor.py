@@ -42,6 +42,7 @@ def test_it_is_reported_saved_and_resumed(kind, tmp_path):
     first = stream_report(STREAM[:400], [method, kind("?")], options={"guess": "!"})
     assert list(first.metrics["methods"]) == [kind.__name__, f"{kind.__name__} (2)"]
     assert first.tables["predictions"].filter(like="predicted").iloc[0].tolist() == ["!", "?"]
+    assert pd.isna(first.metrics["log_loss"]) == (kind is Plain)
     first.save(tmp_path)
     second = stream_report(STREAM, method, model=tmp_path / "predictor.procmine")
     expected = replay(kind("!"), STREAM).predictions["predicted"][400:]

@@ -6,12 +6,14 @@
 __all__ = ['Waits', 'last_plausible']
 
 # %% ../../../nbs/logs/endings/waits.ipynb #2cb6dee4
+from functools import partial
+
 import numpy as np
 
 # %% ../../../nbs/logs/endings/waits.ipynb #2623ddcc
 _STEPS_A_DOUBLING, _BINS = 8, 288
 _WIDEST_SMOOTHING = 12  # In bins
-_A_WEEK = 7 * 86_400
+_A_WEEK, _A_YEAR = 7 * 86_400, 365 * 86_400
 _MOST_WEIGHT = 20  # Of one wait. The few oldest events must not decide alone
 _PLACES = np.arange(_BINS)
 
@@ -24,15 +26,20 @@ def _histograms(groups: np.ndarray, seconds: np.ndarray, count: int) -> np.ndarr
     return np.bincount(groups * _BINS + _on_scale(seconds), minlength=count * _BINS).reshape(-1, _BINS)
 
 
-def _corrected(waits: np.ndarray, ages: np.ndarray) -> np.ndarray:
+def _corrected(waits: np.ndarray, ages: np.ndarray, span: float) -> np.ndarray:
     "The counts of the waits, had every event been watched for long enough."
-    old_enough = np.cumsum(ages[::-1])[::-1] - ages / 2
-    counts = waits / np.maximum(old_enough / max(ages.sum(), 1), 1 / _MOST_WEIGHT)
+    old_enough = (np.cumsum(ages[::-1])[::-1] - ages / 2) / max(ages.sum(), 1)
+    counts = waits / np.maximum(old_enough, 1 / _MOST_WEIGHT)
     if not counts.any():
         return counts
+    last = slice(max(np.count_nonzero(old_enough >= 1 / _MOST_WEIGHT) - _STEPS_A_DOUBLING, 0), None)
+    at_least = counts[last].sum() * (1 - max(waits[last].sum(), 1) ** -0.5)  # Less one standard error
+    unseen = max(0, min(2 * np.log2(_A_YEAR / span) * at_least, ages.sum() - counts.sum()))
     deviation = np.sqrt(np.cov(_PLACES, fweights=waits, ddof=0) + (_WIDEST_SMOOTHING / waits.sum()) ** 2)
     bell = np.exp(-0.5 * (np.arange(-60, 61) / min(deviation, _WIDEST_SMOOTHING)) ** 2)
-    return np.convolve(counts / np.convolve(np.ones(_BINS), bell, "same"), bell, "same")
+    smooth = np.convolve(counts / np.convolve(np.ones(_BINS), bell, "same"), bell, "same")
+    smooth[-1] += unseen
+    return smooth
 
 
 class Waits:
@@ -45,10 +52,10 @@ class Waits:
         followed: np.ndarray,  # Whether the event has a next one
         waits: np.ndarray,  # Seconds to that next one, for those that have it
     ) -> None:
-        count = activities.max() + 1
+        count, corrected = activities.max() + 1, partial(_corrected, span=1 + ages.max())
         seen, watched = _histograms(activities[followed], waits, count), _histograms(activities, ages, count)
-        overall = _corrected(seen.sum(axis=0), watched.sum(axis=0))
-        counts = np.array(list(map(_corrected, seen, watched))) + overall / overall.sum()  # One more, of any activity
+        overall = corrected(seen.sum(axis=0), watched.sum(axis=0))
+        counts = np.array(list(map(corrected, seen, watched))) + overall / overall.sum()  # One more, of any activity
         # A wait in the time's own bin may be a little longer, so it is not over yet.
         self._shares = (np.cumsum(counts, axis=1) - counts) / counts.sum(axis=1, keepdims=True)
 
@@ -63,5 +70,6 @@ def last_plausible(seconds: np.ndarray) -> float:
     gaps, strays = np.diff(ordered), min(max(3, len(ordered) // 200), len(ordered) // 10)
     body = len(gaps) - strays
     longest = np.maximum.accumulate(np.append(gaps[body // 2 : body].max(initial=0), gaps[body:]))[:-1]
-    jumps = np.flatnonzero(gaps[body:] > np.maximum(3 * longest, _A_WEEK))
+    a_week_each = np.minimum(_A_WEEK * np.arange(len(longest), 0, -1), _A_YEAR / 2)
+    jumps = np.flatnonzero(gaps[body:] > np.maximum(3 * longest, a_week_each))
     return float(ordered[body + jumps[0]] if len(jumps) else ordered[-1])

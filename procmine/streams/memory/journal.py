@@ -101,14 +101,13 @@ class Journal:
         "For each case, its last activity, the chance that it is over, and whether it counts as over."
         entries = self.in_time_order()
         cases, numbers = pd.factorize(entries["case"])
-        # Without times, the events of the other cases hint at how long a case has been idle, but close none.
+        # Without times, the events of the other cases measure how long a case has been idle.
         clock = pd.Series(entries["seconds"]).ffill().bfill().fillna(pd.Series(np.arange(len(entries)))).to_numpy()
         chances = running_chances(cases, pd.factorize(entries["activity"])[0], clock)
         last = pd.Series(entries["activity"]).groupby(cases).last().to_numpy()
         index = pd.Index(self.names(numbers), object)
         table = pd.DataFrame({"last_activity": pd.Series(self.names(last), index, object)})
-        judged = ~np.isnan(chances) & (not np.isnan(entries["seconds"]).all())
-        return table.assign(end_probability=1 - chances, over=judged & ~called_running(chances))
+        return table.assign(end_probability=1 - chances, over=~np.isnan(chances) & ~called_running(chances))
 
     def __getstate__(self) -> dict[str, Any]:
         entries = self.entries

@@ -73,6 +73,15 @@ def _twins(new: np.ndarray, old: np.ndarray, has_lifecycle: bool) -> np.ndarray:
     return twins
 
 
+def _goes_on_within_a_date(new: np.ndarray, old: np.ndarray, twins: np.ndarray) -> bool:
+    """Whether a file takes up where the last one stopped, among many events of one time, as where dates have no clock
+    times. A few of its rows may then equal earlier ones by chance. An overlap would repeat most, or begin with them."""
+    moment, repeated = new["seconds"].min(), np.flatnonzero(twins >= 0)
+    if not len(repeated) or twins[0] >= 0 or (new["seconds"][repeated] > moment).any() or twins.max() == len(old) - 1:
+        return False
+    return all(4 * len(repeated) < np.count_nonzero(side["seconds"] == moment) for side in (new, old))
+
+
 def _complete(old: np.ndarray, new: np.ndarray, twins: np.ndarray) -> None:
     "Give the old entries that had only begun the time of their end."
     ours = np.flatnonzero(twins >= 0)
@@ -115,12 +124,14 @@ def _gap_note(known: np.ndarray, latest: float, first: float) -> list[str]:
     span = latest - known[0]
     period = next((period for period in (7 * _DAY, _DAY) if period <= span), first - latest)
     shifts = period * np.arange(1, max(1, min(4, span // period)) + 1)
-    usual = np.median(np.searchsorted(known, first - shifts) - np.searchsorted(known, latest - shifts, "right"))
+    earlier = [known[(known > latest - shift) & (known < first - shift)] + shift for shift in shifts]
+    silence = np.median([np.diff(times, prepend=latest, append=first).max() for times in earlier])
+    unusual = first - latest - silence >= min(_DAY / 2, 3 * silence)
     note = (
         f"There is a gap from {_when(latest)} to {_when(first)} UTC, hours that are usually busy. If a file is "
         "missing, it can still be learned later."
     )
-    return [note] * bool(usual >= _BUSY)
+    return [note] * bool(unusual and np.median(list(map(len, earlier))) >= _BUSY)
 
 
 def _time_notes(seconds: np.ndarray, old: np.ndarray) -> list[str]:
@@ -166,6 +177,8 @@ def find_news(
     known, twins, notes = np.zeros(len(new), bool), np.full(len(new), -1), []
     if overlap != "learn" and timed:
         twins = _twins(new, old, LIFECYCLE in log.stream)
+        if LIFECYCLE not in log.stream and _goes_on_within_a_date(new, old, twins):
+            twins[:] = -1
         known = twins >= 0
     elif overlap != "learn" and len(old):
         known = max(_repeated_stretch(new, old), _retold_cases(new, old), key=np.count_nonzero)
