@@ -164,7 +164,9 @@ class LogPicker(Group):
             raise log
         sizes = {"event": len(log.events), "case": len(log.traces), "activity": log.events[ACTIVITY].nunique()}
         summary = ", ".join(counted(count, noun) for noun, count in sizes.items())
-        self.job.message.show(aside(f"{log.name}: {summary}. Cases still running: {(~log.finished).sum():,}."))
+        running = f"Cases still running: {(~log.finished).sum():,}."
+        running = running if log.timed or log.endings_told else "It has no times to tell which cases still run."
+        self.job.message.show(aside(f"{log.name}: {summary}. {running}"))
         for listener in self._listeners:
             listener(log)
 

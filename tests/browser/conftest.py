@@ -65,27 +65,34 @@ def lab(browser, server):
     page.set_default_timeout(PATIENCE * 1000)
     page.goto(f"{server['url']}lab/tree/start.ipynb?token={server['token']}")
     expect(page.get_by_role("heading", name="Start here")).to_be_visible()
+    page.add_style_tag(content=".Toastify {display: none}")  # JupyterLab's own questions would cover buttons.
     return page
 
 
 @pytest.fixture
-def open_explorer(lab):
-    """A function that opens an explorer's notebook, runs all cells, and returns the explorer."""
+def execute(lab):
+    """A function that gives one of JupyterLab's commands."""
+    script = "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }"
+    return lambda command, **arguments: lab.evaluate(script, [command, arguments])
 
-    def execute(command, **arguments):
-        lab.evaluate("async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [command, arguments])
 
-    def run(folder, browsing=""):
+@pytest.fixture
+def open_explorer(lab, execute):
+    """A function that follows the start page's link to an explorer, runs all cells, and returns the explorer."""
+
+    def run(name, browsing=""):
         execute("filebrowser:go-to-path", path=browsing or "/")
-        execute("docmanager:open", path=f"{folder}/explorer.ipynb")
+        execute("docmanager:open", path="start.ipynb")
+        # JupyterLab rewrites a link's address when it has taken charge of it.
+        lab.locator("a[href*='/files/']:visible", has_text=f"{name} explorer").click()
         lab.wait_for_function(
-            "folder => { const session = jupyterapp.shell.currentWidget?.sessionContext?.session;"
-            "return session?.path.startsWith(folder + '/explorer') && session.kernel?.status == 'idle' }",
-            arg=folder,
+            "() => { const session = jupyterapp.shell.currentWidget?.sessionContext?.session;"
+            "return session?.path.endsWith('/explorer.ipynb') && session.kernel?.status == 'idle' }"
         )
         execute("notebook:run-all-cells")
         explorer = lab.locator(".procmine-explorer:visible")
         expect(explorer.get_by_role("button", name="Run", exact=True)).to_be_in_viewport()
         return explorer
 
-    return run
+    yield run
+    lab.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")

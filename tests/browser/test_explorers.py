@@ -58,7 +58,7 @@ def check_zoom_drag_and_download(figure):
 def test_sequence_explorer(open_explorer, server):
     (exports := Path(server["root_dir"]) / "exports").mkdir()
     (exports / "orders.csv").write_text(ORDERS)
-    explorer = open_explorer("sequences", browsing="exports")
+    explorer = open_explorer("Sequence", browsing="exports")
     result = explorer.locator(".procmine-result")
     type_in(explorer, "Log", "orders.csv")
     button(explorer, "Run").click()
@@ -93,7 +93,7 @@ def test_sequence_explorer(open_explorer, server):
 
 
 def test_matching_explorer(open_explorer, tmp_path):
-    explorer = open_explorer("matching")
+    explorer = open_explorer("Matching")
     explorer.get_by_label("Method", exact=True).select_option(label="EqualLabelMatcher")
     past_jupyters_limit = (b"<!--" + b" " * 2**20 + b"-->") * 11
     upload(
@@ -111,13 +111,18 @@ def test_matching_explorer(open_explorer, tmp_path):
     expect(explorer.locator(".procmine-result")).not_to_contain_text("Every activity has a partner")
 
 
-def test_stream_explorer(open_explorer, tmp_path):
-    explorer = open_explorer("streams")
+def test_stream_explorer(open_explorer, execute, tmp_path):
+    explorer = open_explorer("Stream")
     explorer.get_by_label("Methods").select_option(label="GAN")
     button(explorer, "Run").click()
     expect(explorer.locator("progress:visible").last).to_be_visible()
     expect(explorer).to_contain_text(re.compile("Loading the methods|Replaying"))  # Most likely it is importing torch.
     explorer.get_by_role("button", name="Stop").last.click()
+    expect(explorer).to_contain_text("Stopped.")
+    button(explorer, "Run").click()
+    expect(explorer).not_to_contain_text("Stopped.")
+    expect(explorer).to_contain_text(re.compile(r"… .*[1-9]\d* s"), use_inner_text=True)
+    execute("notebook:interrupt-kernel")
     expect(explorer).to_contain_text("Stopped.")
 
     upload(explorer, "Log", tmp_path / "orders.csv", f"{ORDERS}80,,gold\n81,Take order,gold\n".encode())
@@ -134,8 +139,13 @@ def test_stream_explorer(open_explorer, tmp_path):
     expect(explorer).to_contain_text("the case is new")
 
 
+@pytest.mark.parametrize("name", ["Forecast", "Drift"])
+def test_the_other_explorers_begin_on_an_example(open_explorer, name):
+    expect(open_explorer(name)).to_contain_text("Cases still running")
+
+
 def test_harmony_explorer(open_explorer):
-    explorer = open_explorer("matching/collections")
+    explorer = open_explorer("Harmony")
     explorer.get_by_label("Method", exact=True).select_option(label="SyntacticMatcher")
     type_in(explorer, "Decisions", "harmony.csv")
     button(explorer, "Run").click()

@@ -52,6 +52,14 @@ def test_stepping_starts_from_the_saved_predictor_even_after_it_is_replaced(save
     assert (lookup.steps[0].so_far, lookup.steps[0].expected, lookup.steps[0].actual) == (("Order",), expected, "Pack")
 
 
+def test_a_run_opens_on_its_report():
+    explorer = StreamExplorer("BackoffNGram")
+    explorer.run_button.click()
+    explorer._results.children[0].selected_index = 1
+    explorer.run_button.click()
+    assert explorer._results.children[0].selected_index == 0
+
+
 def test_a_long_case_is_stepped_to_its_end(said):
     write("long.csv", {"a": ["Call"] * 510 + ["Close"]})
     lookup = run(StreamExplorer("BackoffNGram"), "long.csv")

@@ -111,6 +111,7 @@ class Explorer(widgets.VBox):
         self._renewal: Callable[[], Report] | None = None
         self.tabs: Tabs = {}
         self._last_action: Callable[[], None] = self._start
+        self._keep_tab = False  # Otherwise a new result opens on its first tab, so that no warning is missed.
         self._made_from: dict[str, Any] = {}
         self._stamp: dict[str, Any] = {}
         self.job, self.outdated, self.panel = Job(self.form.explain), Panel(), Panel().add_class("procmine-result")
@@ -157,7 +158,7 @@ class Explorer(widgets.VBox):
         "Run with the form as it is now, in place of a run that is going on."
         if self._last_action == self._start:
             self.job.stop("")
-        self._press(self._start)
+        self._press(self._start, keep_tab=True)
 
     def fingerprint(self, *but: str) -> str:
         "A text that is the same as long as the inputs are, apart from those named."
@@ -182,10 +183,10 @@ class Explorer(widgets.VBox):
         if self._renewal and not self.job.running:
             self.job.start(lambda _: self.report, lambda _: None, "Renewing the report")
 
-    def _press(self, action: Callable[[], None]) -> None:
+    def _press(self, action: Callable[[], None], keep_tab: bool = False) -> None:
         if self.job.running:
             return
-        self._last_action, self._after_save.children = action, []
+        self._last_action, self._keep_tab, self._after_save.children = action, keep_tab, []
         try:
             action()
         except Exception as error:
@@ -228,7 +229,7 @@ class Explorer(widgets.VBox):
         views = self.tabs | {"Report": self.panel} if "Report" in self.tabs else {"Report": self.panel} | self.tabs
         (earlier,), shown = self._results.children, self.panel
         if self.tabs:
-            same = getattr(earlier, "titles", ()) == tuple(views)
+            same = self._keep_tab and getattr(earlier, "titles", ()) == tuple(views)
             shown = widgets.Tab(list(views.values()), titles=list(views))
             shown.selected_index = earlier.selected_index if same else 0
             shown.observe(lambda _: self._renew_in_background(), "selected_index")
