@@ -16,7 +16,8 @@ from ..core.exploring.jobs import Progress
 from ..core.report import Report
 from ..core.saving import load
 from .answers import Answers
-from .pickers import AnswersPicker, MatcherPicker, ModelPicker, Search, answers_on
+from .collections.search_controls import Search
+from .pickers import AnswersPicker, MatcherPicker, ModelPicker, answers_on
 from .report import matching_report
 from .review import Review
 from ..models.formats.read import read_model

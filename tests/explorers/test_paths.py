@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from procmine import SequenceExplorer
+from procmine import InputError, SequenceExplorer
 from procmine.sequences.predictor import SequencePredictor
 
 
@@ -74,6 +74,12 @@ class Constant(SequencePredictor):
 
     def _predict_words(self, cases):
         return [self.word_] * len(cases)
+
+
+def test_an_error_names_no_hidden_control(explorer):
+    explorer.inputs["model"].path.value = "model.procmine"
+    explorer.inputs["new_cases"].file.path.value = "orders.csv"
+    assert explorer.form.explain(InputError("orders.csv: it is odd.")) == "New cases: orders.csv: it is odd."
 
 
 def test_a_researchers_own_method_with_options(said):

@@ -163,7 +163,8 @@ class Group(widgets.VBox):
         "An error in the words of the form. The controls that it names are brought into view."
         message = explained(error)
         files = {name: file for name, file in self.controls() if isinstance(file, FilePicker) and file.value}
-        about = next((name for name, file in files.items() if _is_about(message, file.value)), "")
+        shown = (name for name in files if self.parts[name.partition(".")[0]].layout.display != "none")
+        about = next((name for name in shown if _is_about(message, files[name].value)), "")
         message = self.reword(message, about, self.unfold)
         return f"{files[about].description}: {message}" if about else message
 

@@ -20,7 +20,6 @@ from ...core.widgets import Panel, row
 from ..answers import Question
 from .harmoniser import Harmoniser
 from .report import harmony_report
-from ..pickers import answers_on
 from ..review import context_table
 from ...models.drawing import draw_matching
 
@@ -55,11 +54,8 @@ class Questions(widgets.VBox):
         "The vocabulary, given the answers so far."
         with self._in_use:
             report = harmony_report(self.harmoniser)
-            report.tables["answers"] = self._given()
+            report.tables["answers"] = self.harmoniser.given
             return report
-
-    def _given(self) -> pd.DataFrame:
-        return answers_on(self.harmoniser.answers, list(self.harmoniser.models))
 
     def _answer(self, same: bool | None) -> Question | None:
         if self.question:
@@ -79,7 +75,7 @@ class Questions(widgets.VBox):
     def _asked(self, question: Question | None) -> tuple[Question | None, Html]:
         answers = self.harmoniser.answers
         kept = f" Each is written to {answers.path}." if answers.path else ""
-        tally = aside(f"{counted(len(self._given()), 'answer')} so far.{kept}")
+        tally = aside(f"{counted(len(self.harmoniser.given), 'answer')} so far.{kept}")
         if question is None:
             return None, show("No question is left.", tally)
         context = self.harmoniser.context(question)
@@ -102,6 +98,6 @@ class Questions(widgets.VBox):
             self._sketching.start(lambda _: draw_matching(models[source], models[target], pair), self.drawing.show)
 
     def _enable(self) -> None:
-        self.undo_button.disabled = self.job.running or self._given().empty
+        self.undo_button.disabled = self.job.running or self.harmoniser.given.empty
         for button in self._verdicts:
             button.disabled = self.job.running or self.question is None
