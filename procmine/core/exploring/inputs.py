@@ -120,7 +120,7 @@ class Group(widgets.VBox):
 
     def from_options(self, options: Mapping[str, Any], start: Path) -> dict[str, Any]:
         "The state that a pipeline's options give, whose paths begin at `start`."
-        state = {}
+        state: dict[str, Any] = {}
         for name, control in self.controls():
             if not isinstance(control, FilePicker):
                 state |= {name: options[option]} if (option := name.rpartition(".")[2]) in options else {}
