@@ -61,7 +61,7 @@ def _as_seconds(time: Any) -> float:
         return math.nan
     if isinstance(time, datetime | np.datetime64):
         return pd.Timestamp(time).timestamp()
-    if not (isinstance(time, Real) and abs(time) < _MOST_SECONDS):
+    if not (isinstance(time, Real) and abs(float(time)) < _MOST_SECONDS):
         raise InputError(f"An event's time must be a datetime or seconds since 1970, not {time!r:.80}.")
     return float(time)
 
@@ -76,7 +76,7 @@ class DriftDetector:
         threshold: float = 20.0,  # Evidence needed, in nats. More gives fewer and later drifts
         max_cases: int = MAX_CASES,  # Beyond so many, the case idle longest is forgotten
     ) -> None:
-        if not (isinstance(threshold, Real) and threshold > 0 and max_cases >= 1):
+        if not (isinstance(threshold, int | float | np.number) and threshold > 0 and max_cases >= 1):
             raise InputError(f"threshold and max_cases must be positive, not {threshold!r} and {max_cases!r}.")
         self.threshold = threshold
         self.events_seen = 0
