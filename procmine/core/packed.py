@@ -7,23 +7,59 @@ __all__ = ['Packed', 'pack', 'hand_over', 'unpack']
 
 # %% ../../nbs/core/packed.ipynb #a4ce4dd7
 import hashlib
+import inspect
+import io
 import os
 import pickle
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from .errors import InputError
 
 # %% ../../nbs/core/packed.ipynb #f09cbcd7
 _FOLDER = "PROCMINE_PACKED_METHODS"
+_BOOKKEEPING = {"__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl"}
 
 
 class Packed(str):
-    "A label such as `Successors#3fa2c1d0`, with the method that it stands for. It changes when the method's code does."
+    "A label such as `Successors(depth=2)#3fa2c1d0`, with its method. It changes when the method's code or state does."
 
     pickled: bytes
+
+
+def _fingerprint(method: Any) -> bytes:
+    "Like its pickle, but the same in the next kernel, so that a sweep resumes."
+    import cloudpickle
+
+    class Steady(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            if isinstance(value, CodeType):  # A cell's file name holds the kernel's process id.
+                return tuple, ((value.co_code, value.co_consts, value.co_names, value.co_varnames),)
+            reduced = super().reducer_override(value)
+            if isinstance(value, type) and reduced is not NotImplemented:  # cloudpickle gives it a random id.
+                members = {name: member for name, member in vars(value).items() if name not in _BOOKKEEPING}
+                return tuple, ((value.__name__, value.__bases__),), members
+            return reduced
+
+    Steady(stream := io.BytesIO()).dump(method)
+    return stream.getvalue()
+
+
+def _label(method: Any) -> str:
+    "The class, and those of an object's plain options that are not the default."
+    if isinstance(method, type):
+        return method.__name__
+    options = [
+        f"{name}={value}"
+        for name, option in inspect.signature(type(method)).parameters.items()
+        if isinstance(value := getattr(method, name, None), int | float | str)
+        and (not isinstance(value, str) or value.isidentifier())
+        and repr(value) != repr(option.default)
+    ]
+    return type(method).__name__ + (f"({', '.join(options)})" if options else "")
 
 
 def pack(method: Any) -> Packed:
@@ -36,24 +72,28 @@ def pack(method: Any) -> Packed:
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"{kind.__name__} cannot be sent to a pipeline: {error}. Give it as module:Class.") from error
     file = Path(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
-    source = file.read_bytes() if file.is_file() else b""
-    packed = Packed(f"{kind.__name__}#{hashlib.sha256(pickled + source).hexdigest()[:8]}")
+    source = file.read_bytes() if file.is_file() and kind.__module__ != "__main__" else b""
+    packed = Packed(f"{_label(method)}#{hashlib.sha256(_fingerprint(method) + source).hexdigest()[:8]}")
     packed.pickled = pickled
     return packed
+
+
+def _file_name(label: str) -> str:
+    return f"{label.rpartition('#')[2]}.method"
 
 
 def hand_over(options: Iterable[Any], folder: str) -> dict[str, str]:
     "Store the packed methods among some options, and return the environment of a process that is to use them."
     packed = [option for option in options if isinstance(option, Packed)]
     for method in packed:
-        Path(folder, method).write_bytes(method.pickled)
+        Path(folder, _file_name(method)).write_bytes(method.pickled)
     return os.environ | ({_FOLDER: folder, "PYTHONPATH": os.pathsep.join(sys.path)} if packed else {})
 
 
 def unpack(method: Any) -> Any:
     "The method that was handed over under this label. Anything else is returned as it is."
     if isinstance(method, str) and (folder := os.environ.get(_FOLDER)):
-        for file in Path(folder).glob("*#*"):
-            if file.name == method:
+        for file in Path(folder).glob("*.method"):
+            if file.name == _file_name(method):
                 return pickle.loads(file.read_bytes())
     return method

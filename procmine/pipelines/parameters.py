@@ -22,6 +22,7 @@ _TYPES: dict[str, Any] = {kind.__name__: kind for kind in (str, int, float, bool
 _TYPES |= {str(kind): kind for kind in (list[str], list[int], list[float])}
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WANTED = {int: "a whole number", float: "a number", bool: "true or false"}
+_COMMA = re.compile(r",(?![^()\[\]]*[)\]])")  # Not one in brackets, as in sizes=(64,32) or Amount (EUR, net)
 _WANTED_LIST = 'a list such as a,b or ["a, with a comma", "b"]'
 
 
@@ -58,7 +59,7 @@ def convert(name: str, kind: Any, value: Any) -> Any:
         if get_origin(kind) is list:
             if isinstance(value, str):
                 is_json = value.startswith("[") and value.endswith("]")
-                value = json.loads(value) if is_json else [item.strip() for item in value.split(",") if item.strip()]
+                value = json.loads(value) if is_json else [item.strip() for item in _COMMA.split(value) if item.strip()]
             items = value if isinstance(value, Iterable) else [value]
             return [convert(name, get_args(kind)[0], item) for item in items]
         if kind is str and not isinstance(value, str | os.PathLike):

@@ -10,6 +10,7 @@ import procmine
 from procmine import InputError
 from procmine.core.declared import declarations
 from procmine.core.methods import make_method, own_source, parse_options
+from procmine.core.packed import pack
 from procmine.streams.predictor import Predictor
 
 OWN = """
@@ -79,3 +80,37 @@ def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     code = "import module; assert module.two() == 2"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | homes, check=True)
+
+
+class Typed:
+    def __init__(self, size, rate: float = 0.1, depth: int | None = None, loud: bool = False):
+        self.size, self.rate, self.depth, self.loud = size, rate, depth, loud
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("size=1 rate=abc", "rate must be a number"),
+        ("size=1 rate=0,5", "rate must be a number"),
+        ("size=1 depth=1.5", "depth must be a whole number"),
+        ("size=1 loud=no", "loud must be true or false"),
+        ("rate=1", "needs the option size"),
+    ],
+)
+def test_an_option_of_the_wrong_type_is_refused(options, message):
+    assert make_method(Typed, Typed, **parse_options(["size=x", "rate=1", "depth=None", "loud=true"])).loud
+    with pytest.raises(InputError, match=message):
+        make_method(Typed, Typed, **parse_options(options.split()))
+
+
+def test_a_notebooks_method_keeps_its_label_until_it_changes():
+    def label(cell, result=1, depth=1):
+        source = (
+            "class Mine:\n def __init__(self, depth=1):\n  super().__init__()\n  self.depth = depth\n"
+            f" def find(self): return {result}"
+        )
+        exec(compile(source, cell, "exec"), kernel := {"__name__": "__main__"})
+        return pack(kernel["Mine"](depth))
+
+    assert label("monday") == label("tuesday") != label("monday", result=2)
+    assert label("monday").startswith("Mine#") and label("monday", depth=2).startswith("Mine(depth=2)#")

@@ -87,6 +87,10 @@ def test_a_sweep_survives_a_failure_and_an_interruption(toy, command, capsys):
         run_sweep(toy.path, {"text": "refuse"}, "results")
     assert Path("results/runs.csv").read_bytes() == table
 
+    assert not Path("results/earlier").exists()
+    run_sweep(toy.path, {"size": [1, 2]}, "results")
+    assert [file.read_bytes() for file in Path("results/earlier").glob("*/runs.csv")] == [table]
+
 
 def test_the_comparison_averages_over_seeds_and_keeps_text_as_text(tmp_path):
     label = "=<script>$x$"

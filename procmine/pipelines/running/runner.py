@@ -141,7 +141,8 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
         async def start_kernel(self, **settings: Any) -> None:
             methods = values.get("method")
             environment = hand_over(methods if isinstance(methods, list) else [methods], private)
-            await super().start_kernel(**settings, env=environment)
+            # Its own IPython folder: the user's may be read-only, or hold start-up files that change results.
+            await super().start_kernel(**settings, env=environment | {"IPYTHONDIR": private})
 
     try:
         with _socket_folder() as private:

@@ -19,7 +19,7 @@ from ...core.declared import code_digest
 from ...core.errors import InputError
 from ...core.files import FilePath
 from ...core.folders import COMPLETE, require_free, result_folder
-from ...core.origin import Origin
+from ...core.origin import Origin, text_digest
 from ..comparing.runs import Run, sweep_report
 from .cluster import use_cluster
 from .grid import expand_grid, name_runs
@@ -70,8 +70,8 @@ def run_sweep(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
     planned = name_runs(pipeline, expand_grid(pipeline, grid, together), folder)
-    # The summary is made from the runs, which stay, so a later sweep of the pipeline may replace it.
-    origin = Origin(f"a sweep of {pipeline.path.stem}", digest=pipeline.path.stem)
+    # Any later sweep of the pipeline carries this one on, and moves its tables to earlier/.
+    origin = Origin(f"a sweep of {pipeline.path.stem}", digest=text_digest([list(planned), list(compare)]))
     require_free(out, origin, ["report.html", "runs.csv", "comparison.csv", COMPLETE])
     store = folder / "runs"
     runs = _finished(planned, store)
