@@ -57,15 +57,16 @@ _SMALLEST_BATCH, _LARGEST_BATCH, _SECONDS_A_BATCH = 32, 16_384, 0.2
 Progress = bool | Callable[[float], object]
 
 
-def _batches(count: int, progress: Progress) -> Iterator[slice]:
-    done, size = 0, _SMALLEST_BATCH
+def _batches(count: int, progress: Progress, long_batch: int) -> Iterator[slice]:
+    smallest = max(_SMALLEST_BATCH, long_batch if count >= 4 * long_batch else 0)
+    done, size = 0, smallest
     with tqdm(total=count, unit=" events", delay=2, leave=False, disable=progress is not True) as bar:
         while done < count:
             began, rows = time.perf_counter(), slice(done, min(done + size, count))
             yield rows
             suited = int(size * _SECONDS_A_BATCH / (time.perf_counter() - began + 1e-9))
             bar.update(rows.stop - done)
-            done, size = rows.stop, max(_SMALLEST_BATCH, min(suited, 8 * size, _LARGEST_BATCH))
+            done, size = rows.stop, max(smallest, min(suited, 8 * size, _LARGEST_BATCH))
             if callable(progress):
                 progress(done / count)
 
@@ -73,7 +74,7 @@ def _batches(count: int, progress: Progress) -> Iterator[slice]:
 def _play(predictor: Any, events: Events, progress: Progress) -> tuple[Outcomes, float]:
     run = predictor.predict_then_learn if isinstance(predictor, Predictor) else partial(step_through, predictor)
     parts, seconds = [Outcomes.blank(0)], 0.0
-    for rows in _batches(len(events), progress):
+    for rows in _batches(len(events), progress, getattr(predictor, "long_batch", 0)):
         batch, began = events[rows], time.process_time()
         parts.append(run(batch))
         seconds += time.process_time() - began
@@ -180,6 +181,16 @@ def replay(
     if finished is not None:
         log = log.with_endings(log.end_activities, finished)
     if end_class:
+        if (
+            isinstance(predictor, Predictor)
+            and len(predictor.journal.entries)
+            and not end_activities
+            and log.told is None
+        ):
+            raise InputError(
+                "A later file alone does not show which cases have ended. For end_class with a predictor that has "
+                "learned before, say so with end_activities= or finished=."
+            )
         log, end_activities = with_end_class(log, end_activities), []
     if protocol == "online":
         return _learn(predictor, log, end_activities, overlap, progress)

@@ -117,3 +117,23 @@ def test_a_log_that_thins_out_has_no_mistyped_dates():
     days = np.append(np.arange(0, 400, 0.1), 409 + 4 * np.arange(15)) * 86_400
     assert last_plausible(days) == days[-1]
     assert last_plausible(np.append(days, days[-5:] + 365 * 86_400)) == days[-1]
+
+
+@pytest.mark.parametrize(
+    ("column", "ended", "running"),
+    [
+        ("state", "Closed Complete", "Awaiting User Info"),
+        ("state", "Done", "To Do"),
+        ("state", "Resolved", "On-Hold"),
+        ("closed", "-1", "0"),
+        ("AUGDT", "20240102", "00000000"),
+        ("isOpen", "false", "true"),
+        ("active", None, "X"),
+        ("not_closed", "N", "Y"),
+        ("open_or_closed", "Closed", None),
+    ],
+)
+def test_a_column_says_which_cases_have_ended(column, ended, running):
+    frame = pd.DataFrame({"case": list("112"), "activity": list("aba"), column: [running, ended, running]})
+    frame["timestamp"] = BEGIN + frame.index * DAY
+    assert read_log(frame[1:] if ended is None else frame, finished=column).finished.tolist() == [True, False]

@@ -1,5 +1,7 @@
 """A researcher's own predictor in reports and saved files, and the protocols of the field."""
 
+from importlib import import_module
+
 import pandas as pd
 import pytest
 
@@ -77,3 +79,24 @@ def test_the_end_is_a_class_for_finished_cases_only(protocol):
     assert set(ended["case"]) == set(rows["case"]) & set(finished.index[finished]) != set(rows["case"])
     assert (ended[["predicted", "predicted_by_BackoffNGram"]] == "[end]").mean(axis=None) > 0.9
     assert ended.index.isin(rows.drop_duplicates("case", keep="last").index).all()
+
+
+def test_the_ends_in_a_later_file_are_not_guessed():
+    replay(predictor := Successor(), STREAM[:400], end_class=True)
+    with pytest.raises(InputError, match="finished="):
+        replay(predictor, STREAM[400:], end_class=True)
+    assert "[end]" not in set(replay(predictor, STREAM[400:], end_class=True, finished=False).predictions["actual"])
+
+
+def test_a_slow_machine_still_gives_long_batches(monkeypatch):
+    class Batched(Successor):
+        long_batch = 100
+
+        def predict_then_learn(self, events):
+            sizes.append(len(events))
+            return super().predict_then_learn(events)
+
+    sizes = []
+    monkeypatch.setattr(import_module("procmine.streams.replay"), "_SECONDS_A_BATCH", 0)
+    replay(Batched(), STREAM)
+    assert sizes == [100] * 6

@@ -6,28 +6,51 @@
 __all__ = ['says_finished']
 
 # %% ../../../nbs/logs/endings/told.ipynb #4539a2e0
+import re
+
 import pandas as pd
 
 from ...core.errors import InputError
 from ..values import MISSING_WORDS, as_text, quoted
 
 # %% ../../../nbs/logs/endings/told.ipynb #5e7362c8
-_ENDED = """true t yes y 1 x ja j oui si sí wahr closed finished complete completed done ended resolved cancelled
-canceled terminated aborted archived geschlossen abgeschlossen erledigt"""
-_RUNNING = """false f no n 0 nein nee non falsch open opened reopened running active ongoing pending new waiting started
-suspended unfinished incomplete inprogress onhold offen laufend"""
-_MEANING = dict.fromkeys(_ENDED.split(), True) | dict.fromkeys(_RUNNING.split(), False)
+_YES = {"true", "t", "yes", "y", "1", "x", "ja", "j", "oui", "si", "sí", "wahr"}
+_NO = {"false", "f", "no", "n", "0", "nein", "nee", "non", "falsch"}
+_ENDED_WORDS = """closed finished complete completed done ended resolved cancelled canceled terminated aborted archived
+geschlossen abgeschlossen erledigt"""
+_RUNNING_WORDS = """open opened reopened running active ongoing pending new waiting awaiting started assigned suspended
+unfinished incomplete inprogress onhold todo offen laufend"""
+_ENDED, _RUNNING = set(_ENDED_WORDS.split()), set(_RUNNING_WORDS.split())
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower())
+
+
+def _has_ended(value: str, yes_ends: bool) -> bool | None:
+    "A status goes by its first word, as in Closed Complete. Eight digits are a date as SAP writes it."
+    words = _words(value)
+    if (whole := "".join(words)) in _YES | _NO:
+        return (whole in _YES) == yes_ends
+    if re.fullmatch(r"\d{8}", value):
+        return "1901" < value < "2900"
+    status = {whole, *words[:1]}
+    return True if status & _ENDED else False if status & _RUNNING else None
 
 
 def says_finished(column: pd.Series, cases: pd.Series) -> pd.Series:
     "Case id -> whether its last value in the column says that it has ended."
     if column.dtype.kind == "M":
         return column.notna().groupby(cases.array).any()
-    words = as_text(column).str.lower().str.replace(r"[\s_]", "", regex=True)
-    last = words.mask(words.isin(MISSING_WORDS)).groupby(cases.array).last().fillna("no")
-    if unclear := sorted(set(last.unique()) - set(_MEANING)):
+    text, name = as_text(column), set(_words(str(column.name)))
+    last = text.mask(text.str.strip().str.lower().isin(MISSING_WORDS)).groupby(cases.array).last()
+    yes_ends = bool(name & _ENDED or not name & _RUNNING) != ("not" in name)
+    meanings = {value: _has_ended(value, yes_ends) for value in last.dropna().unique()}
+    if unclear := sorted(value for value, meaning in meanings.items() if meaning is None):
         raise InputError(
             f"The column {column.name!r} does not say whether a case has ended: it holds {quoted(unclear)}. "
             "Name one with true and false, open and closed, or a closing date."
         )
-    return last.map(_MEANING).astype(bool)
+    if not yes_ends and {value.lower() for value in meanings} <= _YES:  # Only the running cases are marked.
+        return last.isna()
+    return last.isin([value for value, ended in meanings.items() if ended])

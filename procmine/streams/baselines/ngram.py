@@ -21,13 +21,14 @@ from ..predictor import Outcomes, Predictor, require_counts, score_rows
 # %% ../../../nbs/streams/baselines/ngram.ipynb #95c3f531
 _Run = tuple[str | None, ...]  # `None` stands for the start of the case
 _MAX_SUCCESSORS = 32
-_WORTH_COMPILING = 4096  # Events in a batch
 
 
 @register("BackoffNGram")
 @saveable("BackoffNGram")
 class BackoffNGram(Predictor):
     "Predicts from decayed counts of what followed the last few activities, and fewer where those are rare."
+
+    long_batch = 4096  # Events that are worth compiling for
 
     def __init__(
         self,
@@ -78,7 +79,7 @@ class BackoffNGram(Predictor):
     def predict_then_learn(self, events: Events) -> Outcomes:
         "A long batch is compiled, unless it could fill the store of runs."
         room = len(self.counts) + (self.order + 1) * len(events) <= self.counts.limit
-        if len(events) < _WORTH_COMPILING or not room or type(self) is not BackoffNGram:
+        if len(events) < self.long_batch or not room or type(self) is not BackoffNGram:
             return super().predict_then_learn(events)
         from procmine.streams.baselines.ngram_batches import Counts, predict_and_count  # It loads numba.
 
