@@ -6,14 +6,13 @@
 __all__ = ['SequenceNetwork', 'LSTM']
 
 # %% ../../../nbs/sequences/baselines/lstm.ipynb #3a7354bc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from threading import Lock
 
 import numpy as np
 import torch
 from torch import nn
 
+from ...core.devices import one_thread, training, usable_device
 from ...core.methods import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
@@ -45,16 +44,6 @@ class SequenceNetwork(nn.Module):
         return self.decide(outputs), memory
 
 # %% ../../../nbs/sequences/baselines/lstm.ipynb #f3e8e957
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 @register("lstm")
 @saveable("LSTM")
 class LSTM(SequencePredictor):
@@ -70,11 +59,10 @@ class LSTM(SequencePredictor):
         self.seed = seed
 
     def _network(self, n_features: int, n_symbols: int) -> SequenceNetwork:
-        with _SEEDING, torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(self.seed))
-            return SequenceNetwork(n_features, n_symbols, self.width).to(self.device)
+        with _SEEDING, training(int(self.seed), "cpu"):
+            return SequenceNetwork(n_features, n_symbols, self.width).to(usable_device(self.device))
 
-    @_one_thread()
+    @one_thread()
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
         self.design_, self.longest_ = Design.of(cases), min(int(variants.lengths.max()), _MAX_STEPS)
         features, codes = self.design_.matrix(cases), variants.padded()
@@ -97,9 +85,9 @@ class LSTM(SequencePredictor):
             optimiser.step()
         self.weights_ = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
-    @_one_thread()
+    @one_thread()
     def _predict_words(self, cases: CaseTable) -> list[str]:
-        features = torch.tensor(self.design_.matrix(cases), device=self.device)
+        features = torch.tensor(self.design_.matrix(cases), device=usable_device(self.device))
         network = self._network(features.shape[1], len(self.alphabet_) + 1)
         network.load_state_dict({name: torch.tensor(array) for name, array in self.weights_.items()})
         steps, memory = [torch.zeros((len(cases), 1), dtype=torch.long, device=self.device)], None
