@@ -91,3 +91,23 @@ def test_a_class_from_a_notebook_is_swept_beside_ours(tmp_path):
     runs = procmine.run_sweep("sequences", {"method": [Commonest(), "knn"]}, tmp_path, jobs=1, progress=False)
     assert list(runs["status"]) == ["done", "done"] and runs["nls"].nunique() == 2
     assert list(pd.read_csv(tmp_path / "scores.csv")["method"]) == ["Commonest", "knn"]
+
+
+@pytest.mark.parametrize(
+    ("metrics", "heading"),
+    [
+        ({"pairs": 3, "precision": 1.0, "recall": 0.2, "f1": 0.3}, "f1, where higher"),
+        ({"microseconds_per_event": 8.0}, "where lower"),
+        ({"cases_off": 8.0}, "where lower"),
+        ({"drifts": 3}, "not known whether more drifts is better"),
+    ],
+)
+def test_a_sweep_tests_the_headline_in_its_direction(metrics, heading):
+    runs = [Run(method, {"method": method}, metrics) for method in "ab"]
+    assert heading in sweep_report("toy", runs)._repr_html_()
+
+
+def test_a_table_names_methods_and_logs_as_a_paper_would():
+    runs = pd.DataFrame({"method": ["mine:Own", "Own(rate=0.1)#0123abcd"], "log": "/private/a.csv", "f1": [0.1, 0.2]})
+    scores = compare_methods(runs, "f1", higher_is_better=True).tables["scores"]
+    assert list(scores.index) == [("a.csv", "Own"), ("a.csv", "Own(rate=0.1)")]

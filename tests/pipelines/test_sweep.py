@@ -122,3 +122,11 @@ def test_files_with_one_base_name_are_not_averaged():
 @pytest.mark.parametrize("metrics", [{}, {"nls": None}, {"nls": 0.5}])
 def test_a_single_run_without_options_has_a_report(metrics):
     assert list(sweep_report("toy", [Run("a", {}, metrics)]).tables["runs"]["status"]) == ["done"]
+
+
+def test_a_file_among_a_methods_options_is_an_input(tmp_path):
+    def name(content):
+        (tmp_path / "weights").write_text(content)
+        return list(name_runs(find_pipeline("drifts"), [{"options": [f"weights={tmp_path}/weights"]}], tmp_path / "o"))
+
+    assert name("1") == name("1") != name("2")

@@ -9,7 +9,6 @@ __all__ = ['Run', 'sweep_report']
 import re
 from collections.abc import Sequence
 from html import escape
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -18,7 +17,7 @@ from ...core.charts import chart
 from ...core.display import Html, Picture, aside, notice, table
 from ...core.errors import require_known
 from ...core.report import Report
-from .methods import add_comparison, scores_by_method
+from .methods import add_comparison, scores_by_method, short_names
 
 # %% ../../../nbs/pipelines/comparing/runs.ipynb #2146dca4
 class Run(NamedTuple):
@@ -53,20 +52,12 @@ def _metrics_table(runs: Sequence[Run], options: pd.DataFrame) -> pd.DataFrame:
 _MAX_METRICS, _MAX_PLOTTED, _MAX_LISTED = 4, 40, 200
 
 
-def _short(values: pd.Series) -> pd.Series:
-    "Files by their base names, and packed methods by their classes', unless two would then look the same."
-    text = values.map(str)
-    names = text.map(lambda value: PurePath(value).name if PurePath(value).suffix else value)
-    names = names.str.replace(r"#[0-9a-f]{8}$", "", regex=True)
-    return (names if names.nunique() == text.nunique() else text).replace("", "(default)")
-
-
 def _leading_metrics(numbers: pd.DataFrame) -> list[str]:
-    "The pipeline's first scores. Details such as `nls_low` beside `nls` come later, and sizes last."
+    "The pipeline's first scores, with F1 before its parts. Details such as `nls_low` come later, and sizes last."
     present = numbers.dropna(axis="columns", how="all")
 
-    def rank(name: str) -> tuple[bool, int, bool]:
-        return present[name].dtype.kind == "i", name.count("."), name.rpartition("_")[0] in present
+    def rank(name: str) -> tuple[bool, int, bool, bool]:
+        return present[name].dtype.kind == "i", name.count("."), name.rpartition("_")[0] in present, name != "f1"
 
     return sorted(present, key=rank)[:_MAX_METRICS]
 
@@ -101,7 +92,16 @@ def _links(varied: pd.DataFrame) -> Html:
     return Html(f"<ul>{''.join(items)}</ul>")
 
 # %% ../../../nbs/pipelines/comparing/runs.ipynb #7fd2c058
-_LOWER_IS_BETTER = re.compile(r"(?<![a-z])(error|mae|rmse|loss|brier|seconds|forgetting|false|delay|nodes|terms)")
+_BETTER = {
+    "min": "errors?|mae|rmse|loss|brier|[a-z]*seconds|forgetting|false|delay|nodes|terms|cases_off|share_of_simple",
+    "max": "accuracy|nls|f1|precision|recall|auc|gain|exact|score",
+}
+
+
+def _usual_direction(metric: str) -> str:
+    "min or max, or nothing for a number such as a count of drifts, of which more is neither better nor worse."
+    name = metric.rpartition(".")[2].lower()
+    return next((way for way, words in _BETTER.items() if re.search(f"(?<![a-z])({words})(?![a-z])", name)), "")
 
 
 def _add_statistics(report: Report, varied: pd.DataFrame, data: list[str], values: pd.Series, direction: str) -> None:
@@ -113,8 +113,12 @@ def _add_statistics(report: Report, varied: pd.DataFrame, data: list[str], value
         keys = {"data": sets, "seed": varied.get("seed", ""), "method": methods}
         scores = values.set_axis(pd.MultiIndex.from_frame(pd.DataFrame(keys))).dropna()
         if len(scores.index.unique("method")) > 1:
-            higher = direction == "max" if direction else not _LOWER_IS_BETTER.search(str(values.name))
-            add_comparison(report, scores_by_method(scores), str(values.name), higher, 0.05)
+            metric = str(values.name)
+            if direction := direction or _usual_direction(metric):
+                add_comparison(report, scores_by_method(scores), metric, direction == "max", 0.05)
+            else:
+                advice = f"To test it, sweep again with --compare {metric}:min or {metric}:max."
+                report.section("Tests", notice(f"It is not known whether more {metric} is better. {advice}"))
 
 
 def sweep_report(
@@ -131,7 +135,7 @@ def sweep_report(
     counts = {"pipeline": pipeline, "runs": len(runs), "failed": int((~done).sum())}
     report = Report(f"Sweep of {pipeline}", counts, {"runs": outcomes.join(metrics)})
 
-    shown = pd.DataFrame({option: _short(options[option]) for option in options}, index=options.index)
+    shown = pd.DataFrame({option: short_names(options[option]) for option in options}, index=options.index)
     varied = shown.loc[:, shown.nunique() > 1]
     fixed = [f"{option} = {shown[option].iloc[0]}" for option in shown if option not in varied]
     report.section(

@@ -55,7 +55,10 @@ class Pipeline(NamedTuple):
 
     def inputs(self, options: dict[str, Any], working_folder: str = "") -> list[Path]:
         "The files and folders that these options name."
-        return named_paths({name: options[name] for name in options if name not in _NO_PATHS}, working_folder)
+        values = {name: options[name] for name in options if name not in _NO_PATHS}
+        if isinstance(settings := values.get("options"), list):  # As in weights=mine.npy
+            values["options"] = [str(setting).partition("=")[2] for setting in settings]
+        return named_paths(values, working_folder)
 
     def origin(
         self,
@@ -138,7 +141,7 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
             if os.name == "posix":  # Private sockets: no open port, and no two runs racing for one.
                 self.transport, self.ip = "ipc", f"{private}/kernel"
 
-        async def start_kernel(self, **settings: Any) -> None:
+        async def start_kernel(self, **settings: Any) -> None:  # type: ignore[override]
             methods = values.get("method")
             environment = hand_over(methods if isinstance(methods, list) else [methods], private)
             # Its own IPython folder: the user's may be read-only, or hold start-up files that change results.

@@ -96,7 +96,8 @@ def run_sweep(
     if all(run.error for run in ordered):
         kind = InputError if ordered[0].bad_input else PipelineError
         raise kind(f"No run succeeded. The first: {ordered[0].error}")
-    data = [option for option in grid if any(pipeline.inputs({option: run.options[option]}) for run in ordered)]
+    inputs = [option for option in grid if option not in ("model", "embedding_model", "options")]  # The method's
+    data = [option for option in inputs if any(pipeline.inputs({option: run.options[option]}) for run in ordered)]
     report = sweep_report(pipeline.path.stem, ordered, compare, data)
     with result_folder(out, origin) as results:
         report.write(results.staging)
