@@ -18,10 +18,10 @@ import torch
 from torch import nn
 from torch.optim.optimizer import Optimizer, ParamsT
 
+from ...core.devices import one_thread, training, usable_device
 from ...core.errors import InputError
 from ...logs.stream import MAX_CASES, Events
 from .checkpoints import Checkpoint, checkpoint, restore
-from .devices import one_thread, training, usable_device
 from .version_1 import from_planes
 from .window import PADDING, Batch, Prefix, Sample, batches, distinct, empty_prefix, extended
 from ..predictor import Outcomes, Predictor, require_counts, score_rows
