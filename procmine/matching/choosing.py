@@ -18,10 +18,11 @@ def chosen_matcher(
     options: Iterable[str] = (),  # Each as name=value
     embedding_model: str = "",
     model: str = "",  # A saved matcher
+    seed: int = 0,  # For a method that takes one
 ) -> Matcher:
     "The matcher that these options ask for."
     settings = parse_options(options) | ({"embedding_model": embedding_model} if embedding_model else {})
     if not model:
-        return make_method(Matcher, method, **settings)
+        return make_method(Matcher, method, {"seed": seed}, **settings)
     kind = method_class(Matcher, method)  # This imports a class of the user's, which loading never does.
     return make_method(Matcher, load(model, Matcher if method == "learned" else kind), **settings)

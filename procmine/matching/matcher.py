@@ -116,7 +116,7 @@ class Matcher:
     threshold: float = 0.5  # The least `similarity` of a pair
     constraints: Constraints = Constraints()
     gives_probabilities = False  # Whether a score of 0.7 means that seven in ten such pairs are right
-    time_limit: float = 5  # Seconds for the solver, for each two models
+    time_limit: float = 5  # Seconds' worth of work for the solver, for each two models
 
     def similarity(self, source: ProcessModel, target: ProcessModel) -> Any:
         "For a matcher of your own: a number from 0 to 1 for each pair, as source activities × target activities."

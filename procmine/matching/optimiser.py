@@ -7,6 +7,7 @@ __all__ = ['MAX_TERMS', 'Selection', 'select_pairs']
 
 # %% ../../nbs/matching/optimiser.ipynb #b4d4e547
 from dataclasses import dataclass, replace
+from itertools import count
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ MAX_TERMS = 50_000
 _MAX_CANDIDATES = 3_000  # Past this, the table of all penalties is not even built
 _PATIENCE = 200  # Tabu steps without a better answer
 _TOLERANCE = 1e-9
+_TERMS_A_SECOND, _OVERHEAD = 600_000, 500  # Roughly what HiGHS gets through, and its terms' worth of fixed work
 
 
 @dataclass(frozen=True)
@@ -123,15 +125,17 @@ def _run(program: Any, variables: list[Any], start: np.ndarray, seconds: float) 
     import pulp
 
     class StartedHighs(pulp.HiGHS):
-        "PuLP's interface to HiGHS has no option for a first answer."
+        "PuLP's interface to HiGHS has no option for a first answer, nor for a limit on work."
 
         def callSolver(self, lp: Any) -> None:  # noqa: N802
             columns = np.array([variable.index for variable in variables], np.int32)
             lp.solverModel.setSolution(len(columns), columns, start.astype(float))
+            passed, allowed = count(1), seconds * _TERMS_A_SECOND / (lp.solverModel.getNumNz() + _OVERHEAD)
+            lp.solverModel.cbMipInterrupt.subscribe(lambda checkpoint: checkpoint.interrupt(next(passed) > allowed))
             super().callSolver(lp)
 
-    program.solve(StartedHighs(msg=False, timeLimit=seconds, gapRel=0))
-    if program.sol_status not in (pulp.LpSolutionOptimal, pulp.LpSolutionIntegerFeasible):
+    program.solve(StartedHighs(msg=False, gapRel=0))
+    if not program.solverModel.getSolution().value_valid:  # PuLP calls every interrupted run feasible.
         return None, False
     return np.array([variable.value() > 0.5 for variable in variables]), program.sol_status == pulp.LpSolutionOptimal
 
@@ -178,7 +182,7 @@ def select_pairs(
     source_relations: np.ndarray,  # From `relations`
     target_relations: np.ndarray,
     penalties: np.ndarray,  # From `Constraints.penalties`
-    time_limit: float,  # Seconds for HiGHS; 0 keeps the tabu search's answer
+    time_limit: float,  # Seconds' worth of work for HiGHS; 0 keeps the tabu search's answer
     bounds: tuple[float, int] = (np.inf, 0),  # From `Constraints.bounds`
 ) -> Selection:
     "The pairs with the greatest total weight after penalties."

@@ -30,6 +30,9 @@ PREPOSITIONS = word_set(
 DETERMINERS = word_set("a all an any each her his its our the their these this those your")
 CONJUNCTIONS = word_set("and if or that when whether")
 FILLERS = PREPOSITIONS | DETERMINERS | CONJUNCTIONS | word_set("are be been has have is s was were")
+_CAMEL_JOINT = re.compile(
+    r"(?<=[a-z]{2})(?=[A-Z]{2}|[A-Z][a-z])|(?<=[a-z][A-Z][a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
+)
 
 
 def words(label: str) -> list[str]:
@@ -39,7 +42,7 @@ def words(label: str) -> list[str]:
 
 @lru_cache(20_000)
 def _words(label: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", label)).lower()
+    spaced = _CAMEL_JOINT.sub(" ", unicodedata.normalize("NFKC", label)).lower()
     # The vowel signs of Indic scripts are marks, which `\w` leaves out.
     letters = [letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in spaced]
     return "".join(letters).split()[:MAX_WORDS] or spaced.split()[:MAX_WORDS]

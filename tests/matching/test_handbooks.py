@@ -8,6 +8,7 @@ import pytest
 import procmine
 from benchmarks.matchers_handbook import declarations
 from procmine import InputError, LearnedMatcher, ProcessModel, example_path, relabel_log, relabel_model
+from procmine.matching.learned.roles import split_roles
 from procmine.matching.result import id_pairs
 from procmine.models.model import Activity
 
@@ -25,7 +26,16 @@ def fitting(log, net):
 
 
 @pytest.mark.parametrize(
-    "style", ["{0} {1} by {2}", "{0} {1} ({2})", "[{2}] {0} {1}", "{2}: {0} {1}", "{0} {1}+{2}", "{2}_{0}_{1}"]
+    "style",
+    [
+        "{0} {1} by {2}",
+        "{0} {1} ({2})",
+        "[{2}] {0} {1}",
+        "{2}: {0} {1}",
+        "{0} {1}+{2}",
+        "{2}_{0}_{1}",
+        "{0}-{1}-by-{2}",
+    ],
 )
 def test_roles_tell_equal_tasks_apart(style):
     """Neither model has an order, so only the roles can."""
@@ -34,6 +44,18 @@ def test_roles_tell_equal_tasks_apart(style):
     models = ProcessModel("system", system), ProcessModel("handbook", tasks)
     for way in (models, models[::-1]):
         assert id_pairs(LearnedMatcher().match(*way)) == {(key, key) for key in "012"}
+
+
+def test_roles_in_camel_case():
+    labels = ["ClaimSentByClerk", "ClaimApprovedByTeamLead", "ClaimApprovedByHR"]
+    roles = split_roles(labels, ["Clerk", "Team lead", "Human resources"])
+    assert roles == [("ClaimSent", "Clerk"), ("ClaimApproved", "TeamLead"), ("ClaimApproved", "HR")]
+
+
+def test_a_word_of_both_labels_does_not_make_them_opposites():
+    system = ProcessModel("system", {"1": "Grant approved", "2": "Grant declined"})
+    handbook = ProcessModel("handbook", {"1": "Approve grant", "2": "Reject grant"})
+    assert id_pairs(LearnedMatcher().match(system, handbook)) == {("1", "1"), ("2", "2")}
 
 
 def test_declarations(public_data):

@@ -1,6 +1,8 @@
 import math
+import time
 from itertools import combinations, product
 
+import highspy
 import numpy as np
 import pytest
 
@@ -77,6 +79,21 @@ def test_an_unfinished_solve_is_feasible_and_not_called_optimal(size, time_limit
     pairs, optimal = solve(weights, orders, constraints, time_limit)
     assert not optimal
     assert worth(pairs, weights, orders, constraints) > 2
+
+
+def test_a_busy_machine_gives_the_same_answer(monkeypatch):
+    random = np.random.default_rng(1)
+    orders = [random.random((4, 4)) < 0.5 for _ in range(2)]
+    problem = random.random((4, 4)), orders, Constraints(weak_order=0.3), 0.2
+    quiet, run = solve(*problem), highspy.Highs.run
+
+    def run_after_a_wait(solver):
+        waits = iter([0.3])
+        solver.cbMipInterrupt.subscribe(lambda _: time.sleep(next(waits, 0)))
+        return run(solver)
+
+    monkeypatch.setattr(highspy.Highs, "run", run_after_a_wait)
+    assert quiet[1] and solve(*problem) == quiet
 
 
 def test_forced_pairs_stay_and_their_rivals_go():

@@ -107,7 +107,7 @@ class LearnedMatcher(Matcher):
     embedding_model: str = DEFAULT_MODEL  # A name on Hugging Face, or a folder; see also `MULTILINGUAL_MODEL`
     cutoff: float | None = None  # The least probability of a pair. By default it is set for each two models
     constraints: Constraints = field(default_factory=lambda: Constraints(cardinality_penalty=0.01, strict_reversed=0.2))
-    time_limit: float = 2  # Seconds for the solver, for each two models
+    time_limit: float = 2  # Seconds' worth of work for the solver, for each two models
     weights: Weights = field(default_factory=shipped_weights, repr=False)  # Where `fit` starts from
     confirmed_: _Confirmed | None = field(default=None, init=False, repr=False, compare=False)
     gives_probabilities = True

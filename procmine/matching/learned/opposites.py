@@ -62,7 +62,7 @@ class Polarity(NamedTuple):
     "What a label says, and the words that would say the opposite. All are stems."
 
     says: frozenset[str]
-    contrary: frozenset[str]
+    contrary: dict[str, set[str]]  # With the label's own words that each contradicts
     converse: frozenset[str]
     negated: frozenset[str]  # The words that follow a negation
 
@@ -86,18 +86,25 @@ def polarities(labels: Sequence[str], embedding_model: str = DEFAULT_MODEL) -> l
 
     def polarity(label: list[str]) -> Polarity:
         says = stems(label)
-        contrary, converse = ({other for word in says for other in table.get(word, ())} for table in lists[:2])
+        contrary, converse = defaultdict(set), {other for word in says for other in lists.converse.get(word, ())}
+        for word in says:
+            for other in lists.contrary.get(word, ()):
+                contrary[other].add(word)
         for word, prefix in product(label, _NEGATING_PREFIXES):
             if len(root := word.removeprefix(prefix)) > 3:
-                contrary.add(stem(prefix + word if root == word else root))
+                contrary[stem(prefix + word if root == word else root)].add(stem(word))
         negation = next((place for place, word in enumerate(label) if word in _NEGATIONS), len(label))
-        return Polarity(says, frozenset(contrary - says), frozenset(converse - says), stems(label[negation + 1 :]))
+        unsaid = {other: own for other, own in contrary.items() if other not in says}
+        return Polarity(says, unsaid, frozenset(converse - says), stems(label[negation + 1 :]))
 
     return list(map(polarity, split))
 
 
 def _are_contrary(first: Polarity, second: Polarity) -> bool:
-    ours, theirs = first.says & second.contrary, second.says & first.contrary
+    ours, theirs = (
+        {word for word in one.says if not one.says.issuperset(other.contrary.get(word, ()))}
+        for one, other in [(first, second), (second, first)]
+    )
     if ours and theirs and bool(ours & first.negated) == bool(theirs & second.negated):  # "Not approved" is "rejected".
         return True
     if bool(first.negated) == bool(second.negated):

@@ -64,7 +64,7 @@ def same_roles(ours: Sequence[str], theirs: Sequence[str], embedding_model: str 
 
 # %% ../../../nbs/matching/learned/roles.ipynb #19b48817
 _SEPARATOR = r"(?:\s*[:|/+@>]+\s*|\s+[-–—]\s+|__)"
-_BY = r"(?P<rest>.+)[\s_](?:by|durch|von|door|par|por)[\s_](?P<role>.+)"
+_BY = r"(?P<rest>.+)(?:[\s_.-](?:by|durch|von|door|par|por)[\s_.-]|(?-i:(?<=[a-z])By(?=[A-Z])))(?P<role>.+)"
 _MARKED = [
     _BY,
     r"(?P<rest>.+?)\s*[(\[](?:by )?(?P<role>[^()\[\]]+)[)\]]",

@@ -86,7 +86,7 @@ class MarkovMatcher(Matcher):
     threshold: float = 0.7  # The least similarity of a hypothesis
     trust_identical: bool = True  # Give identical labels a similarity of 1, and accept twins outright
     constraints: Constraints = field(default_factory=lambda: Constraints(weak_order=0.9))
-    time_limit: float = 0.3  # Seconds in which the solver may prove or improve the search's answer, for each two models
+    time_limit: float = 0.3  # Seconds' worth of work for the solver, for each two models
 
     def __post_init__(self) -> None:
         require_share("threshold", self.threshold)
