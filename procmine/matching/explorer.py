@@ -17,9 +17,9 @@ from ..core.report import Report
 from ..core.saving import load
 from .answers import Answers
 from .collections.search_controls import Search
-from .pickers import AnswersPicker, MatcherPicker, ModelPicker, answers_on
+from .exploring.pickers import AnswersPicker, MatcherPicker, ModelPicker, answers_on
+from .exploring.review import Review
 from .report import matching_report
-from .review import Review
 from ..models.formats.read import read_model
 from ..models.model import ProcessModel
 

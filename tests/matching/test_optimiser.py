@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from procmine import InputError
-from procmine.matching import optimiser
-from procmine.matching.constraints import HARD, Constraints, relations
-from procmine.matching.optimiser import select_pairs
+from procmine.matching.solving import optimiser
+from procmine.matching.solving.constraints import HARD, Constraints, relations
+from procmine.matching.solving.optimiser import select_pairs
 
 RULES = ["weak_order", "strict_order", "exclusiveness", "strict_exclusive", "strict_reversed"]
 

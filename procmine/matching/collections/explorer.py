@@ -16,8 +16,8 @@ from ...core.exploring.jobs import Progress
 from ...core.report import Report
 from .harmoniser import Harmoniser
 from .questions import Questions
+from ..exploring.pickers import AnswersPicker, MatcherPicker, ModelPicker
 from ..folders import read_models
-from ..pickers import AnswersPicker, MatcherPicker, ModelPicker
 
 # %% ../../../nbs/matching/collections/explorer.ipynb #5155e421
 class HarmonyExplorer(Explorer):

@@ -20,8 +20,8 @@ from ..answers import COLUMNS, Answers, Question
 from .belief import CUTOFF, Activities, Belief, Prior
 from .vocabulary import draw_merged, name_groups, vocabulary_table
 from ..matcher import Matcher, Models, as_matching, named_models
-from ..optimiser import Selection
 from ..result import Matching, pair_mask
+from ..solving.optimiser import Selection
 
 if TYPE_CHECKING:
     from procmine.core.display import Picture

@@ -20,7 +20,7 @@ from ...core.widgets import Panel, row
 from ..answers import Question
 from .harmoniser import Harmoniser
 from .report import harmony_report
-from ..review import context_table
+from ..exploring.review import context_table
 from ...models.drawing import draw_matching
 
 # %% ../../../nbs/matching/collections/questions.ipynb #f295ccf9

@@ -17,8 +17,8 @@ from ...core.exploring.inputs import FilePicker, Group
 from ...core.exploring.jobs import Job, Progress
 from ...core.widgets import Panel, reveal, row
 from .search import ModelIndex
+from ..exploring.pickers import ModelPicker
 from ..folders import files_in
-from ..pickers import ModelPicker
 from ...models.formats.read import read_model
 
 # %% ../../../nbs/matching/collections/search_controls.ipynb #e4dd2170
