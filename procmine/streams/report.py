@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.display import aside, notice, table
+from ..core.display import aside, counted, notice, table
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
 from ..core.methods import known_methods
@@ -82,7 +82,8 @@ def _add_accuracy(report: Report, results: Mapping[str, Replay], start: int, how
         "Summary",
         f"{name} predicted the next activity right for {figures.loc[name, 'accuracy']:.1%} of the events"
         f"{top_3 if pd.notna(figures.loc[name, 'log_loss']) else ''}. "
-        f"It predicted {sizes['events']:,} events of {sizes['activities']:,} activities in {sizes['cases']:,} cases.",
+        f"It predicted {counted(sizes['events'], 'event')} of {counted(sizes['activities'], 'activity', 'activities')} "
+        f"in {counted(sizes['cases'], 'case')}.",
         _worded(figures.assign(approach=pd.Series(described, dtype=object))),
         aside(
             f"{how} "
@@ -121,7 +122,7 @@ def _add_drifts(report: Report, results: Mapping[str, Replay], detector: Any, wi
     )
     caption = (
         "Position is the event at which the change is estimated to begin, and detected where it was noticed. "
-        + (f"Both count the {before:,} events of earlier files too. " if before else "")
+        + (f"Both count the {counted(before, 'event')} of earlier files too. " if before else "")
         + f"The percentages are a transition's share before and after. Events to recover are those of {name}."
     )
     more = f" These are the {len(listed)} clearest; drifts.csv has all {len(drifts):,}." * (len(listed) < len(drifts))
