@@ -61,7 +61,7 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
 def write_text(path: FilePath, text: str) -> None:
     "Write UTF-8 text atomically."
     with atomic_write(path) as stream:
-        stream.write(text.encode())
+        stream.write(text.encode(errors="backslashreplace"))  # A file's name may hold bytes of another encoding.
 
 # %% ../../nbs/core/files.ipynb #f6494f7c
 _FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)\s*[=+\-@]")
@@ -87,7 +87,9 @@ def write_table(path: FilePath, table: "pd.DataFrame") -> None:
                 flat.isetitem(position, column.astype(object).map(guard_cell))
     with atomic_write(path) as stream:
         # Without the byte-order mark, Excel garbles accents.
-        flat.rename(columns=guard_cell).to_csv(stream, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+        flat.rename(columns=guard_cell).to_csv(
+            stream, index=False, encoding="utf-8-sig", errors="backslashreplace", lineterminator="\r\n"
+        )
 
 # %% ../../nbs/core/files.ipynb #0a917395
 def shell_command(words: Iterable[object], platform: str = sys.platform) -> str:

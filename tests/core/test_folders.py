@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from procmine import InputError
-from procmine.core.files import shell_command
+from procmine.core.files import shell_command, write_text
 from procmine.core.folders import result_folder
 from procmine.core.origin import Origin, content_digest, text_digest
 
@@ -122,3 +122,8 @@ def test_commands_are_quoted_for_the_shell():
     words = ["procmine", r"C:\Users\Zoë\R&D logs\a.csv", r"C:\plain.csv", "100% it's $HOME"]
     assert shlex.split(shell_command(words, "linux")) == words
     assert shell_command(words, "win32") == rf"""procmine "{words[1]}" C:\plain.csv '100% it''s $HOME'"""
+
+
+def test_a_file_name_in_another_encoding_can_be_reported(tmp_path):
+    write_text(tmp_path / "page", b"donn\xe9es.csv".decode(errors="surrogateescape"))
+    assert (tmp_path / "page").read_text(encoding="utf-8") == r"donn\udce9es.csv"

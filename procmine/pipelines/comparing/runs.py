@@ -109,7 +109,7 @@ def _add_statistics(report: Report, varied: pd.DataFrame, data: list[str], value
     sets = varied[data].agg(" · ".join, axis="columns") if data else pd.Series("all", varied.index)
     settings = [name for name in varied if name != "seed" and varied[name].groupby(sets).nunique().max() > 1]
     if settings:
-        methods = varied[settings].agg(" · ".join, axis="columns")
+        methods = varied[settings].agg(" · ".join, axis="columns").str.removesuffix(" · (default)")
         keys = {"data": sets, "seed": varied.get("seed", ""), "method": methods}
         scores = values.set_axis(pd.MultiIndex.from_frame(pd.DataFrame(keys))).dropna()
         if len(scores.index.unique("method")) > 1:
