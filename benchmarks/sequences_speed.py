@@ -1,7 +1,7 @@
 """Time whole-sequence prediction: `python -m benchmarks.sequences_speed [--large]`.
 
 Times are CPU seconds with compiled code loaded, except the first fit, which compiles in a new process. The public logs
-use the splits of seeds 0 to 2. `--large` adds the mill at ten times its size.
+use the split of seed 0. `--large` takes several minutes: it uses seeds 0 to 2, and adds the mill.
 
 The authors' code needs an environment of its own, whose Python goes in PROCMINE_CONSEQUENCE_PEER:
 
@@ -84,22 +84,21 @@ def one_split(cases: pd.DataFrame, traces: pd.Series, seed: int, with_peer: bool
     return figures
 
 
-def main() -> None:
+def main(is_large: bool) -> None:
     for method in (FlowMiner, ConSequence):
         method().fit(*simulate_line(200)[:2])
     rows = []
     for name in ("Sepsis", "Production", "Billing", "Receipt", "International", "Fines"):
         data = load_public(name, DATA / "logs")
-        rows += [
-            {"log": name} | one_split(*data, seed, name in ("Sepsis", "Production", "Billing")) for seed in range(3)
-        ]
+        with_peer = name in ("Sepsis", "Production", "Billing")
+        rows += [{"log": name} | one_split(*data, seed, with_peer) for seed in range(3 if is_large else 1)]
     fits = pd.DataFrame(rows).groupby("log", sort=False).mean()
     if PEER:
         fits["times faster"] = fits["authors' seconds"] / fits["ConSequence seconds"]
     publish("sequences_speed", fits.reset_index())
 
     rows = []
-    for n_routes in (1, 2):
+    for n_routes in (1, 2, 4):
         cases, traces, _ = simulate_long(n_routes=n_routes)
         noisy = add_noise(traces, delete=0.1, insert=0.1)
         for model in (FlowMiner(), ConSequence()):
@@ -113,9 +112,10 @@ def main() -> None:
             first[method.__name__] = in_new_process(FIRST_FIT.format(method=method.__name__), NUMBA_CACHE_DIR=cache)
     publish("sequences_first_fit", pd.DataFrame({"method": first.keys(), "seconds with compiling": first.values()}))
 
-    sizes = [4_923, 49_233, *[492_330] * ("--large" in sys.argv)]
-    publish("sequences_mill", pd.DataFrame(in_new_process(MILL.format(size=size)) for size in sizes))
+    if is_large:
+        sizes = (4_923, 49_233, 492_330)
+        publish("sequences_mill", pd.DataFrame(in_new_process(MILL.format(size=size)) for size in sizes))
 
 
 if __name__ == "__main__":
-    main()
+    main("--large" in sys.argv)

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.display import counted
 from ..core.errors import InputError, require_known
 from ..logs.case_table import CaseTable
 from ..logs.log import EventLog
 from ..logs.similarity import interval, nls, nls_by_case
 from ..logs.variants import Variants
-from .predictor import SequencePredictor
+from .predictor import SequencePredictor, finished_rows, paired
 from .rules.comparisons import TermBins
 
 # %% ../../nbs/sequences/evaluation.ipynb #be6e8e4b
@@ -44,8 +45,8 @@ def split_cases(
     if not len(training) or not len(test):
         mend = "Check the case column." if log.finished.all() else "Say which have with finished= or end_activities=."
         raise InputError(
-            f"{len(ids)} of the {len(log.finished):,} case(s) in {log.name} have ended: too few to both train and test "
-            f"on. {mend}"
+            f"{log.name} has {counted(len(ids), 'finished case')} and {len(log.finished) - len(ids):,} running: too "
+            f"few to both train and test on. {mend}"
         )
     if split == "random" or log.starts is None:
         return ids[training], ids[test]
@@ -78,8 +79,12 @@ def prediction_scores(
 
 
 def score_table(models: Mapping[str, SequencePredictor], cases: pd.DataFrame, traces: pd.Series) -> pd.DataFrame:
-    "The same for fitted models."
-    return prediction_scores(traces, {name: model.predict(cases) for name, model in models.items()})
+    "The same for fitted models, over the cases that have ended."
+    variants = paired(CaseTable.of(cases), traces)
+    ended = finished_rows(variants)
+    return prediction_scores(
+        variants.take(ended), {name: model.predict(cases)[ended] for name, model in models.items()}
+    )
 
 # %% ../../nbs/sequences/evaluation.ipynb #c9a71757
 _SUSPICIOUS_SHARE = 0.5

@@ -6,6 +6,7 @@
 __all__ = ['paired', 'finished_rows', 'SequencePredictor']
 
 # %% ../../nbs/sequences/predictor.ipynb #40e3cbc5
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
@@ -54,10 +55,11 @@ class SequencePredictor(BaseEstimator):
         cases, variants = all_cases.take(ended), all_variants.take(ended).renumbered()
         rows = cases.fixed_order(variants.of_case)
         cases, variants = cases.take(rows), variants.take(rows)
+        cases = CaseTable.of(cases, self._kinds(cases, variants))
         self._fit(cases, variants)
         self.kinds_, self.alphabet_, self.n_features_in_ = cases.kinds, variants.alphabet, len(cases.kinds)
         self.n_running_ = len(running)
-        self._note_running(all_cases.take(running), all_variants.take(running))
+        self._note_running(CaseTable.of(all_cases.take(running), cases.kinds), all_variants.take(running))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -92,11 +94,15 @@ class SequencePredictor(BaseEstimator):
         check_is_fitted(self, "kinds_")
         return CaseTable.of(X, self.kinds_)
 
+    def _kinds(self, cases: CaseTable, variants: Variants) -> dict[Hashable, str]:
+        "How the method reads each column."
+        return cases.kinds
+
     def _fit(self, cases: CaseTable, variants: Variants) -> None:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} is not complete. Write its _fit(self, cases, variants).")
 
     def _note_running(self, cases: CaseTable, prefixes: Variants) -> None:
         "What a method wants to keep of the running cases, once it is fitted."
 
     def _predict_words(self, cases: CaseTable) -> list[str]:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} is not complete. Write its _predict_words(self, cases).")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.display import aside, heading, notice, table
+from ..core.display import aside, counted, heading, notice, table
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
 from ..core.methods import make_method, method_name
@@ -85,7 +85,7 @@ def _protocol(log: EventLog, name: str, training: pd.Index, test: pd.Index, spli
             f"from {log.starts[test].min():%Y-%m-%d} on."
         )
     if running := int((~log.finished).sum()):
-        words += f" {running:,} more cases are still running: they are not learned as paths, and not scored."
+        words += f" Still running, and so neither learned as a path nor scored: {counted(running, 'more case')}."
         words += " Of the latest cases, those that have ended are the quicker ones." * is_latest
     return words
 
@@ -210,7 +210,7 @@ def add_new_cases(
 
 def sequence_report(
     log: EventLog,
-    model: Any,  # A `SequencePredictor`, which is fitted here, or its class, its name or "module:Class"
+    method: Any = "flowminer",  # A `SequencePredictor`, which is fitted here, or its class, its name or "module:Class"
     *,
     test_share: float = 0.2,
     split: str = "latest",
@@ -221,10 +221,8 @@ def sequence_report(
 ) -> Report:
     "Fit a model on the cases that have ended, test it, and describe it."
     require_known("similarity", similarity, SIMILARITIES)
-    model, (training, test) = (
-        make_method(SequencePredictor, model, {"seed": seed}),
-        split_cases(log, test_share, split, seed),
-    )
+    model = make_method(SequencePredictor, method, {"seed": seed})
+    training, test = split_cases(log, test_share, split, seed)
     name, report = method_name(model), Report(f"Predicted paths in {log.name}", models={"model": model})
     cases, variants = CaseTable(log.cases), replace(Variants.of(log.traces), finished=log.finished.to_numpy(bool))
     learned, tested = map(log.traces.index.get_indexer, (training, test))
@@ -240,9 +238,9 @@ def sequence_report(
 
     progress(0.2)
     predictions = {}
-    for label, method in {name: model, "Median path": MedianPath()}.items():
-        method.fit(*given(method, np.append(learned, running)))
-        predictions[label] = trace_array(as_traces(method.predict(given(method, tested)[0])))
+    for label, each in {name: model, "Median path": MedianPath()}.items():
+        each.fit(*given(each, np.append(learned, running)))
+        predictions[label] = trace_array(as_traces(each.predict(given(each, tested)[0])))
     progress(0.6)
     scores = prediction_scores(variants.take(tested), predictions, similarity)
     protocol = _protocol(log, name, training, test, split) + " The model below was then fitted on all cases." * refit

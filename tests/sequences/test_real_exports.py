@@ -10,6 +10,7 @@ import procmine
 from procmine import ConSequence, FlowMiner, InputError
 from procmine.logs.case_table import CaseTable
 from procmine.logs.variants import RunningTrace, Variants
+from procmine.sequences.evaluation import score_table
 from procmine.sequences.graph.program import If, program_graph
 from procmine.sequences.graph.support import measure_support
 from procmine.sequences.rules.conditions import Term
@@ -44,6 +45,13 @@ def test_running_cases_are_neither_scored_nor_counted_as_short():
     report = procmine.sequence_report(log, "flowminer", refit=True)
     assert [report.metrics[name] for name in ("nls", "training_cases", "running_cases")] == [1, 64, 120]
     assert report.models["model"].expected_counts(log.cases)["Close"] == pytest.approx(200)
+
+
+def test_a_running_case_has_left_nothing_out_yet():
+    log = procmine.read_log(export(), end_activities=["Close"])
+    flow, begun = FlowMiner().fit(log.cases, log.traces), RunningTrace(["Open", "Sort"])
+    assert flow.departures({"kind": "a"}, begun)["departure"].tolist() == ["", "left out", "", *["still to come"] * 2]
+    assert score_table({"flow": flow}, log.cases, log.traces[::-1])["nls"].item() == 1
 
 
 def test_a_log_without_a_finished_case_is_refused():
@@ -130,13 +138,28 @@ def test_a_handful_of_cases_without_a_rule_gets_none():
     assert not FlowMiner().fit(pd.DataFrame({"kind": list("aabb") * 3}), ["abc", "ac"] * 6).has_signal_
 
 
-def test_a_thousand_products_decide_the_route():
+@pytest.mark.parametrize("form", [str, int, float])
+def test_a_thousand_products_decide_the_route(form):
     random = np.random.default_rng(0)
     products, routes = random.integers(1000, size=22_000), random.choice(["abcde", "axye", "abze"], 1000)
-    cases, traces = pd.DataFrame({"product": products.astype(str)}), routes[products].tolist()
+    cases, traces = pd.DataFrame({"product": products.astype(form)}), routes[products].tolist()
     flow = FlowMiner().fit(cases[:20_000], traces[:20_000])
     assert flow.score(cases[20_000:], traces[20_000:]) >= 0.99
     assert len(flow.graph_.draw().svg) < 30_000
+
+
+def test_an_amount_with_cut_points_stays_a_number():
+    amounts = np.random.default_rng(0).integers(100, size=3000) * 10
+    flow = FlowMiner().fit({"amount": amounts}, ["a" + "bcdef"[amount // 200] for amount in amounts])
+    assert list(flow.predict({"amount": [55, 455, 5000]})) == [("a", "b"), ("a", "d"), ("a", "f")]
+
+
+@pytest.mark.parametrize("size", [12, 100, 2000])
+def test_noise_gives_no_signal(size):
+    random = np.random.default_rng(size)
+    cases = pd.DataFrame({"amount": random.random(size), "code": random.integers(size // 4, size=size)})
+    cases = cases.assign(name=cases["code"].astype(str), flag=random.random(size) < 0.3)
+    assert not FlowMiner().fit(cases, random.choice(["abz", "acz", "adefz"], size).tolist()).has_signal_
 
 
 @pytest.mark.parametrize("as_flags", [True, False])

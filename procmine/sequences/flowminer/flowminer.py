@@ -6,6 +6,8 @@
 __all__ = ['FlowMiner']
 
 # %% ../../../nbs/sequences/flowminer/flowminer.ipynb #3a7354bc
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +16,7 @@ from ...core.methods import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
+from .codes import code_columns
 from .growth import Growth
 from .pruning import pruned
 from .unfolding import slot_program
@@ -26,16 +29,18 @@ from ..rules.comparisons import MANY_CATEGORIES, TermBins
 _MAX_CASES = 50_000
 _FOLDS = 5
 _ENOUGH_HELD_OUT, _MAX_HELD_OUT = 1_000, 3_000
+_ENOUGH_EVENTS = 30_000
 _PATIENCE = 4
 _FEW_CASES = 30
 
 
-def _held_out(rows: np.ndarray) -> list[np.ndarray]:
-    "The rows that each fold holds out. Many cases need fewer folds, and a few cases are held out one by one."
+def _held_out(rows: np.ndarray, mean_length: float) -> list[np.ndarray]:
+    "The rows that each fold holds out. Many or long cases need fewer folds, and a few are held out one by one."
     if len(rows) < _FEW_CASES:
         return list(rows[:, None]) if len(rows) > 1 else []
     size = min(len(rows) // _FOLDS, _MAX_HELD_OUT)
-    return [rows[start : start + size] for start in range(0, min(_FOLDS * size, _ENOUGH_HELD_OUT), size)]
+    enough = min(_FOLDS * size, _ENOUGH_HELD_OUT, max(int(_ENOUGH_EVENTS / max(mean_length, 1)), _FEW_CASES))
+    return [rows[start : start + size] for start in range(0, enough, size)]
 
 
 def _held_out_scores(folds: list[tuple[Growth, np.ndarray]], max_steps: int, min_gain: float) -> np.ndarray:
@@ -74,6 +79,9 @@ class FlowMiner(FlowModel):
         self.max_steps = max_steps
         self.seed = seed
 
+    def _kinds(self, cases: CaseTable, variants: Variants) -> dict[Hashable, str]:
+        return cases.kinds | dict.fromkeys(code_columns(cases, variants), "text")
+
     def _discover(self, cases: CaseTable, variants: Variants) -> EventFlowGraph:
         if not (self.min_gain >= 0 and self.min_cases >= 1 and self.max_steps >= 0):
             raise InputError("min_gain and max_steps must be zero or more, and min_cases at least 1.")
@@ -88,7 +96,8 @@ class FlowMiner(FlowModel):
             spared = (len(rows) - len(training)) * is_small  # The case that is held out may be on the small side.
             return Growth(cases, bins, variants, training, self.min_gain, max(self.min_cases - spared, 1))
 
-        folds = [(grower(np.delete(rows, part)), part) for part in _held_out(rows) if bins.spans and self.max_steps]
+        parts = _held_out(rows, variants.lengths[variants.of_case].mean())
+        folds = [(grower(np.delete(rows, part)), part) for part in parts if bins.spans and self.max_steps]
         scores = _held_out_scores(folds, self.max_steps, self.min_gain) if folds else np.zeros((0, 1))
         self.validation_ = pd.Series(scores.mean(1), name="held-out NLS").rename_axis("steps")
         # With this many cases the one fold has seen enough, and growing again would only double the time.

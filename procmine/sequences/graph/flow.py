@@ -167,6 +167,9 @@ class FlowModel(SequencePredictor):
             for block in Levenshtein.opcodes(expected, actual)
             for step in range(max(block.src_end - block.src_start, block.dest_end - block.dest_start))
         ]
+        if not real.finished[0]:
+            done = max((step + 1 for step, row in enumerate(rows) if row[1] is not None), default=0)
+            rows[done:] = [(predicted, None, "still to come") for predicted, _, _ in rows[done:]]
         return pd.DataFrame(rows, columns=["predicted", "actual", "departure"])
 
     def most_unusual(self, X: Any, y: Iterable[Any]) -> pd.DataFrame:
