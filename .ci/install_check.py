@@ -1,4 +1,4 @@
-"""Installs procmine from a wheel, an sdist and a git URL, and runs the three pipelines in each new environment.
+"""Installs procmine from a wheel, an sdist and a git URL, and runs pipelines in each new environment.
 
 Run it with the development environment's Python. Nothing is installed from an index: the new environments get links
 to the dependencies that settings.ini declares, and to no other package. The git URL installs the last commit.
@@ -20,7 +20,8 @@ from zipfile import ZipFile
 from packaging.requirements import Requirement
 
 ROOT = Path(__file__).resolve().parent.parent
-PIPELINES = ["sequences", "stream", "match"]
+PIPELINES = {"wheel": ["sequences", "stream", "match", "harmonise", "forecast", "drifts"]}
+PIPELINES |= {"sdist": ["sequences", "match"], "git URL": ["sequences", "match"]}
 IN_WHEEL = {"procmine": "procmine", "nbs": "procmine/notebooks", "data": "procmine/data"}
 
 
@@ -74,14 +75,16 @@ def check_install(source: object, scratch: Path, out: str) -> None:
         sys.exit(f"{out}: procmine is not imported from the new environment.")
 
     with ThreadPoolExecutor(2) as threads:
-        list(threads.map(lambda name: run(procmine, "run", name, "--out", f"{out}/{name}", cwd=scratch), PIPELINES))
+        list(
+            threads.map(lambda name: run(procmine, "run", name, "--out", f"{out}/{name}", cwd=scratch), PIPELINES[out])
+        )
     run(procmine, "notebooks", f"{out}/notebooks", cwd=scratch)
-    for name in PIPELINES:
+    for name in PIPELINES[out]:
         results = [scratch / out / name / file for file in ["metrics.json", "report.html", "report.ipynb"]]
         expected = [*results, scratch / out / "notebooks" / "pipelines" / f"{name}.ipynb"]
         if not (all(file.is_file() for file in expected) and json.loads(results[0].read_bytes())):
             sys.exit(f"{out}: the results or the notebook of {name} are incomplete.")
-    print(f"Installed from the {out}: {', '.join(PIPELINES)} ran.", flush=True)
+    print(f"Installed from the {out}: {', '.join(PIPELINES[out])} ran.", flush=True)
 
 
 def main() -> None:

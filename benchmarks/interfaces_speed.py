@@ -5,7 +5,7 @@ A cold run has no compiled code yet (the embedding model is already downloaded).
 call includes imports and loading compiled code, and the second does not.
 
 The small inputs are the bundled examples. The large ones are the BPI Challenge 2012 log (van Dongen) of 262,200 events
-and two simulated models of 300 activities.
+two simulated models of 300 activities, and the nine admission models.
 """
 
 import json
@@ -41,14 +41,23 @@ FEATURES = {
     "what-if widget": "pm.what_if(flow, cases)",
     "replay of ContextMixer": "mixer = pm.ContextMixer(); pm.replay(mixer, log, progress=False)",
     "find_drifts": "pm.find_drifts(log)",
+    "Forecaster.fit": "forecaster = pm.Forecaster().fit(log)",
+    "Forecaster.predict": "forecaster.predict(log)",
     "save and load": "pm.save([flow, mixer], f'{folder}/saved'); pm.load(f'{folder}/saved')",
     "read_model": "a, b = map(pm.read_model, model_files); a.weak_order, b.weak_order",
     "MarkovMatcher.match": "pm.MarkovMatcher().match(a, b)",
     "LearnedMatcher.match": "pm.LearnedMatcher().match(a, b)",
 }
 EXPLORERS = {
-    f"{name}: Run": f"pm.{name}().run_button.click()"
-    for name in ("SequenceExplorer", "StreamExplorer", "MatchingExplorer")
+    f"{name}: Run": f"explorer = pm.{name}(); explorer.run_button.click(); explorer.wait()"
+    for name in (
+        "SequenceExplorer",
+        "StreamExplorer",
+        "MatchingExplorer",
+        "HarmonyExplorer",
+        "ForecastExplorer",
+        "DriftExplorer",
+    )
 }
 
 TIMER = """
@@ -98,11 +107,23 @@ def main() -> None:
             "sequences": ["--log", LARGE_LOG],
             "stream": ["--log", LARGE_LOG],
             "match": ["--source", models[0], "--target", models[1]],
+            "harmonise": ["--models", DATA / "matching" / "admission2015" / "models"],
+            "forecast": ["--log", LARGE_LOG],
+            "drifts": ["--log", LARGE_LOG],
         }
         for pipeline, options in large.items():
-            run, cache = [PROCMINE, "run", pipeline, "--out", folder / pipeline], str(folder / f"{pipeline} cache")
+            run, cache = [PROCMINE, "run", pipeline], str(folder / f"{pipeline} cache")
             for label, given in (("bundled, cold", []), ("bundled, warm", []), ("large, warm", options)):
-                rows.append(command(f"run {pipeline}: {label}", *run, *given, NUMBA_CACHE_DIR=cache))
+                rows.append(
+                    command(
+                        f"run {pipeline}: {label}",
+                        *run,
+                        *given,
+                        "--out",
+                        folder / pipeline / label,
+                        NUMBA_CACHE_DIR=cache,
+                    )
+                )
         for pipeline in ("sequence_experiments", "stream_experiments", "match_experiments"):
             rows.append(command(f"run {pipeline}: bundled", PROCMINE, "run", pipeline, "--out", folder / pipeline))
         rows.append(

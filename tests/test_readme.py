@@ -19,7 +19,7 @@ COMMANDS = re.findall(
 )
 
 
-@pytest.mark.parametrize("number", range(3))
+@pytest.mark.parametrize("number", range(len(COMMANDS)))
 def test_each_command_writes_a_report(number, tmp_path, monkeypatch):
     (tmp_path / "data").symlink_to(ROOT / "data")
     monkeypatch.chdir(tmp_path)
@@ -31,7 +31,7 @@ def test_each_command_writes_a_report(number, tmp_path, monkeypatch):
 
 
 def test_its_links_and_make_targets_exist():
-    assert len(COMMANDS) == 3
+    assert len(COMMANDS) == 6
     for target in re.findall(r'\]\(([^)]+)\)|src="([^"]+)"', README):
         assert (ROOT / "".join(target)).exists(), target
     for target in re.findall(r"(?:`|^)make (\w+)", README, re.MULTILINE):
