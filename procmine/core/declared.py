@@ -25,19 +25,22 @@ class Declaration(NamedTuple):
 
     module: str
     kind: str  # The class's own name
+    bases: str
     summary: str  # The first line of its docstring
 
 
 @cache
 def declarations(decorator: str, inside: str = "procmine.") -> dict[str, Declaration]:
     'Name -> class, for each `@decorator("name")` in the modules whose names begin so.'
-    pattern = re.compile(rf'\n@{decorator}\("([^"]+)"\)\n(?:@.*\n)*class (\w+)[^:]*:.*\n\s*["\']*(.*?)["\']*\n')
+    pattern = re.compile(
+        rf'\n@{decorator}\("([^"]+)"\)\n(?:@.*\n)*class (\w+)\(?([^:)]*)\)?:.*\n\s*["\']*(.*?)["\']*\n'
+    )
     package, found = Path(str(files("procmine"))), {}
     for file in _sources():
-        for name, kind, summary in pattern.findall(file.read_text(encoding="utf-8")):
+        for name, kind, bases, summary in pattern.findall(file.read_text(encoding="utf-8")):
             module = ".".join(["procmine", *file.relative_to(package).with_suffix("").parts])
             if module.startswith(inside):
-                found[name] = Declaration(module, kind, summary)
+                found[name] = Declaration(module, kind, bases, summary)
     return found
 
 # %% ../../nbs/core/declared.ipynb #80e94d9d

@@ -29,7 +29,6 @@ from .stepping import follow_case
 
 # %% ../../nbs/streams/explorer.ipynb #267b6508
 _SAVED = "predictor.procmine"
-_WITHOUT_UPDATES = {"ContextMixer", "BackoffNGram"}
 _UPDATE_WINDOWS = [("the method's own", 0), *((str(events), events) for events in (50, 100, 250, 500, 1000))]
 _OVERLAPS = [("skip them", "skip"), ("refuse the log", "refuse"), ("learn them again", "learn")]
 
@@ -63,8 +62,8 @@ class StreamExplorer(Explorer):
         if model and (model / _SAVED).is_file():
             self.inputs["model"].choose(model / _SAVED)
             return
-        kinds = {known[name].kind for name in self.method.names if name in known}
-        reveal(self.inputs["update_window"], kinds - _WITHOUT_UPDATES)
+        bases = {known[name].bases for name in self.method.names if name in known}
+        reveal(self.inputs["update_window"], "NeuralPredictor" in bases)
         reveal(self.inputs["overlap"], model)
         first = next(iter(self.method.method.label), "the first method")
         self.start.show(

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -38,3 +39,22 @@ def test_no_two_classes_share_a_saved_name():
     sources = "".join(file.read_text(encoding="utf-8") for file in Path(procmine.__file__).parent.rglob("*.py"))
     names = Counter(re.findall(r"^@saveable\b(.*)", sources, re.MULTILINE))
     assert "" not in names and max(names.values()) == 1
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "core.datasets:DATASETS",
+        "core.display:show",
+        "core.report:Report",
+        "logs.limits:MAX_ROWS",
+        "matching.constraints:Constraints",
+        "matching.matcher:Matcher",
+        "pipelines.parameters:settle_parameters",
+        "sequences.predictor:SequencePredictor",
+        "streams.metrics:summary",
+        "streams.predictor:Predictor",
+    ],
+)
+def test_the_modules_that_its_guides_show_are_where_they_were(path):
+    assert resolve_name(f"procmine.{path}")
