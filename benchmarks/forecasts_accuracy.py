@@ -31,7 +31,7 @@ OPTIONS = {"lstm": {"hidden": 32, "epochs": 3}}
 def logs() -> Iterator[tuple[str, EventLog]]:
     """The public logs, and a simulated one with its attributes."""
     for name, file in LOGS.items():
-        yield name, benchmark_log(DATA / file, **({"resource": "org:group"} if name == "Sepsis" else {}))
+        yield name, benchmark_log(DATA / file)
     yield "Simulated", read_log(simulate_repairs(3000, 300, seed=7, running=False), finished=True)
 
 

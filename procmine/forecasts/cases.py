@@ -61,6 +61,10 @@ def _shortened(path: tuple[str, ...]) -> tuple[str, ...]:
     return path if len(path) <= 8 else (*path[:7], f"({len(path) - 7:,} more)")
 
 
+def _between(low: float, high: float) -> str:
+    return f"{in_words(low)} to {in_words(high)}" if low else f"up to {in_words(high)}"
+
+
 def readable_cases(cases: pd.DataFrame) -> pd.DataFrame:
     "Rows of the case table in words."
 
@@ -73,7 +77,7 @@ def readable_cases(cases: pd.DataFrame) -> pd.DataFrame:
         "idle for": cases["idle_days"].map(in_words),
         "next": cases["next"] + (" (" + percent("next_probability").astype("str") + ")").fillna(""),
         "time left": cases["remaining_days"].map(in_words),
-        "80% interval": ["" if pd.isna(low) else f"{in_words(low)} to {in_words(high)}" for low, high in spans],
+        "80% interval": ["" if pd.isna(low) else _between(low, high) for low, high in spans],
         "due": cases["due"].dt.strftime("%Y-%m-%d %H:%M"),
         "chance to be late": percent("late_probability").mask(cases["overdue"].eq(True), "overdue"),
     }

@@ -6,6 +6,7 @@
 __all__ = ['TIMES', 'LEVELS', 'require_count', 'running_at', 'describe_cases', 'CaseForecaster']
 
 # %% ../../nbs/forecasts/predictor.ipynb #e6c56aad
+from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
@@ -46,7 +47,8 @@ def running_at(log: EventLog, as_of: Any = None) -> tuple[EventLog, pd.DataFrame
     last = last_rows(prefixes)
     rows = last[~then.finished.reindex(case_ids(then, last)).to_numpy(bool)]
     asked = prefixes.iloc[rows]
-    return then, asked.assign(row=rows, idle=seconds(export_time(then)) - asked["time"], goes_on=then.endings_told)
+    ended = then.finished_probability[case_ids(then, rows)].to_numpy()
+    return then, asked.assign(row=rows, idle=seconds(export_time(then)) - asked["time"], ended=ended)
 
 
 def describe_cases(log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
@@ -56,7 +58,7 @@ def describe_cases(log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({**columns, "last_event": times[rows]}, case_ids(log, rows))
 
 # %% ../../nbs/forecasts/predictor.ipynb #3cb444d1
-class CaseForecaster:
+class CaseForecaster(ABC):
     "Forecasts what comes next in running cases, how they end, and when."
 
     def fit(self, log: EventLog) -> Self:
@@ -84,7 +86,7 @@ class CaseForecaster:
     def predict_prefixes(self, log: EventLog) -> pd.DataFrame:
         "A row for each event, as known at that event, on the index of `log.events`."
         prefixes = prefix_table(log)
-        asked = prefixes.assign(row=np.arange(len(prefixes)), idle=0.0, goes_on=False)
+        asked = prefixes.assign(row=np.arange(len(prefixes)), idle=0.0, ended=np.nan)
         return self._answer(log, asked).set_axis(prefixes.index)
 
     def futures(self, log: EventLog, as_of: Any = None) -> Futures:
@@ -92,16 +94,17 @@ class CaseForecaster:
         self._require_fitted()
         return self._futures(*running_at(log, as_of))
 
+    @abstractmethod
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:
         "Learn from `outcome_table(log)`."
-        raise NotImplementedError
 
+    @abstractmethod
     def _forecast(self, log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
         """A row for each asked one, with `remaining` in seconds and any of the other columns.
 
         `asked` has rows of `prefix_table(log)`, with their place in it as `row`, the seconds since the event as `idle`,
-        and whether another event is sure to come as `goes_on`. Read no row of a case after the asked one."""
-        raise NotImplementedError
+        and the log's chance that the case is over as `ended` (missing in `predict_prefixes`). Read no row of a case
+        after the asked one."""
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "activities_"):

@@ -108,7 +108,7 @@ def outcome_table(log: EventLog) -> pd.DataFrame:
     "The prefixes, with what the log knows of their futures."
     prefixes, now = prefix_table(log), seconds(export_time(log))
     last, case, time = last_rows(prefixes), prefixes["case"].to_numpy(), prefixes["time"].to_numpy()
-    finished = log.finished.reindex(case_ids(log, last)).to_numpy(bool)
+    finished = (log.finished | (log.finished_probability > 0.5)).reindex(case_ids(log, last)).to_numpy(bool)
     following, wait = prefixes["activity"].shift(-1), np.diff(time, append=0)
     following.iloc[last[finished]], following.iloc[last[~finished]], wait[last] = END, None, now - time[last]
     remaining = np.where(finished, time[last], now)[case] - time

@@ -53,7 +53,7 @@ def _limits(log: EventLog, then: EventLog, deadline: Any, service_time: Any) -> 
     span = _usual_limit(then) if service_time is None else as_span(service_time)
     allowed = in_words(span / pd.Timedelta(days=1))
     given = f"With {'the deadline and ' * (deadline is not None)}{allowed} allowed for a case,"
-    assumed = f"No service time was given, so late means over {allowed}, which few cases have needed. By that,"
+    assumed = f"No service time was given, so late means over {allowed}, which few finished cases needed. By that,"
     return limits | {"service_time": span}, assumed if service_time is None else given
 
 # %% ../../nbs/forecasts/report.ipynb #abb0a736
@@ -79,9 +79,11 @@ def _when(futures: Futures) -> str:
 def _how_late(risks: pd.DataFrame) -> str:
     overdue, pending = int(risks["overdue"].sum()), risks.loc[~risks["overdue"], "late_probability"]
     text = f"{counted(overdue, 'case is', 'cases are') if overdue else 'no case is'} overdue."
+    if over := round((1 - risks.loc[risks["overdue"], "late_probability"]).sum()):
+        text += f" About {over:,} of those may in fact have ended in time."
     if len(pending):
         text += f" Of the {len(pending):,} that can still be on time, expect {pending.sum():,.0f} to be late."
-    return text + f" For {(likely := int((pending > 0.5).sum())):,} that is more likely than not." * (likely > 0)
+    return text
 
 
 def _add_backlog(report: Report, coming: Backlog) -> None:

@@ -13,6 +13,7 @@ from procmine.forecasts.analogues.library import Library
 from procmine.forecasts.attributes import without_closure_fields
 from procmine.forecasts.predictor import TIMES, CaseForecaster
 from procmine.forecasts.prefixes import DAY, END, export_time, outcome_table, seconds
+from procmine.forecasts.study.protocols import benchmark_log
 from procmine.forecasts.study.simulation import simulate_repairs
 
 METHODS = {"forecaster": {}, "simple": {}, "transitions": {}, "boosting": {"rounds": 5}, "lstm": {"epochs": 1}}
@@ -198,3 +199,30 @@ def test_bad_input_is_named(shop, log, forecaster):
     for message, call in refusals.items():
         with pytest.raises(InputError, match=message):
             call()
+
+
+def test_a_log_younger_than_its_cases_gets_intervals_that_reach_past_it(log_of):
+    random = np.random.default_rng(0)
+    starts, waits = random.uniform(0, 10, 600), random.lognormal(np.log(15), 1.2, 600)
+    rows = [(case, "Open", start) for case, start in enumerate(starts)]
+    rows += [(case, "Close", end) for case, end in enumerate(starts + waits)]
+    tried = procmine.backtest("forecaster", log_of(rows, finished=True), ["2024-01-11"])
+    assert 0.72 <= tried.scores.loc["Forecaster", "coverage"] <= 0.9
+
+
+def test_guessed_futures_do_not_pile_up_in_the_rest(public_data):
+    log = benchmark_log(public_data / "streams" / "bpic2013_incidents.csv.gz")
+    own, simple = procmine.backtest("forecaster", log, [log.starts.quantile(0.4).ceil("D")]).scores["rest_nls"]
+    assert own > simple
+
+
+def test_a_case_that_the_log_thinks_may_be_over_is_not_sure_to_go_on(log_of):
+    random = np.random.default_rng(0)
+    starts = random.uniform(0, 200, 1500)
+    rows = [(case, step, start + day) for case, start in enumerate(starts) for day, step in enumerate(["In", "Out"])]
+    returns = (starts + 1 + random.exponential(30, 1500))[:600]
+    whole = log_of([*rows, *((case, "Return", day) for case, day in enumerate(returns))])
+    then = whole.until("2024-07-19")
+    futures = Forecaster().fit(then).futures(then)
+    out = (futures.cases["last_activity"] == "Out").to_numpy()
+    assert futures.over[out].mean() == pytest.approx((futures.cases.index[out].astype(int) >= 600).mean(), abs=0.1)

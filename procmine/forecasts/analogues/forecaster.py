@@ -80,6 +80,8 @@ class Forecaster(CaseForecaster):
             left.groupby(codes[left.index]).median().reindex(range(codes.max() + 2)).fillna(left.median()).to_numpy()
         )
         self.history_ = max(self.horizon_ - float(np.median(time[ends])), 1.0)
+        starts = past[past["position"] == 0]
+        self.unsettled_ = 1 - float(starts["finished"][starts["time"] <= starts["time"].quantile(0.2)].mean())
         history = self.horizon_ - time.min()
         self.settled_ = max(history - past["remaining"].quantile(0.9), history / 2) / DAY
         self.peers_ = (
@@ -101,10 +103,10 @@ class Forecaster(CaseForecaster):
         idle = self.clock_.working(time + asked["idle"].to_numpy()) - self.clock_.working(time)
         analogues = self.pools_.draw(codes, idle + INSTANT * (idle > 0), self.forest_.leaves(situations), DRAWS)
         natural = self.library_.remaining(analogues)
-        times = cautious_times(
-            self.library_, analogues, natural, np.maximum(self.simple_[codes] - idle, 0), self.history_
-        )
-        return _Drawn(analogues, natural, times, analogues.over * ~asked["goes_on"].to_numpy())
+        simple = np.maximum(self.simple_[codes] - idle, 0)
+        times = cautious_times(self.library_, analogues, natural, simple, self.history_, self.unsettled_)
+        ended = asked["ended"].to_numpy()
+        return _Drawn(analogues, natural, times, np.nanmean([analogues.over, ended], axis=0) * (ended != 0))
 
     def _on_calendar(self, now: Any, working: np.ndarray) -> np.ndarray:
         return np.where(working > 0, np.maximum(self.clock_.moments(self.clock_.working(now) + working) - now, 0), 0)
@@ -120,7 +122,8 @@ class Forecaster(CaseForecaster):
         for start in range(0, len(asked), _BATCH):
             batch = asked.iloc[start : start + _BATCH]
             drawn = self._draw(situations.iloc[start : start + _BATCH], batch)
-            answers = likeliest_paths(self.library_, drawn.analogues.rows, drawn.over, activities)
+            trusted = (np.median(drawn.times, axis=1) + INSTANT) / (np.median(drawn.natural, axis=1) + INSTANT)
+            answers = likeliest_paths(self.library_, drawn.analogues.rows, drawn.over, trusted, activities)
             yield answers.assign(**dict(zip(TIMES, self._times(drawn, batch).T, strict=True)))
 
     def _forecast(self, log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:

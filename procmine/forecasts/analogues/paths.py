@@ -14,17 +14,23 @@ from ..prefixes import END
 from ...logs.similarity import paired_similarity
 
 # %% ../../../nbs/forecasts/analogues/paths.ipynb #4537ee1c
-_CANDIDATES, _JUDGES = 8, 20
+_CANDIDATES, _JUDGES, _LONG = 8, 20, 65_535
 
 
-def _medoids(library: Library, rows: np.ndarray, fitting: np.ndarray) -> list[str]:
+def _spread(lengths: np.ndarray, among: np.ndarray, share: np.ndarray, count: int) -> np.ndarray:
+    "In each row, some of the marked draws, at even steps through the given share of them with the shortest paths."
+    order = np.argsort(np.where(among, lengths.clip(max=_LONG - 1), _LONG).astype(np.uint16), axis=1, kind="stable")
+    places = (among.sum(axis=1) * share)[:, None] * (np.arange(count) + 0.5) / count
+    return np.take_along_axis(order, places.astype(int), 1)
+
+
+def _medoids(library: Library, rows: np.ndarray, fitting: np.ndarray, trusted: np.ndarray) -> list[str]:
     "For each row of draws, the medoid among the fitting ones, with a character for each activity."
-    mixed = np.argsort(np.arange(rows.shape[1]) * 0.7548776662466927 % 1)  # Any first few span all pools.
-    candidates = mixed[np.argsort(~fitting[:, mixed], axis=1, kind="stable")[:, :_CANDIDATES]]
-    candidates = np.where(np.take_along_axis(fitting, candidates, 1), candidates, candidates[:, :1])
-    draws = np.c_[candidates, np.tile(mixed[-_JUDGES:], (len(rows), 1))]
+    start, stop, tail_start, tail_stop = library.spans(rows, np.arange(rows.shape[1]))
+    lengths, share = stop - start + tail_stop - tail_start, trusted.clip(0.1, 1)
+    draws = np.c_[_spread(lengths, fitting, share, _CANDIDATES), _spread(lengths, lengths >= 0, share, _JUDGES)]
     start, stop, tail_start, tail_stop = (
-        part.ravel() for part in library.spans(np.take_along_axis(rows, draws, 1), draws)
+        np.take_along_axis(part, draws, 1).ravel() for part in (start, stop, tail_start, tail_stop)
     )
     _, distinct, which = np.unique(
         start * len(library.time) + tail_start * (tail_start < tail_stop), return_index=True, return_inverse=True
@@ -42,6 +48,7 @@ def likeliest_paths(
     library: Library,
     rows: np.ndarray,  # The drawn analogues of each prefix
     over: np.ndarray,  # Each prefix's chance to be its case's last
+    trusted: np.ndarray,  # The share of its drawn time that each forecast keeps
     activities: list[str],
 ) -> pd.DataFrame:
     "The columns `next`, `next_probability` and `rest`."
@@ -51,7 +58,7 @@ def likeliest_paths(
         (np.arange(count)[:, None] * len(activities) + following).ravel(), minlength=count * len(activities)
     )
     chances = np.c_[votes.reshape(count, -1) / draws * (1 - over[:, None]), over]
-    words = _medoids(library, rows, following == chances[:, :-1].argmax(axis=1)[:, None])
+    words = _medoids(library, rows, following == chances[:, :-1].argmax(axis=1)[:, None], trusted)
     paths = {word: tuple(activities[ord(letter) - 1] for letter in word) for word in set(words)}
     choice = chances.argmax(axis=1)
     rest = [paths[word] if code < len(activities) else () for word, code in zip(words, choice, strict=True)]

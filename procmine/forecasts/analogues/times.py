@@ -34,15 +34,20 @@ def cautious_times(
     drawn: np.ndarray,  # The remaining time in each draw
     simple: np.ndarray,  # The simple rule's answer for each prefix
     history: float,  # How long ago the median finished case ended
+    unsettled: float,  # The share of the oldest cases that still run
 ) -> np.ndarray:
-    "The drawn times, shortened where they are guesses. Their order stays."
+    "The drawn times, with a shorter middle and a new spread where they are guesses. Their order stays."
     tail = library.tails(analogues.rows, np.arange(drawn.shape[1]))
-    guessed = library.guessed[tail] | (analogues.skipped < 0)
+    guessed = (library.guessed[tail] | (analogues.skipped < 0)).mean(axis=1)
     low, middle, high = quantiles(drawn, np.zeros(len(drawn)), [0.1, 0.5, 0.9]).T
     excess = np.maximum(middle - simple, 0)
-    tempered = middle - excess + excess / (1 + (guessed.mean(axis=1) * excess / history) ** 1.5)
-    lower = np.minimum(low, np.maximum(low / np.maximum(middle, 1e-9), 0.5) * tempered)
-    knots, moves = [0 * low, low, middle, high], [lower - low, tempered - middle - lower + low, middle - tempered]
+    tempered = middle - excess + excess / (1 + (guessed * excess / history) ** 1.5)
+    lower = np.minimum(low, np.maximum(low / np.maximum(middle, 1e-9), 0.5) * tempered) * (1 - guessed / 2)
+    upper = tempered + (high - tempered) * (0.3 + 2 * unsettled) ** guessed
+    knots, moves = (
+        [0 * low, low, middle, high],
+        np.diff([0 * low, lower - low, tempered - middle, upper - high], axis=0),
+    )
     times = drawn.copy()
     for start, stop, move in zip(knots, knots[1:], moves, strict=False):
         times += move[:, None] * np.clip((drawn - start[:, None] + 1e-9) / (stop - start + 1e-9)[:, None], 0, 1)

@@ -12,6 +12,7 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
+from ...core.devices import training
 from ...core.methods import register
 from ...core.state import saveable
 from .simple import LastActivityMedian
@@ -75,8 +76,7 @@ class LstmForecaster(LastActivityMedian):
             self._encode(past),
             _by_case(past, [past["remaining"] / self.scale_, self.names_.get_indexer(past["next"])]),
         )
-        with torch.random.fork_rng([]):
-            torch.manual_seed(self.seed)
+        with training(self.seed, "cpu"):
             network = _Network(len(self.names_), self.hidden)
             optimiser = torch.optim.Adam(network.parameters(), 0.005)
             for epoch in range(self.epochs):
