@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
+from .constraints import Constraints, Relation, relations
 from .result import Matching, Pairs, pair_mask
-from .solving.constraints import Constraints, Relation, relations
 from .solving.optimiser import Selection, select_pairs
 from ..models.model import ProcessModel
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
-from .solving.constraints import Constraints, Relation, relations
+from .constraints import Constraints, Relation, relations
 from ..models.model import ProcessModel
 
 if TYPE_CHECKING:

@@ -15,13 +15,13 @@ from procmine import InputError, LearnedMatcher, MarkovMatcher, ProcessModel, ex
 from procmine.core.methods import known_methods, make_method
 from procmine.matching.baselines.lookup import LookupMatcher
 from procmine.matching.choosing import chosen_matcher
+from procmine.matching.constraints import Constraints
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.folders import LabelledModels, read_labelled_models
 from procmine.matching.learned.classifier import shipped_weights
 from procmine.matching.markov.wordnet import VERB, lin
 from procmine.matching.matcher import Matcher
 from procmine.matching.result import id_pairs
-from procmine.matching.solving.constraints import Constraints
 from procmine.matching.study.experiments import experiment_report
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from procmine import InputError
+from procmine.matching.constraints import HARD, Constraints, relations
 from procmine.matching.solving import optimiser
-from procmine.matching.solving.constraints import HARD, Constraints, relations
 from procmine.matching.solving.optimiser import select_pairs
 
 RULES = ["weak_order", "strict_order", "exclusiveness", "strict_exclusive", "strict_reversed"]

@@ -14,9 +14,9 @@ import numpy as np
 
 from ...core.errors import require_known
 from ...core.state import saveable
+from ..constraints import Constraints
 from ..matcher import Matcher, Models, named_models
 from ..result import Pairs, labelled_pairs
-from ..solving.constraints import Constraints
 from ..words import words
 from ...models.model import ProcessModel
 

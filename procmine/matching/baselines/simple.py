@@ -16,8 +16,8 @@ from rapidfuzz.process import cdist
 
 from ...core.methods import register
 from ...core.state import saveable
+from ..constraints import Constraints, relations
 from ..matcher import Matcher, PlainScores, require_share
-from ..solving.constraints import Constraints, relations
 from ..words import FILLERS, equal_labels, words
 from ...models.model import ProcessModel
 

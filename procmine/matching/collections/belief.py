@@ -13,8 +13,8 @@ import numpy as np
 from scipy.sparse import block_diag, csr_array, eye_array
 from scipy.special import ndtr, ndtri
 
+from ..constraints import Relation
 from ..learned.embedding import can_read, embed, spelling_vectors
-from ..solving.constraints import Relation
 from ..solving.twins import layout
 from ..words import equal_labels, words
 from ...models.model import ProcessModel

@@ -15,11 +15,11 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from ..constraints import Relation
 from .actions import Action, action, compare_actions
 from .embedding import DEFAULT_MODEL, can_read, embed
 from .opposites import Polarity, opposites, polarities, stem
 from .roles import same_roles, split_roles
-from ..solving.constraints import Relation
 from ..solving.twins import Layout, layout, twins
 from ..words import FILLERS, coverage, equal_labels, numbered, words
 from ...models.model import ProcessModel

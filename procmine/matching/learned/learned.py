@@ -17,13 +17,13 @@ from scipy.special import expit
 from ...core.errors import InputError, require_known
 from ...core.methods import register
 from ...core.state import saveable
+from ..constraints import Constraints, Relation
 from .classifier import Weights, f1_cutoff, fit_logistic, log_odds, shipped_weights, with_lead
 from .consistency import PRECEDENTS, consistent, precedents
 from .embedding import DEFAULT_MODEL
 from .features import Comparison, Profile, compare, profiles
 from ..matcher import Matcher, Models, named_models, require_share
 from ..result import Pairs, pair_mask
-from ..solving.constraints import Constraints, Relation
 from ...models.model import ProcessModel
 
 # %% ../../../nbs/matching/learned/learned.ipynb #1cfe4864

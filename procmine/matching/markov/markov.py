@@ -15,10 +15,10 @@ import numpy as np
 
 from ...core.methods import register
 from ...core.state import saveable
+from ..constraints import Constraints
 from .labels import Annotation, annotate
 from .wordnet import NOUN, VERB, frequency, lin
 from ..matcher import Matcher, require_share
-from ..solving.constraints import Constraints
 from ..solving.twins import Layout, layout, twins
 from ..words import coverage, equal_labels, numbered
 from ...models.model import ProcessModel

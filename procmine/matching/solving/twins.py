@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .constraints import Relation, relations
+from ..constraints import Relation, relations
 from ...models.model import ProcessModel
 
 # %% ../../../nbs/matching/solving/twins.ipynb #10389015

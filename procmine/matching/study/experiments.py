@@ -19,11 +19,11 @@ from ...core.charts import chart
 from ...core.display import Picture, aside
 from ...core.report import Report
 from ..baselines.simple import EqualLabelMatcher, SyntacticMatcher
+from ..constraints import Constraints
 from ..evaluation import MEASURES, score_matchings, summarise_scores
 from ..folders import LabelledModels
 from ..markov.markov import MarkovMatcher
 from ..matcher import Matcher
-from ..solving.constraints import Constraints
 from ...models.drawing import match_numbers
 from ...models.model import ProcessModel
 
