@@ -34,6 +34,8 @@ from .matching.collections.report import harmony_report as harmony_report
 from .matching.collections.search import ModelIndex as ModelIndex
 from .matching.conformance import relabel_log as relabel_log
 from .matching.conformance import relabel_model as relabel_model
+from .matching.constraints import HARD as HARD
+from .matching.constraints import Constraints as Constraints
 from .matching.evaluation import score_matching as score_matching
 from .matching.evaluation import score_matchings as score_matchings
 from .matching.evaluation import summarise_scores as summarise_scores
@@ -45,8 +47,6 @@ from .matching.markov.markov import MarkovMatcher as MarkovMatcher
 from .matching.matcher import Matcher as Matcher
 from .matching.report import matching_report as matching_report
 from .matching.result import Matching as Matching
-from .matching.solving.constraints import HARD as HARD
-from .matching.solving.constraints import Constraints as Constraints
 from .models.formats.read import read_model as read_model
 from .models.model import ProcessModel as ProcessModel
 from .pipelines.comparing.methods import compare_methods as compare_methods
