@@ -36,10 +36,14 @@ class Attribute(NamedTuple):
     values: list[str] | None  # The frequent values of text; None for numbers
     of_case: bool
 
+    def column_in(self, log: EventLog) -> str | None:
+        "The column in another export, however it is spelled there."
+        spelled = {plain_name(_label(log, name)): name for name in log.stream}
+        return self.column if self.column in log.stream else spelled.get(plain_name(self.label))
+
     def read(self, log: EventLog, first: np.ndarray) -> np.ndarray:
         "The latest value at each event, as a number or a place in `values`. `first` is the first row of its case."
-        spelled = {plain_name(_label(log, name)): name for name in log.events}
-        name = self.column if self.column in log.events else spelled.get(plain_name(self.label))
+        name = self.column_in(log)
         if name is None and self.of_case:
             raise InputError(
                 f"{log.name}: it lacks the column {self.label!r}, which the model reads. Add it, or fit anew."

@@ -80,7 +80,7 @@ class CaseForecaster(ABC):
         as_of: Any = None,  # A datetime or ISO text; by default the log's last time. Later events are not read
     ) -> pd.DataFrame:
         "A row for each case that runs at `as_of`, by case id. The times count from `as_of`."
-        then, asked = running_at(log, as_of)
+        then, asked = running_at(self.log_at(log, as_of))
         return self._answer(then, asked).set_axis(case_ids(then, asked["row"].to_numpy()))
 
     def predict_prefixes(self, log: EventLog) -> pd.DataFrame:
@@ -92,7 +92,11 @@ class CaseForecaster(ABC):
     def futures(self, log: EventLog, as_of: Any = None) -> Futures:
         "Possible futures of the running cases, for chances, deadlines and the backlog."
         self._require_fitted()
-        return self._futures(*running_at(log, as_of))
+        return self._futures(*running_at(self.log_at(log, as_of)))
+
+    def log_at(self, log: EventLog, as_of: Any = None) -> EventLog:
+        "The log as this method reads it at `as_of`."
+        return as_it_was(log, as_of)
 
     @abstractmethod
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:

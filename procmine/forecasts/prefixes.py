@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['END', 'HOUR', 'DAY', 'WEEK', 'LONGEST', 'seconds', 'durations', 'in_words', 'export_time', 'moment_option',
-           'as_it_was', 'prefix_table', 'last_rows', 'case_ids', 'outcome_table', 'stretches']
+           'as_it_was', 'prefix_table', 'last_rows', 'case_ids', 'unsettled_share', 'outcome_table', 'stretches']
 
 # %% ../../nbs/forecasts/prefixes.ipynb #41d8df30
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -68,14 +69,14 @@ def moment_option(name: str, date: Any) -> pd.Timestamp:
         raise InputError(f"{name}={error}") from None
 
 
-def as_it_was(log: EventLog, as_of: Any = None) -> EventLog:
+def as_it_was(log: EventLog, as_of: Any = None, keep: Collection[str] = ()) -> EventLog:
     "The log at a moment. By default that is its last time, but for a few mistyped dates over a year after all others."
     export_time(log)
     if as_of is None and log.exported is None and not log.finished.all():
         times = seconds(log.stream[TIMESTAMP]).to_numpy()
         if (last := last_plausible(times)) < times.max() - 366 * DAY:
             as_of = log.stream[TIMESTAMP][times <= last].max()
-    return log if as_of is None else log.until(moment_option("as_of", as_of))
+    return log if as_of is None else log.until(moment_option("as_of", as_of), keep)
 
 # %% ../../nbs/forecasts/prefixes.ipynb #bcd39fa2
 def prefix_table(log: EventLog) -> pd.DataFrame:
@@ -102,6 +103,12 @@ def last_rows(prefixes: pd.DataFrame) -> np.ndarray:
 def case_ids(log: EventLog, rows: np.ndarray) -> pd.Index:
     "The ids of the cases that these places in `log.events` belong to."
     return pd.Index(log.events[CASE].array[rows], name="case")
+
+
+def unsettled_share(log: EventLog) -> float:
+    "The share of the oldest fifth of the cases that still run. It is high where a log is younger than its cases."
+    starts = pd.Series(log.starts)
+    return 1 - float(log.finished[starts <= starts.quantile(0.2)].mean())
 
 
 def outcome_table(log: EventLog) -> pd.DataFrame:

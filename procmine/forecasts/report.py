@@ -23,7 +23,7 @@ from .cases import case_table, for_spreadsheets, readable_cases, reasons
 from .futures import Futures, as_span
 from .plots import backlog_plot, backtest_plot, work_plot
 from .predictor import CaseForecaster
-from .prefixes import DAY, as_it_was, export_time, in_words
+from .prefixes import DAY, as_it_was, export_time, in_words, unsettled_share
 from ..logs.columns import CASE, TIMESTAMP, find_column
 from ..logs.log import EventLog
 
@@ -86,6 +86,22 @@ def _how_late(risks: pd.DataFrame) -> str:
     return text
 
 
+def _doubts(log: EventLog, futures: Futures, fitted_here: bool) -> list[Any]:
+    "What a backtest cannot show, because it rests on the same log."
+    doubts = []
+    if futures.over.mean() >= 0.2:
+        doubts.append(
+            "The log leaves it unclear which cases have ended, and all figures here rest on a guess. Say which have, "
+            "with end_activities or finished."
+        )
+    if fitted_here and (share := unsettled_share(log)) >= 0.3:
+        doubts.append(
+            f"Even of the oldest fifth of the cases, {share:.0%} still run. So the log has not shown how long cases "
+            "take, and these times are likely too short. A longer history would help."
+        )
+    return [notice(doubt) for doubt in doubts]
+
+
 def _add_backlog(report: Report, coming: Backlog) -> None:
     counts = coming.closed.add_prefix("closed_").join(coming.open.add_prefix("open_"))
     report.tables |= {
@@ -135,7 +151,7 @@ def _backtested(
 def log_for(forecaster: CaseForecaster, log: EventLog, as_of: Any = None) -> EventLog:
     "The log at `as_of`, with a fitted forecaster's end activities unless it has been told which cases ended."
     ends = getattr(forecaster, "end_activities_", [])
-    return as_it_was(replace(log, end_activities=ends) if ends and not log.endings_told else log, as_of)
+    return forecaster.log_at(replace(log, end_activities=ends) if ends and not log.endings_told else log, as_of)
 
 
 def _add_cases(report: Report, model: CaseForecaster, log: EventLog, futures: Futures, chances: pd.DataFrame) -> None:
@@ -191,7 +207,8 @@ def forecast_report(
     }
     report.metrics["expected_late_cases"] = risks["late_probability"].sum()
     if len(futures.cases):
-        report.section("The answer", _when(futures), f"{late} {_how_late(risks)}", backlog_plot(coming), trust[:1])
+        answer = [_when(futures), f"{late} {_how_late(risks)}", *_doubts(then, futures, not model)]
+        report.section("The answer", answer, backlog_plot(coming), trust[:1])
     else:
         mend = "Give an earlier as_of, or say which cases have ended with end_activities or finished."
         report.section(

@@ -218,18 +218,19 @@ class EventLog:
     def until(
         self,
         date: Any,  # A datetime or ISO text. Without a zone it is in UTC, as the log's times are
+        keep: Collection[str] = (),  # Columns that stay, even if they seem to have been written with hindsight
     ) -> "EventLog":
         "The log as an export at that moment would have had it, with the events of the moment itself."
         if not self.timed:
             raise InputError(f"{self.name}: it has no timestamps, so it cannot be cut at a date.")
         moment = as_moment(date)
         if self.whole is not None:
-            earlier = self.whole.until(moment)
+            earlier = self.whole.until(moment, keep)
             return earlier.select(self._ids.intersection(earlier._ids))
         if not (self.stream[TIMESTAMP] <= moment).any():
             raise InputError(f"{self.name}: its first event, at {self.stream[TIMESTAMP].min()}, is after {moment}.")
         plain = self if self._chosen is None else replace(self, attributes=None)
-        chosen = (self._chosen or {}).values()
+        chosen = [*(self._chosen or {}).values(), *keep]
         hindsight = [name for name in self._rows if self._labels[name] in plain.left_out and name not in chosen]
         stream, rows = as_recorded_at(moment, self.stream, self._rows, hindsight, self.columns.get(_FINISHED))
         told = self.told

@@ -226,3 +226,10 @@ def test_a_case_that_the_log_thinks_may_be_over_is_not_sure_to_go_on(log_of):
     futures = Forecaster().fit(then).futures(then)
     out = (futures.cases["last_activity"] == "Out").to_numpy()
     assert futures.over[out].mean() == pytest.approx((futures.cases.index[out].astype(int) >= 600).mean(), abs=0.1)
+
+
+def test_what_later_events_suggest_of_a_column_does_not_take_it_from_the_model(shop, log, forecaster):
+    moment = shop["timestamp"].quantile(0.2)
+    export = read_log(shop.assign(device=shop["device"].where(shop["case"].map(log.finished), "watch")))
+    assert "device" in export.left_out
+    assert_frame_equal(forecaster.predict(export, moment), forecaster.predict(read_log(shop), moment))

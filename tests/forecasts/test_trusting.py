@@ -89,3 +89,9 @@ def test_a_method_of_ones_own_runs_in_the_explorer_and_is_saved(log, tmp_path):
     assert set(explorer.report.tables["running_cases"]["remaining_days"]) == {5}
     procmine.save(Constant(5).fit(log), tmp_path / "own")
     assert (procmine.load(tmp_path / "own").predict(log)["remaining"] == pd.Timedelta(days=5)).all()
+
+
+def test_a_report_says_when_the_log_is_younger_than_its_cases(log):
+    young, grown = (forecast_report(each, backtests=0)._repr_html_() for each in (log.until(log.starts.iloc[40]), log))
+    assert "likely too short" in young
+    assert "likely too short" not in grown

@@ -24,7 +24,7 @@ from .pools import Analogues
 from .times import cautious_times, time_and_interval
 from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
 from ..predictor import TIMES, CaseForecaster, describe_cases, require_count, running_at
-from ..prefixes import DAY, END, case_ids, durations, export_time, seconds
+from ..prefixes import DAY, END, as_it_was, case_ids, durations, export_time, seconds, unsettled_share
 from ...logs.log import EventLog
 from ...logs.values import cell_text
 
@@ -60,6 +60,12 @@ class Forecaster(CaseForecaster):
         "The columns of the log that are read, besides the activity and the time."
         return [attribute.label for attribute in self.situations_.attributes]
 
+    def log_at(self, log: EventLog, as_of: Any = None) -> EventLog:
+        "The log at `as_of`. The columns that were chosen when fitting stay, whatever later events suggest of them."
+        self._require_fitted()
+        export_time(log)
+        return as_it_was(log, as_of, [name for each in self.situations_.attributes if (name := each.column_in(log))])
+
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:
         random, time, ends = np.random.default_rng(self.seed), past["time"].to_numpy(), (past["next"] == END).to_numpy()
         self.horizon_, self.clock_ = seconds(export_time(log)), WorkingClock.of(past)
@@ -80,8 +86,7 @@ class Forecaster(CaseForecaster):
             left.groupby(codes[left.index]).median().reindex(range(codes.max() + 2)).fillna(left.median()).to_numpy()
         )
         self.history_ = max(self.horizon_ - float(np.median(time[ends])), 1.0)
-        starts = past[past["position"] == 0]
-        self.unsettled_ = 1 - float(starts["finished"][starts["time"] <= starts["time"].quantile(0.2)].mean())
+        self.unsettled_ = unsettled_share(log)
         history = self.horizon_ - time.min()
         self.settled_ = max(history - past["remaining"].quantile(0.9), history / 2) / DAY
         self.peers_ = (
@@ -153,8 +158,7 @@ class Forecaster(CaseForecaster):
         )
 
     def _one_case(self, log: EventLog, case: Any, as_of: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-        self._require_fitted()
-        then, asked = running_at(log, as_of)
+        then, asked = running_at(self.log_at(log, as_of))
         asked = asked[case_ids(then, asked["row"].to_numpy()) == cell_text(case)]
         if asked.empty:
             raise InputError(f"{log.name}: no case {case!r} is running at {export_time(then):%Y-%m-%d %H:%M}.")
