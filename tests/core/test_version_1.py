@@ -47,7 +47,7 @@ def test_no_two_classes_share_a_saved_name():
         "core.datasets:DATASETS",
         "core.display:show",
         "core.report:Report",
-        "logs.limits:MAX_ROWS",
+        "logs.limits:LIMITS",
         "matching.constraints:Constraints",
         "matching.matcher:Matcher",
         "pipelines.parameters:settle_parameters",
