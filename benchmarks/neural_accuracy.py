@@ -2,7 +2,7 @@
 
     python -m benchmarks.neural_accuracy [METHOD ...] [--store FOLDER] [--stored]
 
-Every method has its default settings on every stream. All runs take about 15 CPU minutes, first seeds first. Each is
+Every method has its default settings on every stream. All runs take about 25 CPU minutes, first seeds first. Each is
 kept in the store, so an interrupted benchmark resumes. With --stored nothing is run, and what is there is published.
 """
 
@@ -21,8 +21,8 @@ from procmine.streams.study.tables import forgetting_table
 COMPARED = {
     "CNAPwP": (2, [0.813, 0.797, 0.662, 0.789, 0.818]),
     "CNAPwP detecting": (2, [None] * 5),
-    "DynaTrainCDD": (3, [0.747, 0.758, 0.543, 0.731, 0.820]),
-    "TFCLPM": (3, [0.795, 0.817, 0.655, 0.781, 0.839]),
+    "DynaTrainCDD": (2, [0.747, 0.758, 0.543, 0.731, 0.820]),
+    "TFCLPM": (2, [0.795, 0.817, 0.655, 0.781, 0.839]),
     "GAN": (2, [0.739, 0.704, 0.604, 0.694, 0.693]),
     "Landmark": (2, [0.800, 0.796, 0.670, 0.780, 0.798]),
     "LastDrift": (2, [0.760, 0.745, 0.570, 0.727, 0.798]),

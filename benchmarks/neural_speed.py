@@ -3,9 +3,9 @@
     python -m benchmarks.neural_speed [--all]
 
 Each figure is one run with default settings on one thread, and covers training and prediction but not reading the log.
-By default it times the first 10,000 events of each of the paper's five streams, and CNAPwP also on the whole of the two
+By default it times the first 5,000 events of each of the paper's five streams, and CNAPwP also on the whole of the two
 on which its authors' code was timed, there also event by event through `predict_one` and `learn_one`. That takes about
-a minute and a half. With --all every stream is whole, which takes eight minutes.
+a minute and a half. With --all every stream is whole, which takes about twelve minutes.
 
 No peer is run. The authors' code (github.com/SvStraten/CNAPwP) is not a package; its figures come from a separate run
 on the same kind of machine, not from a run side by side. The paper's figures are from its authors' laptop.
@@ -49,7 +49,7 @@ def event_by_event(log):
     return 1e6 * cpu_seconds(work, repeats=1) / len(events)
 
 
-def main(events=10_000):
+def main(events=5_000):
     whole = {title: public_stream(name) for title, name in PAPER_STREAMS.items()}
     starts = {title: read_log(log.stream[:events], order="file") for title, log in whole.items()}
     runs = [run_experiments(starts, list(PAPER))]

@@ -179,6 +179,9 @@ class Predictor(ABC):
         case, activity = _required_name("case", case), _required_name("activity", activity)
         self._observe(case, activity, as_seconds(timestamp), as_resource(resource))
 
+    def catch_up(self) -> None:  # noqa: B027
+        "Finish any learning that was put off, as before a frozen test. Most methods put off nothing."
+
     def expect_endings(self, activities: Collection[str]) -> None:
         "Take a case to be over once it has had one of these activities."
         if (names := as_names(activities)) != self.endings.activities:

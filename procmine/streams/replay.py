@@ -197,4 +197,6 @@ def replay(
     earlier, later = split_by_start(log, train_share)
     frozen(predictor)  # One that cannot be frozen is refused before it is trained.
     _learn(predictor, earlier, end_activities, overlap, share_of(progress, 0, train_share))
+    if isinstance(predictor, Predictor):
+        predictor.catch_up()
     return _test(predictor, later, share_of(progress, train_share, 1))

@@ -36,6 +36,8 @@ class Recurrent(torch.nn.Module):
 
 
 class Own(neural.NeuralPredictor):
+    precision = torch.float64
+
     def make_network(self, activities):
         return Recurrent(activities)
 
@@ -259,3 +261,32 @@ def test_too_many_activities_are_refused_and_nothing_is_lost(monkeypatch):
 def test_bad_settings_are_refused_by_name(kind, setting, value):
     with pytest.raises(procmine.InputError, match=setting):
         kind(**{setting: value})
+
+
+@pytest.mark.parametrize("kind", [CNAPwP, DynaTrainCDD, Landmark, LastDrift, TFCLPM, partial(GAN, supervised=1)])
+def test_a_frozen_test_follows_training_on_the_last_partial_window(kind):
+    traces = ["ab"] * 32 + ["cd"] * 48  # The last update that is due comes after 64 events, before any "c".
+    events = pd.DataFrame([(case, step) for case, trace in enumerate(traces) for step in trace])
+    log = procmine.read_log(events.set_axis(["case", "activity"], axis=1))
+    assert procmine.replay(kind(prefix_length=2, epochs=20), log, protocol="frozen", train_share=0.75).accuracy() == 1
+
+
+def test_a_network_may_make_its_own_floats():
+    class OneHot(torch.nn.Linear):
+        def forward(self, inputs):
+            return super().forward(torch.nn.functional.one_hot(inputs[:, -1], self.in_features).float())
+
+    class Plain(neural.NeuralPredictor):
+        def make_network(self, activities):
+            return OneHot(activities + 1, activities)
+
+    events = pd.DataFrame({"case": np.arange(90) // 3, "activity": list("abc") * 30})
+    assert procmine.replay(Plain(learning_rate=0.1), events).accuracy(60) == 1
+
+
+def test_catching_up_on_one_event_does_not_teach_tfclpm_its_exceptions():
+    events = pd.DataFrame({"case": np.arange(1013), "activity": (["usual"] * 4 + ["rare"]) * 202 + ["usual"] * 3})
+    procmine.replay(predictor := TFCLPM(), events)
+    assert predictor.last_update == 1012
+    predictor.catch_up()
+    assert predictor.last_update == 1013 and predictor.predict_one("new") == "usual"

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...core.errors import InputError
 from ...core.methods import register
@@ -84,6 +85,8 @@ class PrefixTreeCDD:
 @saveable("DynaTrainCDD")
 class DynaTrainCDD(NeuralPredictor):
     "Retrains a single dense layer when PrefixTreeCDD finds a drift."
+
+    precision = torch.float64
 
     def __init__(
         self,

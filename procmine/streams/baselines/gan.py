@@ -69,6 +69,7 @@ class GAN(NeuralPredictor):
     "A recurrent generator that is trained against a recurrent discriminator."
 
     network: Adversaries
+    precision = torch.float64
 
     def __init__(
         self,

@@ -9,6 +9,7 @@ __all__ = ['Landmark']
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...core.methods import register
 from ...core.state import saveable
@@ -21,6 +22,8 @@ from ..predictor import require_counts
 @saveable("Landmark")
 class Landmark(NeuralPredictor):
     "Retrains from scratch on all events after each window."
+
+    precision = torch.float64
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...core.methods import register
 from ...core.state import saveable
@@ -26,6 +27,8 @@ _MEMORY = 20_000
 @saveable("LastDrift")
 class LastDrift(NeuralPredictor):
     "After each window, goes on training on the events since the last drift."
+
+    precision = torch.float64
 
     def __init__(
         self,

@@ -26,6 +26,7 @@ class TFCLPM(NeuralPredictor):
     "Trains on each window and the hardest samples, with a penalty on moving important weights."
 
     network: DenseNetwork
+    precision = torch.float64
 
     def __init__(
         self,
@@ -49,6 +50,12 @@ class TFCLPM(NeuralPredictor):
 
     def make_network(self, activities: int) -> DenseNetwork:
         return DenseNetwork(activities, self.prefix_length)
+
+    def catch_up(self) -> None:
+        "Train on a whole window. Beside only a few new samples, the hardest would teach the exceptions as the rule."
+        if self.events_seen > self.last_update:
+            self.last_update = max(0, self.events_seen - self.window)
+        super().catch_up()
 
     def _update(self) -> None:
         samples = np.concatenate([self.hardest, self._latest(self.events_seen - self.last_update)])

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from torch.optim.optimizer import ParamsT
 
 from ...core.errors import InputError, require_known
@@ -39,6 +40,7 @@ class CNAPwP(NeuralPredictor):
 
     network: AttentionNetwork
     weight_decay = 0.2
+    precision = torch.float64
 
     def __init__(
         self,

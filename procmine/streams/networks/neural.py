@@ -43,6 +43,7 @@ class NeuralPredictor(Predictor):
     network: nn.Module
     optimiser: Optimizer
     weight_decay = 0.0
+    precision = torch.float32  # Of predictions
 
     def __init__(
         self,
@@ -73,7 +74,7 @@ class NeuralPredictor(Predictor):
         self.learning_since = 0  # Updates come sooner just after this event, and use no earlier sample
         self.last_update = 0
         self.likely: list[Prefix] = []  # Those before the last update, which tend to recur: one batch answers them all
-        self._forget_predictions()
+        self.forget_predictions()
 
     @abstractmethod
     def make_network(self, activities: int) -> nn.Module:
@@ -171,7 +172,7 @@ class NeuralPredictor(Predictor):
         return self._watch(case, activity, seconds)
 
     def _refresh(self) -> None:
-        self._forget_predictions()
+        self.forget_predictions()
         with training(int(self.random.integers(2**63)), self.device):
             if len(self.numbers) > len(self.offered):
                 saved = checkpoint(self.network, self.optimiser) if self.offered else None
@@ -185,10 +186,16 @@ class NeuralPredictor(Predictor):
         if self._record(case, activity, seconds):
             self._refresh()
 
+    def catch_up(self) -> None:
+        "Update now, if any event has come since the last update."
+        if self.events_seen > self.last_update:
+            self._refresh()
+
     def _observe(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
         self.cases.put(case, extended(self._prefix(case), self.numbers.get(activity, PADDING)))
 
-    def _forget_predictions(self) -> None:
+    def forget_predictions(self) -> None:
+        "Drop the stored predictions. Call it after changing `network` by hand."
         self._precise: nn.Module | None = None  # A copy of the network that predicts
         self._answers: dict[Prefix, np.ndarray] = {}
 
@@ -199,7 +206,7 @@ class NeuralPredictor(Predictor):
         inputs, rows = distinct(inputs) if len(inputs) > 1 else (inputs, np.zeros(1, int))
         with one_thread(), torch.inference_mode():
             if self._precise is None:
-                dtype = torch.float32 if self.device.startswith("mps") else torch.float64  # Apple's GPUs lack doubles.
+                dtype = torch.float32 if self.device.startswith("mps") else self.precision  # Apple's GPUs lack doubles.
                 self._precise = deepcopy(self.network).to(dtype).eval()
             logits = self._precise(torch.as_tensor(inputs, device=self.device))
             if logits.shape != (len(inputs), len(self.offered)):
@@ -263,7 +270,7 @@ class NeuralPredictor(Predictor):
         if saved := vars(self).pop("checkpoint"):
             with training(0, self.device):
                 self._build(saved)
-        self._forget_predictions()
+        self.forget_predictions()
 
     @classmethod
     def from_version_1(cls, state: dict[str, Any]) -> dict[str, Any]:
