@@ -227,7 +227,7 @@ def test_a_network_of_the_wrong_width_is_named():
 
 def test_idle_cases_are_forgotten():
     predictor = teach(CNAPwP(max_cases=5, **QUICK), ["ab"] * 20)
-    assert predictor.open_cases() == ["19", "18", "17", "16", "15"]
+    assert list(predictor.cases) == ["15", "16", "17", "18", "19"]
     assert len(predictor.signal.detector.last_activity) == 5
 
 
