@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import pandas as pd
 import pm4py
 import pytest
 
@@ -61,6 +62,19 @@ def test_a_word_of_both_labels_does_not_make_them_opposites():
 def test_declarations(public_data):
     _, log, handbook, gold = declarations()
     assert procmine.score_matching(LearnedMatcher().match(log, handbook), gold)["f1"] >= 0.85
+
+
+@pytest.mark.parametrize("last", ["Pay", "Check"])
+def test_token_replay_follows_a_rework_loop_and_a_repeated_name(last):
+    flows = [("open", "file"), ("file", "check"), ("check", "x"), ("x", "file"), ("x", "last")]
+    tasks = {"open": Activity("Open", "event"), "file": "File", "check": "Check", "last": last}
+    handbook = ProcessModel("handbook", tasks, flows=flows, gateways={"x": "xor"})
+    traces = [["File", "Check", last], ["File", "Check", "File", "Check", last], ["Check", last]]
+    log = procmine.read_log(pd.DataFrame({"case": range(3), "activity": traces}).explode("activity"), finished=True)
+    pairs = [("File", "file"), ("Check", "check"), (last, "last")]
+    net = relabel_model(procmine.EqualLabelMatcher().match(procmine.read_model(log), handbook, accepted=pairs))
+    replayed = pm4py.conformance_diagnostics_token_based_replay(log.events, *net)
+    assert [case["trace_is_fit"] for case in replayed] == [True, True, False]
 
 
 def test_only_the_cases_that_skip_an_approval_deviate(purchasing):

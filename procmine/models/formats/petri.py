@@ -6,7 +6,7 @@
 __all__ = ['MAX_WORK', 'to_petri_net']
 
 # %% ../../../nbs/models/formats/petri.ipynb #e27de941
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -20,6 +20,7 @@ from ..order import TokenGame, TooManyStatesError
 
 # %% ../../../nbs/models/formats/petri.ipynb #6d22f1a9
 MAX_WORK = 1_000_000
+_FEW_STATES = 500
 _END = "end"
 
 
@@ -99,6 +100,24 @@ def _state_machine(states: _States, ends: list[int], names: list[list[str]]) -> 
     return Net(steps, {0: 1}, len(code), {_END: 1}), [[name] for name in code]
 
 
+def _one_transition_each(net: Net, names: list[list[str]]) -> Net:
+    "An activity with several ways in or out gets one transition, and silent ones for the ways."
+    by_activity, steps = defaultdict(list), []
+    for step in net.transitions:
+        by_activity[step.activity].append(step)
+    for activity, own in by_activity.items():
+        ways = dict.fromkeys((tuple(step.takes.items()), tuple(step.gives.items())) for step in own)
+        ins, outs = ([*map(dict, dict.fromkeys(side))] for side in zip(*ways, strict=True))
+        if activity is None or not names[activity] or len(ways) < len(ins) * len(outs):
+            steps += own
+            continue
+        before = {f"before {activity}": 1} if ins[1:] else ins[0]
+        after = {f"after {activity}": 1} if outs[1:] else outs[0]
+        steps += [Transition(way, before) for way in ins if way != before]
+        steps += [Transition(before, after, activity), *(Transition(after, way) for way in outs if way != after)]
+    return net._replace(transitions=steps)
+
+
 def _ordinary(net: Net, names: list[list[str]]) -> tuple[Net, list[list[str]]]:
     "A net with the same runs and one final marking, whose transitions only take and give."
     if not net.final:
@@ -108,6 +127,11 @@ def _ordinary(net: Net, names: list[list[str]]) -> tuple[Net, list[list[str]]]:
     if not states.are_ordinary:
         states.game.work = MAX_WORK * states.are_all
         return _state_machine(states, ends, names)
+    net = _one_transition_each(net, names)
+    uses = Counter(name for step in net.transitions if step.activity is not None for name in names[step.activity])
+    if max(uses.values(), default=0) > 1 and states.are_all and len(states.steps) <= _FEW_STATES:
+        with suppress(TooManyStatesError):
+            return _state_machine(states, ends, names)
     if len(ends) == 1:
         return net._replace(final=states.tokens(ends[0])), names
     closing = [Transition(states.tokens(end), {"closed": 1}) for end in ends]
