@@ -1,8 +1,8 @@
 """Whole collections:  python -m benchmarks.matchers_collections_speed [MODELS ...]
 
-Wall seconds on simulated collections of the usual nine models, of fifty, and of ten times nine. The embedding model is
-loaded before Python is timed; the pipeline starts a process of its own. MarkovMatcher gets 15 of the contest's models,
-and 15 vendors' files, whose labels ("Task 1", "Task 2") all resemble each other.
+Wall seconds on simulated collections of nine models and of fifty; add 90 for ten times the usual. The embedding model
+is loaded before Python is timed; the pipeline starts a process of its own. MarkovMatcher gets 15 of the contest's
+models, and 15 vendors' files, whose labels ("Task 1", "Task 2") all resemble each other.
 """
 
 import sys
@@ -65,4 +65,4 @@ def main(sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main(list(map(int, sys.argv[1:])) or [9, 50, 90])
+    main(list(map(int, sys.argv[1:])) or [9, 50])

@@ -28,6 +28,7 @@ Question = tuple[Place, Place]
 COLUMNS = [*(f"{side}{part}" for side in SIDES for part in ("_model", "", "_label")), "answer"]
 _WORDS = {True: "yes", False: "no", None: "open"}
 _MEANINGS = {word: verdict for verdict, word in _WORDS.items()} | {"true": True, "false": False}
+_MEANINGS |= {"y": True, "n": False, "1": True, "0": False}  # As people fill in a spreadsheet
 
 
 def _read_rows(path: Path) -> list[dict[str, str]]:

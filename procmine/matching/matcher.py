@@ -65,13 +65,17 @@ def require_share(name: str, value: object) -> None:
 
 def _require_model(model: object) -> None:
     if not isinstance(model, ProcessModel):
-        raise InputError(f"A {type(model).__name__} is not a process model. Pass it through procmine.read_model first.")
+        raise InputError(
+            f"This {type(model).__name__} is not a process model. Pass it through procmine.read_model first."
+        )
 
 
 def named_models(models: Models) -> dict[str, ProcessModel]:
     "The models by their keys, or else by their own names."
     if isinstance(models, str) or not isinstance(models, Iterable):
-        raise InputError(f"A {type(models).__name__} is not a collection. Give a list or dict of read_model's models.")
+        raise InputError(
+            f"This {type(models).__name__} is not a collection. Give a list or dict of read_model's models."
+        )
     listed = list(models.values() if isinstance(models, Mapping) else models)
     for model in listed:
         _require_model(model)

@@ -67,7 +67,7 @@ def test_two_writers_and_a_spreadsheet_lose_no_answer(tmp_path):
     first, second = Answers(file := tmp_path / "answers.csv"), Answers(file)
     first.record(shop, mill, ("0", "0"), True)
     second.record(shop, mill, ("1", "0"), False)
-    edited = pd.read_csv(file, dtype=str, keep_default_na=False).assign(why="asked Finance", answer=["YES", "No"])
+    edited = pd.read_csv(file, dtype=str, keep_default_na=False).assign(why="asked Finance", answer=["YES", "n"])
     edited.to_csv(file, sep=";", index=False, encoding="cp1252")
     first.record(shop, mill, ("2", "0"), True)
     assert Answers(file).between(shop, mill) == {("0", "0"): True, ("1", "0"): False, ("2", "0"): True}
