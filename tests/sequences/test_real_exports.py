@@ -170,6 +170,14 @@ def test_an_exclusive_or_is_found(as_flags):
     assert FlowMiner().fit(cases[:500], traces[:500]).score(cases[500:], traces[500:]) >= 0.99
 
 
+def test_consequence_finds_a_second_route_when_no_two_cases_are_alike():
+    random = np.random.default_rng(0)
+    routes, cases = random.integers(15, size=(2, 60)) + [[0], [15]], pd.DataFrame({"big": np.arange(150) % 3 == 0})
+    traces = [tuple(routes[int(big)].tolist()) for big in cases["big"]]
+    noisy = [tuple(step for step in trace if random.random() > 0.1) for trace in traces]
+    assert ConSequence().fit(cases, noisy).score(cases, traces) > 0.9
+
+
 def test_confidence_is_the_share_that_really_goes_that_way():
     """Four in ten large claims are dropped. That is closer to a review than to paying, and still no review."""
     graph = program_graph(["a", If(Term("size", ">", 0), "r", "pqs")])

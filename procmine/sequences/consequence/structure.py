@@ -49,6 +49,12 @@ class Draft:
         cases = self.variants.counts[self.covers.word[moves]]
         return np.bincount(self.covers.choice[moves], cases, len(self.wiring.targets))
 
+    @property
+    def missed(self) -> np.ndarray:
+        "For each variant, the share of its events that the graph lacks."
+        events = np.bincount(self.covers.word[self.covers.move == MISS], minlength=len(self.variants.words))
+        return np.asarray(events / self.variants.lengths.clip(1))
+
 # %% ../../../nbs/sequences/consequence/structure.ipynb #e7fa808c
 def _with_path(draft: Draft, variant: int) -> Draft:
     "The graph with a path for a variant. It is the same draft if it has one already, or would grow too large."
@@ -114,6 +120,9 @@ def _pruned(draft: Draft) -> Draft:
     return draft.redrawn(draft.wiring.codes.tolist(), edges, list(sorter.static_order()))
 
 # %% ../../../nbs/sequences/consequence/structure.ipynb #664960f6
+_STRANGE, _CLEAR_GAIN = 0.5, 0.05
+
+
 def search_graph(
     variants: Variants,
     patience: int = 10,  # Paths that may fail to shorten the description in a row, and stay while they wait
@@ -124,11 +133,21 @@ def search_graph(
     wiring, coverer = wire(codes, list(pairwise(range(len(codes))))), Coverer(variants.packed)
     best = current = Draft(wiring, coverer.cover(wiring), variants, coverer)
     failures = 0
-    for variant in others:
-        grown = _with_path(current, variant)
+    while others:
+        grown = _with_path(current, variant := others.pop(0))
         if grown.bits < best.bits:
             best, failures = grown, 0
         elif grown is not current and (failures := failures + 1) > patience:
-            break
+            tied = [other for other in others if variants.counts[other] == variants.counts[variant]]
+            missed = best.missed
+            strangest = max(tied, key=missed.__getitem__, default=first)
+            if (
+                missed[strangest] < _STRANGE
+                or (grown := _with_path(best, strangest)).bits > (1 - _CLEAR_GAIN) * best.bits
+            ):
+                break
+            helped = missed - grown.missed
+            others.sort(key=lambda other: (-variants.counts[other], -helped[other]))
+            best, failures = grown, 0
         current = grown
     return _pruned(_without_costly_edges(_pruned(best))), _pruned(current)
