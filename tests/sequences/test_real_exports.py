@@ -172,9 +172,10 @@ def test_an_exclusive_or_is_found(as_flags):
 
 def test_consequence_finds_a_second_route_when_no_two_cases_are_alike():
     random = np.random.default_rng(0)
-    routes, cases = random.integers(15, size=(2, 60)) + [[0], [15]], pd.DataFrame({"big": np.arange(150) % 3 == 0})
+    routes = random.integers([[0], [15]], [[15], [30]], size=(2, 80))
+    cases = pd.DataFrame({"big": np.arange(400) % 3 == 0})
     traces = [tuple(routes[int(big)].tolist()) for big in cases["big"]]
-    noisy = [tuple(step for step in trace if random.random() > 0.1) for trace in traces]
+    noisy = add_noise(traces, delete=0.1, insert=0.1)
     assert ConSequence().fit(cases, noisy).score(cases, traces) > 0.9
 
 
