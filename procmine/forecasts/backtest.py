@@ -191,7 +191,7 @@ def backtest(
     "Refit at past dates, and score the forecasts against what then happened."
     log, methods = without_closure_fields(as_it_was(log)), dict[str, CaseForecaster]()
     for given in forecaster if isinstance(forecaster, list | tuple) else [forecaster]:
-        method = make_method(CaseForecaster, given)
+        method = make_method(CaseForecaster, given)  # type: ignore[type-abstract]
         methods[method_name(method) + f" {len(methods) + 1}" * (method_name(method) in methods)] = method
     methods[SIMPLE], outcomes, end = LastActivityMedian(), outcome_table(log), export_time(log)
     moments = (

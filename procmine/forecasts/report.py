@@ -180,11 +180,8 @@ def forecast_report(
     progress: Callable[[float], object] = lambda share: None,
 ) -> Report:
     "Forecast a log's running cases and its backlog, and say how well that worked in the past."
-    methods = (
-        [model]
-        if model
-        else [make_method(CaseForecaster, each) for each in (method if isinstance(method, list) else [method])]
-    )
+    given = [model] if model else method if isinstance(method, list) else [method]
+    methods = [make_method(CaseForecaster, each) for each in given]  # type: ignore[type-abstract]
     then = log_for(model, log, as_of) if model else as_it_was(without_closure_fields(log), as_of)
     limits, late = _limits(log, then, deadline, service_time)
     forecaster = model or methods[0].fit(then)

@@ -35,7 +35,8 @@ def published_protocol(method: Any, log: EventLog, training_share: float = 0.8) 
         log.select(cases[: int(training_share * len(cases))]),
         log.select(cases[int(training_share * len(cases)) :]),
     )
-    forecast, truth = make_method(CaseForecaster, method).fit(training).predict_prefixes(test), outcome_table(test)
+    forecaster = make_method(CaseForecaster, method)  # type: ignore[type-abstract]
+    forecast, truth = forecaster.fit(training).predict_prefixes(test), outcome_table(test)
     names, stops = truth["activity"].tolist(), last_rows(truth)[truth["case"]] + 1
     scored = forecast.assign(
         **{name: forecast[name].dt.total_seconds() / DAY for name in TIMES},
