@@ -19,7 +19,7 @@ import pandas as pd
 from benchmarks.common import publish
 from benchmarks.matchers_data import contest_collection, own_collections
 from benchmarks.matchers_training import train
-from procmine.core.methods import make_method
+from procmine.core.methods.registry import make_method
 from procmine.matching.baselines.lookup import LookupMatcher
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.folders import LabelledModels

@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.common import DATA, publish
 from benchmarks.matchers_data import tagged_models
 from procmine import ProcessModel, read_alignment, read_model, score_matching
-from procmine.core.methods import known_methods, make_method, method_name
+from procmine.core.methods.registry import known_methods, make_method, method_name
 from procmine.matching.matcher import Matcher
 from procmine.matching.result import Pairs
 

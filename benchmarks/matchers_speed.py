@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.common import cpu_seconds, publish
 from benchmarks.matchers_data import contest_collection
-from procmine.core.methods import known_methods, make_method
+from procmine.core.methods.registry import known_methods, make_method
 from procmine.matching.evaluation import score_matchings, summarise_scores
 from procmine.matching.folders import LabelledModels
 from procmine.matching.learned.learned import LearnedMatcher

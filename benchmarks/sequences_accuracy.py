@@ -18,7 +18,7 @@ import pandas as pd
 
 from benchmarks.common import DATA, publish
 from procmine import FlowMiner, read_log
-from procmine.core.methods import known_methods
+from procmine.core.methods.registry import known_methods
 from procmine.sequences.predictor import SequencePredictor
 from procmine.sequences.study import experiments
 from procmine.sequences.study.protocol import load_public

@@ -18,8 +18,8 @@ import pandas as pd
 
 from .display import Html, heading, show
 from .files import FilePath, write_table, write_text
-from .folders import COMPLETE, Results, result_folder
-from .origin import Origin
+from .results.folders import COMPLETE, Results, result_folder
+from .results.origin import Origin
 from .saving import save
 
 # %% ../../nbs/core/report.ipynb #b487e649
@@ -75,7 +75,7 @@ class Report:
             write_text(folder / name, text)
 
     def save(self, folder: FilePath) -> Results:
-        "Save the report as a [result folder](folders.ipynb), which keeps what is there, and say what went where."
+        "Save the report as a [result folder](results/folders.ipynb), which keeps what is there, and say what went where."
         names = [f"{name}.csv" for name in self.tables] + [f"{name}.procmine" for name in self.models]
         origin = Origin("a notebook", frozenset(path.resolve() for path in self.inputs))
         with result_folder(folder, origin, [*names, *self.files, "report.html"]) as results:

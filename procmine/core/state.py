@@ -17,8 +17,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from .declared import declarations
 from .errors import InputError
+from .methods.declared import declarations
 
 # %% ../../nbs/core/state.ipynb #10448cf1
 FORMAT_VERSION = 2

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
-from ..core.methods import make_method, method_name
+from ..core.methods.registry import make_method, method_name
 from .drift import ASPECTS, Drift
 from ..logs.log import CASE, TIMESTAMP, EventLog
 

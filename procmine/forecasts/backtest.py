@@ -17,7 +17,7 @@ import pandas as pd
 
 from ..core.display import show
 from ..core.errors import InputError
-from ..core.methods import make_method, method_name
+from ..core.methods.registry import make_method, method_name
 from .attributes import without_closure_fields
 from .baselines.simple import LastActivityMedian
 from .predictor import TIMES, CaseForecaster, running_at

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.display import aside, counted, notice, table
-from ..core.methods import make_method, method_name
+from ..core.methods.registry import make_method, method_name
 from ..core.report import Report
 from .attributes import without_closure_fields
 from .backlog import Backlog, backlog

@@ -8,7 +8,7 @@ __all__ = ['chosen_matcher']
 # %% ../../nbs/matching/choosing.ipynb #9b5512d9
 from collections.abc import Iterable
 
-from ..core.methods import make_method, method_class, parse_options
+from ..core.methods.registry import make_method, method_class, parse_options
 from ..core.saving import load
 from .matcher import Matcher
 

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from ..core.display import Html, aside, counted, notice, show, table
-from ..core.methods import method_name
+from ..core.methods.registry import method_name
 from ..core.report import Report
 from .alignments import alignment_rdf
 from .evaluation import score_matching

@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.display import aside, counted, heading, notice, table
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
-from ..core.methods import make_method, method_name
+from ..core.methods.registry import make_method, method_name
 from ..core.report import Report
 from ..logs.case_table import CaseTable
 from ..logs.columns import plain_name

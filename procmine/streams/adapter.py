@@ -15,8 +15,8 @@ import pandas as pd
 
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
-from ..core.methods import make_method, method_class, method_options
-from ..core.packed import unpack
+from ..core.methods.packed import unpack
+from ..core.methods.registry import make_method, method_class, method_options
 from ..core.saving import load
 from ..core.state import saveable
 from .predictor import Predictor, accepted_extras, require_predictor

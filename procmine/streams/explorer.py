@@ -16,7 +16,7 @@ from ..core.examples import example_path
 from ..core.exploring.base import Explorer, Tabs
 from ..core.exploring.inputs import FilePicker, MethodChoice, MethodPicker
 from ..core.exploring.jobs import Progress
-from ..core.methods import known_methods, parse_options
+from ..core.methods.registry import known_methods, parse_options
 from ..core.report import Report
 from ..core.saving import load
 from ..core.widgets import Panel, reveal

@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.display import aside, counted, notice, table
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
-from ..core.methods import known_methods
+from ..core.methods.registry import known_methods
 from ..core.report import Report
 from ..drifts.drift import drift_table
 from ..drifts.online import DriftDetector

@@ -9,8 +9,8 @@ import pytest
 
 from procmine import InputError
 from procmine.core.files import shell_command, write_text
-from procmine.core.folders import result_folder
-from procmine.core.origin import Origin, content_digest, text_digest
+from procmine.core.results.folders import result_folder
+from procmine.core.results.origin import Origin, content_digest, text_digest
 
 
 @pytest.fixture(autouse=True)

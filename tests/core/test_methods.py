@@ -8,9 +8,9 @@ import pytest
 
 import procmine
 from procmine import InputError
-from procmine.core.declared import declarations
-from procmine.core.methods import make_method, own_source, parse_options
-from procmine.core.packed import pack
+from procmine.core.methods.declared import declarations
+from procmine.core.methods.packed import pack
+from procmine.core.methods.registry import make_method, own_source, parse_options
 from procmine.streams.predictor import Predictor
 
 OWN = """

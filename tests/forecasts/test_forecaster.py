@@ -7,7 +7,7 @@ from scipy.stats import CensoredData, ecdf
 import procmine
 from benchmarks.forecasts_example import example
 from procmine import Forecaster, InputError, backlog, read_log
-from procmine.core.methods import make_method
+from procmine.core.methods.registry import make_method
 from procmine.forecasts.analogues.clock import WorkingClock
 from procmine.forecasts.analogues.library import Library
 from procmine.forecasts.attributes import without_closure_fields

@@ -12,7 +12,7 @@ from benchmarks.matchers_data import contest_collection, own_collections
 from benchmarks.matchers_speed import large_pair
 from benchmarks.matchers_training import train
 from procmine import InputError, LearnedMatcher, MarkovMatcher, ProcessModel, example_path
-from procmine.core.methods import known_methods, make_method
+from procmine.core.methods.registry import known_methods, make_method
 from procmine.matching.baselines.lookup import LookupMatcher
 from procmine.matching.choosing import chosen_matcher
 from procmine.matching.constraints import Constraints

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from procmine import InputError
-from procmine.core.folders import result_folder
-from procmine.core.origin import Origin
+from procmine.core.results.folders import result_folder
+from procmine.core.results.origin import Origin
 from procmine.pipelines.running.cli import main
 from procmine.pipelines.running.runner import notebook_folder, run_pipeline
 

@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import procmine
 from procmine import ConSequence, FlowMiner, InputError
-from procmine.core.methods import known_methods, make_method
+from procmine.core.methods.registry import known_methods, make_method
 from procmine.sequences.predictor import SequencePredictor
 from procmine.sequences.study.simulation import add_noise, simulate_workshop
 

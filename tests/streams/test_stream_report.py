@@ -7,7 +7,7 @@ import pytest
 
 import procmine
 from procmine import ContextMixer, InputError, read_log, replay
-from procmine.core.methods import known_methods
+from procmine.core.methods.registry import known_methods
 from procmine.pipelines.running.runner import run_pipeline
 from procmine.streams.predictor import Predictor
 from procmine.streams.report import stream_report

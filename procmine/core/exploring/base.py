@@ -22,8 +22,8 @@ from ..errors import InputError
 from .inputs import FilePicker, Group
 from .jobs import Job, Progress
 from .page import PageLink, Surroundings, briefly, located
-from ..folders import Results
 from ..report import Report
+from ..results.folders import Results
 from ..saving import save
 from ..widgets import Panel, row
 

@@ -21,7 +21,7 @@ from ..display import counted
 from ..errors import InputError
 from .page import Surroundings, Upload, briefly, located, uploads
 from ..files import FilePath
-from ..methods import known_methods, make_method, method_name, parse_options
+from ..methods.registry import known_methods, make_method, method_name, parse_options
 from ..widgets import explained, labelled, reveal, row
 
 # %% ../../../nbs/core/exploring/inputs.ipynb #8131990e

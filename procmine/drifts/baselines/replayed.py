@@ -6,7 +6,7 @@
 __all__ = ['Online']
 
 # %% ../../../nbs/drifts/baselines/replayed.ipynb #6cdd8d56
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..drift import Drift
 from ..finder import DriftFinder

@@ -10,7 +10,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..analogues.forest import QUIET, Trees
 from .simple import LastActivityMedian

@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ...core.devices import training
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from .simple import LastActivityMedian
 from ..predictor import LEVELS, TIMES, require_count

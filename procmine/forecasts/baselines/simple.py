@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import require_known
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..predictor import LEVELS, TIMES, CaseForecaster, require_count
 from ..prefixes import END, last_rows, prefix_table

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...core.methods import make_method
+from ...core.methods.registry import make_method
 from ..backtest import backtest, score_cases
 from ..predictor import TIMES, CaseForecaster
 from ..prefixes import DAY, END, last_rows, outcome_table

@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..constraints import Constraints, relations
 from ..matcher import Matcher, PlainScores, require_share

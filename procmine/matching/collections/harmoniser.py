@@ -14,7 +14,7 @@ import pandas as pd
 
 from ...core.errors import InputError, require_known
 from ...core.files import FilePath
-from ...core.methods import make_method
+from ...core.methods.registry import make_method
 from ...core.state import saveable
 from ..answers import COLUMNS, Answers, Question
 from .belief import CUTOFF, Activities, Belief, Prior

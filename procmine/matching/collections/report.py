@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from ...core.display import aside, counted, notice, table
-from ...core.methods import method_name
+from ...core.methods.registry import method_name
 from ...core.report import Report
 from .harmoniser import Harmoniser
 from .vocabulary import draw_merged, vocabulary_table

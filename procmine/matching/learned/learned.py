@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...core.errors import InputError, require_known
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..constraints import Constraints, Relation
 from .classifier import Weights, f1_cutoff, fit_logistic, log_odds, shipped_weights, with_lead

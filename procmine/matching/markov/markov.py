@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..constraints import Constraints
 from .labels import Annotation, annotate

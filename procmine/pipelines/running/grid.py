@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError, require_known
-from ...core.origin import content_digest
+from ...core.results.origin import content_digest
 from .runner import Pipeline
 
 # %% ../../../nbs/pipelines/running/grid.ipynb #1deb6d02

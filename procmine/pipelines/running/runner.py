@@ -14,14 +14,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any, NamedTuple
 
-from ...core.declared import code_digest
 from ...core.errors import InputError, require_known
 from ...core.examples import bundled_folder
 from ...core.files import FilePath, existing_file, write_text
-from ...core.folders import COMPLETE, Results, result_folder
-from ...core.methods import own_source
-from ...core.origin import Origin, content_digest, file_digest, named_paths, text_digest
-from ...core.packed import hand_over, pack
+from ...core.methods.declared import code_digest
+from ...core.methods.packed import hand_over, pack
+from ...core.methods.registry import own_source
+from ...core.results.folders import COMPLETE, Results, result_folder
+from ...core.results.origin import Origin, content_digest, file_digest, named_paths, text_digest
 from ..parameters import Parameter, convert, read_parameters, require_value
 from ..reading import READING
 

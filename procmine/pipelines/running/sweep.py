@@ -15,11 +15,11 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
-from ...core.declared import code_digest
 from ...core.errors import InputError
 from ...core.files import FilePath
-from ...core.folders import COMPLETE, require_free, result_folder
-from ...core.origin import Origin, text_digest
+from ...core.methods.declared import code_digest
+from ...core.results.folders import COMPLETE, require_free, result_folder
+from ...core.results.origin import Origin, text_digest
 from ..comparing.runs import Run, sweep_report
 from .cluster import use_cluster
 from .grid import expand_grid, name_runs

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...core.errors import require_known
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants

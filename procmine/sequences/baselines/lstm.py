@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 from ...core.devices import one_thread, training, usable_device
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants

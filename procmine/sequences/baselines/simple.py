@@ -10,7 +10,7 @@ from collections import Counter
 
 import numpy as np
 
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants, words_of

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants

@@ -19,7 +19,7 @@ from sklearn.base import clone
 from ...core.charts import chart
 from ...core.display import Picture, aside, counted, table
 from ...core.errors import require_known
-from ...core.methods import make_method, method_class, method_name, method_options
+from ...core.methods.registry import make_method, method_class, method_name, method_options
 from ...core.report import Report
 from ...logs.similarity import SIMILARITIES, nls
 from ...logs.variants import trace_array

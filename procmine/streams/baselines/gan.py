@@ -15,7 +15,7 @@ from torch import nn
 from torch.nn import functional
 
 from ...core.errors import InputError
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..networks.neural import NeuralPredictor, sample_losses
 from ..networks.version_1 import from_planes

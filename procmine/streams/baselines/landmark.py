@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..networks.attention import AttentionNetwork
 from ..networks.neural import NeuralPredictor

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...drifts.online import DriftSignal
 from ..networks.attention import AttentionNetwork

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.stream import MAX_CASES, Events, Recent
 from ..predictor import Outcomes, Predictor, require_counts, score_rows

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from ...core.errors import InputError
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ..networks.dense import DenseNetwork
 from ..networks.neural import NeuralPredictor, sample_losses

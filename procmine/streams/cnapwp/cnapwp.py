@@ -16,7 +16,7 @@ import torch
 from torch.optim.optimizer import ParamsT
 
 from ...core.errors import InputError, require_known
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...drifts.online import DriftSignal
 from ..networks.attention import AttentionNetwork, ExpertPrompts

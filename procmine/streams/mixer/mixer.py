@@ -17,7 +17,7 @@ import pandas as pd
 from numba import typeof
 
 from ...core.errors import InputError, require_known
-from ...core.methods import register
+from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.endings.waits import last_plausible
 from ...logs.stream import MAX_CASES, Events, Recent, as_name
