@@ -75,7 +75,7 @@ class Report:
             write_text(folder / name, text)
 
     def save(self, folder: FilePath) -> Results:
-        "Save the report as a [result folder](results/folders.ipynb), which keeps what is there, and say what went where."
+        "Save the report as a result folder, which keeps what is there, and say what went where."
         names = [f"{name}.csv" for name in self.tables] + [f"{name}.procmine" for name in self.models]
         origin = Origin("a notebook", frozenset(path.resolve() for path in self.inputs))
         with result_folder(folder, origin, [*names, *self.files, "report.html"]) as results:

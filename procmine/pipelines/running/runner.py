@@ -145,7 +145,9 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
             methods = values.get("method")
             environment = hand_over(methods if isinstance(methods, list) else [methods], private)
             # Its own IPython folder: the user's may be read-only, or hold start-up files that change results.
-            await super().start_kernel(**settings, env=environment | {"IPYTHONDIR": private})
+            environment["IPYTHONDIR"] = private
+            environment["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # Or an older ipykernel's debugger warns.
+            await super().start_kernel(**settings, env=environment)
 
     try:
         with _socket_folder() as private:

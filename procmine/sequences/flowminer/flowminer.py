@@ -112,4 +112,6 @@ class FlowMiner(FlowModel):
             pass
         self.n_steps_ = min(self.n_steps_, growth.n_steps)
         program = slot_program(growth.model.rewound(growth.n_steps - self.n_steps_), cases)
-        return program_graph(pruned(program, cases, variants, self.min_gain))
+        # In a small log min_gain is less than one event, and a test that mends just one has found an accident.
+        least_gain = max(self.min_gain, 1.5 / max(variants.lengths[variants.of_case].sum(), 1))
+        return program_graph(pruned(program, cases, variants, least_gain))
