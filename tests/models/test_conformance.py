@@ -171,7 +171,7 @@ def test_lanes_are_drawn():
         ("model.bpmn", b"\xff\xd8\xff\xe0", "a picture"),
         ("model.svg", b'<?xml version="1.0"?>\n<svg/>', "a picture"),
         ("model.pdf", b"%PDF-1.7", "a PDF"),
-        ("model.bpmn.gz", gzip.compress(b"<definitions/>"), "an archive. Unpack"),
+        ("model.bpmn.gz", gzip.compress(b"<definitions/>", mtime=0), "an archive. Unpack"),
         ("models.zip", ["one.bpmn"], "an archive. Unpack"),
         ("models.zip", ["one.pnml", "two.pnml"], "an archive. Unpack"),
         ("model.vsdx", ["[Content_Types].xml"], "Visio"),
