@@ -144,6 +144,7 @@ def main() -> None:
         publish("interfaces_commands", pd.DataFrame(rows))
 
         bundled = [example_path(name) for name in ("claims.csv", "models/north.bpmn", "models/south.bpmn")]
+        in_python("small", FEATURES, folder, *bundled)  # Compiles whatever the cache lacks.
         calls = [
             in_python("small", FEATURES | EXPLORERS, folder, *bundled),
             in_python("large", FEATURES, folder, LARGE_LOG, *models),

@@ -54,7 +54,9 @@ def main(events=5_000):
     starts = {title: read_log(log.stream[:events], order="file") for title, log in whole.items()}
     runs = [run_experiments(starts, list(PAPER))]
     if events:
-        runs.append(run_experiments({title: whole[title] for title in AUTHORS_CODE}, "CNAPwP"))
+        for title in AUTHORS_CODE:
+            repeats = pd.concat(run_experiments({title: whole[title]}, "CNAPwP") for _ in range(3))
+            runs.append(repeats.nsmallest(1, "microseconds_per_event"))
     rows = []
     for run in pd.concat(runs).itertuples():
         paper = {stream: round(1000 * time) for stream, time in zip(PAPER_STREAMS, PAPER[run.method], strict=False)}
