@@ -155,6 +155,10 @@ def _ranks(events: pd.DataFrame, case: np.ndarray, earlier: np.ndarray, later: n
     return None
 
 
+def _reordered(events: pd.DataFrame, order: np.ndarray) -> pd.DataFrame:
+    return events if (np.diff(order) > 0).all() else events.take(order)
+
+
 def in_time_order(events: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     "The events by time. Without times, only a column that numbers them changes their order."
     times = events[TIMESTAMP].array.asi8 if TIMESTAMP in events else np.zeros(len(events), int)
@@ -166,6 +170,8 @@ def in_time_order(events: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if backwards >= 2 - (np.diff(times) <= 0).all():
         rows = rows[::-1]
     order = rows[np.argsort(times[rows], kind="stable")]
+    if (steps > 0).all():  # No case has a tie to settle.
+        return _reordered(events, order)
     slots = np.argsort(case[order], kind="stable")
     earlier, later = order[slots[:-1]], order[slots[1:]]
     same_case, same_time = case[earlier] == case[later], times[earlier] == times[later]
@@ -178,4 +184,4 @@ def in_time_order(events: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             order[slots] = ranked
         elif rows[0]:
             notes.append("The rows run newest first, so of two with the same time the lower one comes first.")
-    return events if (np.diff(order) > 0).all() else events.take(order)
+    return _reordered(events, order)
