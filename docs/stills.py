@@ -3,8 +3,9 @@
 from html import escape
 
 import ipywidgets as widgets
+from anywidget import AnyWidget
 
-from procmine.core.widgets import Explorer
+from procmine.core.exploring.base import Explorer
 
 CAPTION = "A still picture. Open this notebook in JupyterLab to use the controls."
 
@@ -19,6 +20,7 @@ def _setting(control: widgets.Widget) -> str:
 def _markup(widget: widgets.Widget) -> str:
     if isinstance(widget, Explorer) and widget.report is None:
         widget.run_button.click()
+        widget.wait()
         if widget.report is None:
             raise RuntimeError(f"The explorer fails with its defaults: {widget.panel.value}")
     match widget:
@@ -30,9 +32,9 @@ def _markup(widget: widgets.Widget) -> str:
             return f"<div>{''.join(map(_markup, widget.children))}</div>"
         case widgets.HTML():
             return widget.value
-        case widgets.Button() | widgets.FileUpload():
+        case widgets.Button():
             return f'<span class="setting button">{escape(widget.description)}</span>'
-        case widgets.FloatProgress() | widgets.Label():
+        case widgets.FloatProgress() | widgets.Label() | AnyWidget():
             return ""
     return _setting(widget)
 

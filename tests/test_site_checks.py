@@ -1,8 +1,10 @@
 from functools import cached_property
 from pathlib import Path
 
+import procmine
 from docs.checks import site_faults
 from docs.signatures import Signature
+from docs.stills import still
 
 
 def test_broken_links_and_private_paths_are_found(tmp_path):
@@ -38,3 +40,8 @@ def test_a_signature_names_types_briefly_and_keeps_comments_and_defaults():
     assert "'log.csv'" in shown and "# Beside report.html" in shown
     assert "\nrows: int\n" in Signature(Reader.rows)._repr_markdown_()
     assert "Reader.text\n\n```python\ntext: str\n" in Signature(Reader.text)._repr_markdown_()
+
+
+def test_a_page_shows_an_explorers_first_result():
+    page = still(procmine.DriftExplorer())
+    assert "Run" in page and "sudden" in page

@@ -9,6 +9,7 @@ __all__ = ['build_parser', 'main']
 import argparse
 import atexit
 import gc
+import os
 import signal
 import sys
 from importlib.metadata import version
@@ -158,6 +159,7 @@ def main(arguments: list[str] | None = None) -> int:
     if arguments is None:  # The process is the command's own.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        os.environ.setdefault("PYDEVD_DISABLE_FILE_VALIDATION", "1")  # Or an older ipykernel's debugger warns.
         # jsonschema would spend half a second on this optional grammar of addresses, which notebooks do not use.
         sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):

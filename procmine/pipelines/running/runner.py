@@ -146,7 +146,6 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
             environment = hand_over(methods if isinstance(methods, list) else [methods], private)
             # Its own IPython folder: the user's may be read-only, or hold start-up files that change results.
             environment["IPYTHONDIR"] = private
-            environment["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # Or an older ipykernel's debugger warns.
             await super().start_kernel(**settings, env=environment)
 
     try:
