@@ -80,7 +80,11 @@ class RunExamples(Processor):
                 self.shell.user_ns.update({name: value for name, value in names.items() if not name.startswith("__")})
 
     def cell(self, cell):
-        if cell.cell_type != "code" or "export" in cell.directives_ or cell.directives_.get("eval") == "false":
+        if cell.cell_type != "code" or cell.directives_.get("eval") == "false":
+            return
+        if "export" in cell.directives_:
+            if "@part\n" in cell.source:  # Imported, a part of the mixer's kernel is only for compiled code to call.
+                self.shell.run(cell.source)
             return
         self.shell.cell(cell)
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]  # Progress bars
