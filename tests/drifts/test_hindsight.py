@@ -135,4 +135,7 @@ def test_the_published_benchmarks_logs(public_data):
 
 
 def test_a_real_log_has_few_drifts(public_data):
-    assert len(procmine.find_drifts(public_data / "logs" / "bpic2012.xes.gz")) <= 6
+    log = procmine.read_log(public_data / "logs" / "bpic2012.xes.gz")
+    drifts = procmine.find_drifts(log)
+    assert len(drifts) <= 6
+    assert all(len(procmine.period_log(log, period, drifts).traces) > 100 for period in range(len(drifts) + 1))

@@ -7,6 +7,7 @@ __all__ = ['Hindsight']
 
 # %% ../../../nbs/drifts/hindsight/hindsight.ipynb #82f53a07
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -186,6 +187,15 @@ class _Search:
                 )
 
 # %% ../../../nbs/drifts/hindsight/hindsight.ipynb #45aa31ec
+def _apart(drifts: Iterator[Drift]) -> list[Drift]:
+    "A range that runs past the next drift would leave no period between them. Only its beginning is known."
+    ordered = sorted(drifts, key=lambda drift: drift.position)
+    for place, (drift, following) in enumerate(pairwise(ordered[:])):
+        if drift.end is not None and drift.end >= following.position:
+            ordered[place] = drift._replace(end=None, kind=drift.kind.replace("gradual", "sudden"))
+    return ordered
+
+
 def _can_change(steps: Steps, aspect: str) -> bool:
     "Whether the log records this aspect."
     if aspect == "resources":
@@ -216,4 +226,4 @@ class Hindsight(DriftFinder):
         steps = steps.without_left_edge()
         clock = Clock.of(steps.seconds, log.timed, np.median(steps.ends - steps.starts))
         wanted = [aspect for aspect in dict.fromkeys(aspects) if _can_change(steps, aspect)]
-        return [drift for aspect in wanted for drift in _Search(steps, clock, aspect, self.threshold).drifts()]
+        return [drift for aspect in wanted for drift in _apart(_Search(steps, clock, aspect, self.threshold).drifts())]
