@@ -135,6 +135,8 @@ def choose_attributes(log: EventLog, past: pd.DataFrame) -> list[Attribute]:
             continue
         closure = (_CLOSURE if attribute.of_case else _OUTCOME).search(plain_name(attribute.label))
         if named or not (closure or _foretells(attribute, attribute.read(log, first), past)):
+            if any(attribute.label == other.label for other in chosen):  # Such as case:amount beside amount
+                attribute = attribute._replace(label=f"{attribute.label} ({len(chosen) + 1})")
             chosen.append(attribute)
     return chosen
 

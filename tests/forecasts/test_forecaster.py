@@ -233,3 +233,14 @@ def test_what_later_events_suggest_of_a_column_does_not_take_it_from_the_model(s
     export = read_log(shop.assign(device=shop["device"].where(shop["case"].map(log.finished), "watch")))
     assert "device" in export.left_out
     assert_frame_equal(forecaster.predict(export, moment), forecaster.predict(read_log(shop), moment))
+
+
+def test_columns_of_one_name_are_both_read():
+    events = read_log(procmine.example_path("repairs.csv")).events.copy()
+    random = np.random.default_rng(0)
+    events["case:size"] = events["case:concept:name"].factorize()[0] % 7
+    events["size"] = random.integers(5, size=len(events))
+    log = read_log(events)
+    forecaster = Forecaster().fit(log)
+    assert sum(label.startswith("size") for label in set(forecaster.attributes_)) == 2
+    assert forecaster.predict(log)["remaining"].notna().all()
