@@ -62,6 +62,7 @@ lowest:  ## Run the tests on the lowest versions that settings.ini states
 	$(PYTHON) -m venv $(LOWEST)
 	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
 	$(LOWEST)/bin/pip install -q -c $(LOWEST)/constraints.txt -e '.[dev,cluster]'
+	$(LOWEST)/bin/pip install -q --no-deps -c constraints.txt mlrl-boomer mlrl-common mlrl-util
 	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 $(VENV)/usable: settings.ini setup.py constraints.txt
