@@ -1,4 +1,4 @@
-"""What procmine saved in format version 1 opens whole, and answers as it did then."""
+"""What procmine saved in each released format version opens whole, and answers as it did then."""
 
 import json
 import re
@@ -9,27 +9,31 @@ from pkgutil import resolve_name
 import pytest
 
 import procmine
-from tests.samples.version_1.make import COUNTERS, HERE, NETWORKS, answers, events, model
+from tests.samples.version_1 import make as first
+from tests.samples.version_2 import make as second
 
-EXPECTED = json.loads((HERE / "expected.json").read_bytes())
+SAMPLES = {1: first, 2: second}
+EXPECTED = {version: json.loads((made.HERE / "expected.json").read_bytes()) for version, made in SAMPLES.items()}
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_it_answers_as_it_did_and_can_be_saved_again(name, tmp_path):
+@pytest.mark.parametrize(("version", "name"), [(version, name) for version in EXPECTED for name in EXPECTED[version]])
+def test_it_answers_as_it_did_and_can_be_saved_again(version, name, tmp_path):
+    model, answers, expected = SAMPLES[version].model, SAMPLES[version].answers, EXPECTED[version][name]
     if name == "BOOMER":
         pytest.importorskip("mlrl.boosting")
     procmine.save(model(name), tmp_path / "again")
     for saved in (model(name), procmine.load(tmp_path / "again")):
         found = answers(name, saved)
-        assert found.keys() == EXPECTED[name].keys()
-        for key, value in EXPECTED[name].items():
+        assert found.keys() == expected.keys()
+        for key, value in expected.items():
             assert found[key] == (pytest.approx(value, abs=1e-5) if isinstance(value, float) else value), key
 
 
-@pytest.mark.parametrize("name", COUNTERS + NETWORKS)
-def test_a_predictor_goes_on_learning(name):
-    predictor = model(name)
-    for event in events(["zy"], cases=1200):
+@pytest.mark.parametrize("version", SAMPLES)
+@pytest.mark.parametrize("name", first.COUNTERS + first.NETWORKS)
+def test_a_predictor_goes_on_learning(version, name):
+    predictor = SAMPLES[version].model(name)
+    for event in first.events(["zy"], cases=1200):
         predictor.learn_one(*event)
     predictor.learn_one("new", "z")
     assert predictor.predict_one("new") == "y"
