@@ -22,6 +22,8 @@ from .forecasts.report import forecast_report as forecast_report
 from .logs.log import EventLog as EventLog
 from .logs.reading.read import read_cases as read_cases
 from .logs.reading.read import read_log as read_log
+from .logs.settings import Settings as Settings
+from .logs.settings import read_settings as read_settings
 from .logs.similarity import nls as nls
 from .matching.alignments import read_alignment as read_alignment
 from .matching.alignments import write_alignment as write_alignment

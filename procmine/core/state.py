@@ -20,8 +20,8 @@ import pandas as pd
 from .errors import InputError
 from .methods.declared import declarations
 
-# %% ../../nbs/core/state.ipynb #10448cf1
-FORMAT_VERSION = 2
+# %% ../../nbs/core/state.ipynb #915c164d
+FORMAT_VERSION = 3
 _Class = TypeVar("_Class", bound=type)
 _CLASSES: dict[str, type] = {}
 _NAMES: dict[type, str] = {}

@@ -21,6 +21,7 @@ from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
 from .endings.estimate import called_running, running_chances
 from .endings.told import says_finished
 from .hindsight import as_moment, as_recorded_at, open_at, seconds_of
+from .settings import Settings
 from .values import cell_text, model_ready, quoted
 from .variants import mark_running
 
@@ -54,9 +55,16 @@ class EventLog:
     told: pd.Series | None = None  # Case id -> whether the user says that it has ended
     exported: pd.Timestamp | None = None  # The moment at which `until` cut the log
     whole: "EventLog | None" = None  # The log from which `select` took these cases
+    given: Settings = field(default_factory=Settings)  # What was told, and what was worked out before this log was made
 
     def __post_init__(self) -> None:
         self._chosen = None if self.attributes is None else dict(map(self._find_attribute, self.attributes))
+
+    @cached_property
+    def settings(self) -> Settings:
+        "All that was told or worked out about the log. Tomorrow's file is read by them."
+        # Each part adds its guesses. It makes them only where `given` has no value, and only when first asked.
+        return self.given.guessing("activities", sorted(self.stream[ACTIVITY].unique()))
 
     @cached_property
     def _rows(self) -> pd.DataFrame:

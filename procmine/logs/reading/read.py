@@ -13,6 +13,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from ...core.errors import InputError, require_known
+from ...core.files import FilePath
 from procmine.logs.columns import (
     ACTIVITY,
     CASE,
@@ -31,6 +32,7 @@ from .roles import case_column, recognise
 from .sources import opened, source_name
 from .table import FLATTEN, Table
 from .times import are_placeholders, in_time_order, placeholder_times
+from ..settings import Settings, read_settings
 from ..transitions import steps_of
 from ..values import as_text, cell_error, quoted, text_columns
 
@@ -113,6 +115,7 @@ def _told(log: EventLog, end_activities: Sequence[str], finished: bool | str | N
 def read_log(
     source: Any,  # The path of an XES, CSV, Excel or Parquet file, a DataFrame, a pm4py log or an `EventLog`
     *,
+    settings: Settings | FilePath | None = None,  # Those of an earlier log or a model, or their file. Options win
     case: str | None = None,  # The column with the case ids, if it is not recognised
     activity: str | Sequence[str] | None = None,  # Several columns, as a list or as "a,b", are joined with a plus
     timestamp: str | Literal[False] | None = None,  # False reads the log as if it had none
@@ -122,14 +125,32 @@ def read_log(
     end_activities: Sequence[str] = (),  # A case that holds one of them has ended. By default that is worked out
     finished: bool | str | None = None,  # True if all cases have ended, False if none has, or the column that says
     dayfirst: bool | None = None,  # Whether 05/02/2024 is in February, if the column does not tell
-    order: Literal["time", "file"] = "time",
-    lifecycle: Literal["complete", "all"] = "complete",  # "all" keeps starts and completes as separate events
-    drop_incomplete: bool = False,  # Leave out, and count, rows that lack a case, an activity or a timestamp
+    order: Literal["time", "file"] | None = None,  # By default the events are put in order of time
+    lifecycle: Literal["complete", "all"] | None = None,  # "all" keeps starts and completes as separate events
+    drop_incomplete: bool | None = None,  # Leave out, and count, rows that lack a case, an activity or a timestamp
     decimal: Literal[".", ","] | None = None,  # The decimal mark, if the numbers do not tell
     sheet: str | None = None,
     encoding: str | None = None,
+    timezone: str | None = None,  # Such as "Europe/Berlin". Times without a zone are in it
+    working_hours: str | None = None,  # Such as "Mon-Fri 09:00-17:00". By default they come from the log
+    holidays: str | Sequence[str] | None = None,  # A country such as "DE", and other days without work
+    service_time: str | None = None,  # The time allowed for a case, such as "5 business days", or its column
+    deadline: str | None = None,  # A date by which the cases are due, or the column that holds each case's
 ) -> EventLog:
-    "Read an event log. `log.notes` tells what was merged, left out or assumed."
+    "Read an event log. `log.notes` tells what was merged, left out or assumed, and `log.settings` how it was read."
+    options = {name: value for name, value in locals().items() if name not in ("source", "settings")}
+    earlier = source.given if isinstance(source, EventLog) and settings is None else read_settings(settings)
+    return _read(
+        source, earlier.telling(**options | {"end_activities": end_activities if len(end_activities) else None})
+    )
+
+
+def _read(source: Any, settings: Settings) -> EventLog:
+    case, activity, timestamp, resource = map(settings.get, ["case", "activity", "timestamp", "resource"])
+    lifecycle_column, attributes, finished = map(settings.get, ["lifecycle_column", "attributes", "finished"])
+    dayfirst, decimal, sheet, encoding = map(settings.get, ["dayfirst", "decimal", "sheet", "encoding"])
+    order, lifecycle = settings.get("order", "time"), settings.get("lifecycle", "complete")
+    end_activities, drop_incomplete = settings.get("end_activities", ()), settings.get("drop_incomplete", False)
     require_known("order", order, ["time", "file"])
     require_known("lifecycle", lifecycle, ["complete", "all"])
     require_known("dayfirst", dayfirst, [None, True, False])
@@ -137,11 +158,17 @@ def read_log(
     named = {CASE: case, ACTIVITY: activity, TIMESTAMP: timestamp, RESOURCE: resource, LIFECYCLE: lifecycle_column}
     attributes = [attributes] if isinstance(attributes, str) else attributes
     if isinstance(source, EventLog):
-        if any(name not in (None, "", role, source.columns.get(role)) for role, name in named.items()):
+        if any(
+            name
+            not in (None, "", role, source.columns.get(role), source.given.get(OPTIONS.get(role, "lifecycle_column")))
+            for role, name in named.items()
+        ):
             raise InputError(
                 f"{source.name}: it is already read. To choose other columns, pass its file or its .events."
             )
-        return _told(source if attributes is None else replace(source, attributes=attributes), end_activities, finished)
+        if settings == source.given:
+            return source
+        return _told(replace(source, attributes=attributes, given=settings), end_activities, finished)
     source = in_stream_order(source) if isinstance(source, pd.DataFrame) else source
     given = [*named.values(), attributes, finished if isinstance(finished, str) else None]
     with opened(source, [str(name) for option in given for name in _names(option)], sheet, encoding) as table:
@@ -156,7 +183,7 @@ def read_log(
             rows = pd.concat([rows, table.empty_cases], ignore_index=True)
         text = [] if table.typed else [name.removeprefix("case:") for name in text_columns(rows)]
         log = EventLog(events, source_name(source), table.notes, TIMESTAMP in roles, roles, attributes, rows, text)
-        log.lifecycle = lifecycle
+        log.lifecycle, log.given = lifecycle, settings
         return _told(log, end_activities, finished)
 
 # %% ../../../nbs/logs/reading/read.ipynb #be8d4002
