@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError
-from .methods.declared import declarations
+from .methods.tables import SAVED
 
 # %% ../../nbs/core/state.ipynb #915c164d
 FORMAT_VERSION = 3
@@ -148,7 +148,8 @@ def _saved_class(name: str) -> Any:
     if name in _CLASSES:
         return _CLASSES[name]
     if not module:
-        import_module(declarations("saveable")[name].module)
+        homes = {saved: home for home, names in SAVED.items() for saved in names}
+        import_module(f"procmine.{homes[name]}")
         return _CLASSES[name]
     if module not in sys.modules:
         raise InputError(

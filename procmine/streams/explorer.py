@@ -62,8 +62,7 @@ class StreamExplorer(Explorer):
         if model and (model / _SAVED).is_file():
             self.inputs["model"].choose(model / _SAVED)
             return
-        bases = {known[name].bases for name in self.method.names if name in known}
-        reveal(self.inputs["update_window"], "NeuralPredictor" in bases)
+        reveal(self.inputs["update_window"], any(known[name].windowed for name in self.method.names if name in known))
         reveal(self.inputs["overlap"], model)
         first = next(iter(self.method.method.label), "the first method")
         self.start.show(

@@ -1,3 +1,4 @@
+import ast
 import os
 import subprocess
 import sys
@@ -8,9 +9,9 @@ import pytest
 
 import procmine
 from procmine import InputError
-from procmine.core.methods.declared import declarations
 from procmine.core.methods.packed import pack
 from procmine.core.methods.registry import make_method, own_source, parse_options
+from procmine.core.methods.tables import METHODS, SAVED
 from procmine.streams.predictor import Predictor
 
 OWN = """
@@ -38,12 +39,32 @@ def own(tmp_path, monkeypatch):
     sys.modules.pop("my_methods", None)
 
 
-def test_every_declaration_is_found():
-    sources = "".join(file.read_text(encoding="utf-8") for file in Path(procmine.__file__).parent.rglob("*.py"))
-    for decorator in ("register", "saveable"):
-        folders = [f"procmine.{folder.name}." for folder in Path(procmine.__file__).parent.iterdir()]
-        assert sum(len(declarations(decorator, folder)) for folder in folders) == sources.count(f"\n@{decorator}(")
-    assert all(method.summary for method in declarations("register").values())
+@pytest.fixture(scope="module")
+def classes():
+    "Each class of the package, as (module, name) -> its decorators, read without importing torch."
+    package = Path(procmine.__file__).parent
+    return {
+        (".".join(file.relative_to(package).with_suffix("").parts), node.name): node.decorator_list
+        for file in package.rglob("*.py")
+        if "saveable" in (source := file.read_text(encoding="utf-8"))
+        for node in ast.parse(source).body
+        if isinstance(node, ast.ClassDef)
+    }
+
+
+def test_the_table_holds_every_saved_class_under_a_name_of_its_own(classes):
+    marked = [
+        (module, mark.args[0].value)
+        for (module, _), marks in classes.items()
+        for mark in marks
+        if ast.unparse(mark).startswith("saveable")
+    ]
+    assert set(marked) == {(module, name) for module, names in SAVED.items() for name in names}
+    assert len(marked) == len({name for _, name in marked})
+
+
+def test_every_listed_method_is_where_the_table_says(classes):
+    assert {(method.module, method.kind) for job in METHODS.values() for method in job.values()} <= set(classes)
 
 
 def test_ones_own_method_takes_options_and_can_be_saved(own):

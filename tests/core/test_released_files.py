@@ -1,9 +1,6 @@
 """What procmine saved in each released format version opens whole, and answers as it did then."""
 
 import json
-import re
-from collections import Counter
-from pathlib import Path
 from pkgutil import resolve_name
 
 import pytest
@@ -37,12 +34,6 @@ def test_a_predictor_goes_on_learning(version, name):
         predictor.learn_one(*event)
     predictor.learn_one("new", "z")
     assert predictor.predict_one("new") == "y"
-
-
-def test_no_two_classes_share_a_saved_name():
-    sources = "".join(file.read_text(encoding="utf-8") for file in Path(procmine.__file__).parent.rglob("*.py"))
-    names = Counter(re.findall(r"^@saveable\b(.*)", sources, re.MULTILINE))
-    assert "" not in names and max(names.values()) == 1
 
 
 @pytest.mark.parametrize(

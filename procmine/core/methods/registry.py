@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import InputError, require_known
-from .declared import Declaration, declarations
 from .packed import unpack
+from .tables import METHODS, Listed
 
 # %% ../../../nbs/core/methods/registry.ipynb #31f7bd07
 _Class = TypeVar("_Class", bound=type)
@@ -28,13 +28,12 @@ _Method = TypeVar("_Method")
 
 def register(name: str) -> Callable[[_Class], _Class]:
     "Offer a class of procmine's under this name, in the job whose folder holds it."
-    return lambda kind: kind  # `declarations` reads the name from the source.
+    return lambda kind: kind
 
 
-def known_methods(base: type) -> dict[str, Declaration]:
-    "The registered methods of the job that has this base class, with the baselines last."
-    job = ".".join(base.__module__.split(".")[:2]) + "."
-    return dict(sorted(declarations("register", job).items(), key=lambda method: ".baselines." in method[1].module))
+def known_methods(base: type) -> dict[str, Listed]:
+    "Our methods for the job that has this base class, with the baselines last."
+    return METHODS.get(base.__module__.removeprefix("procmine.").partition(".")[0], {})
 
 # %% ../../../nbs/core/methods/registry.ipynb #40f0558a
 def _own_class(path: str) -> Any:
@@ -75,7 +74,7 @@ def method_class(base: type[_Method], method: Any) -> type[_Method]:
         known = known_methods(base)
         name = next((name for name, found in known.items() if method.lower() in (name.lower(), found.kind.lower())), "")
         require_known("method", name or method, known)
-        kind = getattr(import_module(known[name].module), known[name].kind)
+        kind = getattr(import_module(f"procmine.{known[name].module}"), known[name].kind)
     else:
         kind = method if isinstance(method, type) else type(method)
     if not (isinstance(kind, type) and issubclass(kind, base)):

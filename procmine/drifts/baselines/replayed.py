@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Online']
 
-# %% ../../../nbs/drifts/baselines/replayed.ipynb #6cdd8d56
-from ...core.methods.registry import register
+# %% ../../../nbs/drifts/baselines/replayed.ipynb #d8c59f1a
 from ...core.state import saveable
 from ..drift import Drift
 from ..finder import DriftFinder
@@ -14,8 +13,7 @@ from ..online import DriftDetector
 from ...logs.log import EventLog
 from ...logs.stream import Events, inputs_of
 
-# %% ../../../nbs/drifts/baselines/replayed.ipynb #d1df1d41
-@register("Online")
+# %% ../../../nbs/drifts/baselines/replayed.ipynb #feb28d09
 @saveable("OnlineFinder")
 class Online(DriftFinder):
     "Reports what the online detector finds, event by event."

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.methods.registry import register
 from ...core.state import saveable
 from .clock import WorkingClock
 from .features import DATE, Situations
@@ -39,7 +38,6 @@ class _Drawn(NamedTuple):
     over: np.ndarray
 
 
-@register("forecaster")
 @saveable("Forecaster")
 class Forecaster(CaseForecaster):
     "Forecasts running cases from the futures of their analogues in the past."

@@ -10,7 +10,6 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..analogues.forest import QUIET, Trees
 from .simple import LastActivityMedian
@@ -23,7 +22,6 @@ from ...logs.log import EventLog
 _COUNTED = 40  # The most frequent activities, and resources
 
 
-@register("boosting")
 @saveable("BoostedPrefixes")
 class BoostedPrefixes(LastActivityMedian):
     "Gradient boosting on aggregated prefixes."

@@ -13,7 +13,6 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ...core.devices import training
-from ...core.methods.registry import register
 from ...core.state import saveable
 from .simple import LastActivityMedian
 from ..predictor import LEVELS, TIMES, require_count
@@ -46,8 +45,7 @@ def _loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
 def _by_case(prefixes: pd.DataFrame, columns: list) -> tuple[torch.Tensor, ...]:
     return torch.tensor(np.array(columns, np.float32).T).split(np.diff(last_rows(prefixes), prepend=-1).tolist())
 
-# %% ../../../nbs/forecasts/baselines/lstm.ipynb #199648e7
-@register("lstm")
+# %% ../../../nbs/forecasts/baselines/lstm.ipynb #957da2a8
 @saveable("LstmForecaster")
 class LstmForecaster(LastActivityMedian):
     "An LSTM on activities and times."

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import require_known
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..predictor import LEVELS, TIMES, CaseForecaster, require_count
 from ..prefixes import END, last_rows, prefix_table
@@ -46,7 +45,6 @@ def _annotate(past: pd.DataFrame, states: np.ndarray, fewest: int = 1) -> pd.Dat
     )
 
 
-@register("simple")
 @saveable("LastActivityMedian")
 class LastActivityMedian(CaseForecaster):
     "The simple rule: the median remaining time after the last activity in finished cases, less the idle time."
@@ -75,7 +73,6 @@ _ABSTRACTIONS: dict[str, Callable[[list[str]], Iterable[str]]] = {
 }
 
 
-@register("transitions")
 @saveable("TransitionSystem")
 class TransitionSystem(LastActivityMedian):
     "An annotated transition system: the median remaining time in the state that the prefix leads to."

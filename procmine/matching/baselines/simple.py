@@ -14,15 +14,13 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..constraints import Constraints, relations
 from ..matcher import Matcher, PlainScores, require_share
 from ..words import FILLERS, equal_labels, words
 from ...models.model import ProcessModel
 
-# %% ../../../nbs/matching/baselines/simple.ipynb #0ca118eb
-@register("equal")
+# %% ../../../nbs/matching/baselines/simple.ipynb #267f5682
 @saveable("EqualLabelMatcher")
 @dataclass
 class EqualLabelMatcher(Matcher):
@@ -47,7 +45,6 @@ class _Syntax(NamedTuple):
     relations: np.ndarray
 
 
-@register("syntactic")
 @saveable("SyntacticMatcher")
 @dataclass(kw_only=True)
 class SyntacticMatcher(Matcher):

@@ -15,7 +15,6 @@ import numpy as np
 from scipy.special import expit
 
 from ...core.errors import InputError, require_known
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..constraints import Constraints, Relation
 from .classifier import Weights, f1_cutoff, fit_logistic, log_odds, shipped_weights, with_lead
@@ -97,8 +96,7 @@ class _Confirmed(NamedTuple):
     answers: dict[tuple[int, int], np.ndarray]  # By the positions of two models: 1, 0, or NaN if unknown
     weights: Weights
 
-# %% ../../../nbs/matching/learned/learned.ipynb #253538c2
-@register("learned")
+# %% ../../../nbs/matching/learned/learned.ipynb #26eb30b1
 @saveable("LearnedMatcher")
 @dataclass(kw_only=True)
 class LearnedMatcher(Matcher):

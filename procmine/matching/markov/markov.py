@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..constraints import Constraints
 from .labels import Annotation, annotate
@@ -77,7 +76,6 @@ class _Hypotheses(NamedTuple):
         return "; ".join(parts)
 
 
-@register("markov")
 @saveable("MarkovMatcher")
 @dataclass(kw_only=True)
 class MarkovMatcher(Matcher):

@@ -17,11 +17,10 @@ from typing import Any, NamedTuple
 from ...core.errors import InputError, require_known
 from ...core.examples import bundled_folder
 from ...core.files import FilePath, existing_file, write_text
-from ...core.methods.declared import code_digest
 from ...core.methods.packed import hand_over, pack
 from ...core.methods.registry import own_source
 from ...core.results.folders import COMPLETE, Results, result_folder
-from ...core.results.origin import Origin, content_digest, file_digest, named_paths, text_digest
+from ...core.results.origin import Origin, code_digest, content_digest, file_digest, named_paths, text_digest
 from ..parameters import Parameter, convert, read_parameters, require_value
 from ..reading import READING
 

@@ -17,9 +17,8 @@ from tqdm.auto import tqdm
 
 from ...core.errors import InputError
 from ...core.files import FilePath
-from ...core.methods.declared import code_digest
 from ...core.results.folders import COMPLETE, require_free, result_folder
-from ...core.results.origin import Origin, text_digest
+from ...core.results.origin import Origin, code_digest, text_digest
 from ..comparing.runs import Run, sweep_report
 from .cluster import use_cluster
 from .grid import expand_grid, name_runs

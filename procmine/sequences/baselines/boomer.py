@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
@@ -51,7 +50,6 @@ def _plain_rule(rule: Any, n_labels: int) -> tuple[list[tuple[int, bool, float]]
     return conditions, scores
 
 
-@register("boomer")
 @saveable("BOOMER")
 class BOOMER(SequencePredictor):
     "Predicts a multiset of activities with BOOMER, and orders it by position."

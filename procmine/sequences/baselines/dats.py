@@ -12,7 +12,6 @@ from collections.abc import Callable
 import numpy as np
 
 from ...core.errors import require_known
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
@@ -29,7 +28,6 @@ _ABSTRACTIONS: dict[str, Callable[[str, str], str]] = {
 }
 
 
-@register("dats")
 @saveable("DATS")
 class DATS(SequencePredictor):
     "Predicts the most probable path through a transition system."

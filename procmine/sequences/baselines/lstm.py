@@ -13,7 +13,6 @@ import torch
 from torch import nn
 
 from ...core.devices import one_thread, training, usable_device
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
@@ -43,8 +42,7 @@ class SequenceNetwork(nn.Module):
         outputs, memory = self.recur(torch.cat([context, self.embed(previous)], 2), memory)
         return self.decide(outputs), memory
 
-# %% ../../../nbs/sequences/baselines/lstm.ipynb #f3e8e957
-@register("lstm")
+# %% ../../../nbs/sequences/baselines/lstm.ipynb #1842e848
 @saveable("LSTM")
 class LSTM(SequencePredictor):
     "A data-to-sequence LSTM."

@@ -10,7 +10,6 @@ from collections import Counter
 
 import numpy as np
 
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants, words_of
@@ -19,8 +18,7 @@ from ..predictor import SequencePredictor
 from ..rules.design import Design
 from ..rules.gerd import discover_rules
 
-# %% ../../../nbs/sequences/baselines/simple.ipynb #4b638ccb
-@register("median")
+# %% ../../../nbs/sequences/baselines/simple.ipynb #2f5633ba
 @saveable("MedianPath")
 class MedianPath(SequencePredictor):
     "Predicts one constant sequence."
@@ -33,8 +31,7 @@ class MedianPath(SequencePredictor):
     def _predict_words(self, cases: CaseTable) -> list[str]:
         return [self.word_] * len(cases)
 
-# %% ../../../nbs/sequences/baselines/simple.ipynb #9c480fb5
-@register("knn")
+# %% ../../../nbs/sequences/baselines/simple.ipynb #bc0280d2
 @saveable("KNN")
 class KNN(SequencePredictor):
     "Predicts the most common sequence among the nearest training cases."
@@ -59,7 +56,6 @@ def cut_at_end(codes: np.ndarray) -> list[str]:
     return words_of(codes * np.logical_and.accumulate(codes > 0, axis=1))
 
 
-@register("poscl")
 @saveable("POSCL")
 class POSCL(SequencePredictor):
     "Predicts each position on its own."

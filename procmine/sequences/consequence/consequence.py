@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
@@ -32,7 +31,6 @@ _CLEAR_SAVING = 0.05
 _FEW_CASES = 10
 
 
-@register("consequence")
 @saveable("ConSequence")
 class ConSequence(FlowModel):
     "CONSEQUENCE: an event-flow graph chosen by description length, with GERD's rules."

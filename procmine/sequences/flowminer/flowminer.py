@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
@@ -60,8 +59,7 @@ def _choose_steps(scores: np.ndarray, median_scores: np.ndarray, min_gain: float
     # Either by two standard errors, or by nearly all that there is to gain, which a handful of cases can show.
     return best if gains.mean() > min(2 * gains.std() / np.sqrt(len(gains)), 0.9 * (1 - median_scores.mean())) else 0
 
-# %% ../../../nbs/sequences/flowminer/flowminer.ipynb #0ecc8c6c
-@register("flowminer")
+# %% ../../../nbs/sequences/flowminer/flowminer.ipynb #ea7cdbc7
 @saveable("FlowMiner")
 class FlowMiner(FlowModel):
     "An event-flow graph with the highest expected NLS, its size chosen by cross-validation."

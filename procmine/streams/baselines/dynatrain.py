@@ -15,7 +15,6 @@ import numpy as np
 import torch
 
 from ...core.errors import InputError
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..networks.dense import DenseNetwork
 from ..networks.neural import NeuralPredictor
@@ -80,8 +79,7 @@ class PrefixTreeCDD:
             running[path] = running.get(path, 0) + share * count
         self.running, self.filling = running, Counter()
 
-# %% ../../../nbs/streams/baselines/dynatrain.ipynb #2a05905f
-@register("DynaTrainCDD")
+# %% ../../../nbs/streams/baselines/dynatrain.ipynb #186bb633
 @saveable("DynaTrainCDD")
 class DynaTrainCDD(NeuralPredictor):
     "Retrains a single dense layer when PrefixTreeCDD finds a drift."

@@ -15,7 +15,6 @@ from torch import nn
 from torch.nn import functional
 
 from ...core.errors import InputError
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..networks.neural import NeuralPredictor, sample_losses
 from ..networks.version_1 import from_planes
@@ -63,7 +62,6 @@ _TEMPERATURE = 0.5
 _WARM_UP_EVENTS = 500
 
 
-@register("GAN")
 @saveable("GAN")
 class GAN(NeuralPredictor):
     "A recurrent generator that is trained against a recurrent discriminator."

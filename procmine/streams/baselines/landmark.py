@@ -11,14 +11,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..networks.attention import AttentionNetwork
 from ..networks.neural import NeuralPredictor
 from ..predictor import require_counts
 
-# %% ../../../nbs/streams/baselines/landmark.ipynb #3f96534f
-@register("Landmark")
+# %% ../../../nbs/streams/baselines/landmark.ipynb #8d3b50b1
 @saveable("Landmark")
 class Landmark(NeuralPredictor):
     "Retrains from scratch on all events after each window."

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...drifts.online import DriftSignal
 from ..networks.attention import AttentionNetwork
@@ -23,7 +22,6 @@ from ..predictor import require_counts
 _MEMORY = 20_000
 
 
-@register("LastDrift")
 @saveable("LastDrift")
 class LastDrift(NeuralPredictor):
     "After each window, goes on training on the events since the last drift."

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.stream import MAX_CASES, Events, Recent
 from ..predictor import Outcomes, Predictor, require_counts, score_rows
@@ -23,7 +22,6 @@ _Run = tuple[str | None, ...]  # `None` stands for the start of the case
 _MAX_SUCCESSORS = 32
 
 
-@register("BackoffNGram")
 @saveable("BackoffNGram")
 class BackoffNGram(Predictor):
     "Predicts from decayed counts of what followed the last few activities, and fewer where those are rare."

@@ -12,15 +12,13 @@ import numpy as np
 import torch
 
 from ...core.errors import InputError
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..networks.dense import DenseNetwork
 from ..networks.neural import NeuralPredictor, sample_losses
 from ..networks.window import Batch, as_batch
 from ..predictor import require_counts
 
-# %% ../../../nbs/streams/baselines/tfclpm.ipynb #0ad41601
-@register("TFCLPM")
+# %% ../../../nbs/streams/baselines/tfclpm.ipynb #f0bac6bd
 @saveable("TFCLPM")
 class TFCLPM(NeuralPredictor):
     "Trains on each window and the hardest samples, with a penalty on moving important weights."

@@ -16,7 +16,6 @@ import torch
 from torch.optim.optimizer import ParamsT
 
 from ...core.errors import InputError, require_known
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...drifts.online import DriftSignal
 from ..networks.attention import AttentionNetwork, ExpertPrompts
@@ -33,7 +32,6 @@ _MAX_TASKS = 100
 _MAX_SWITCHES = 10_000
 
 
-@register("CNAPwP")
 @saveable("CNAPwP")
 class CNAPwP(NeuralPredictor):
     "Continual next-activity prediction with prompts."

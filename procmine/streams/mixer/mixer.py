@@ -17,7 +17,6 @@ import pandas as pd
 from numba import typeof
 
 from ...core.errors import InputError, require_known
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ...logs.endings.waits import last_plausible
 from ...logs.stream import MAX_CASES, Events, Recent, as_name
@@ -51,7 +50,6 @@ _A_QUARTER = 90 * 86_400
 _LIMITS = {"max_contexts": 2**26, "max_concepts": 1000, "max_cases": 10**7, "max_activities": MAX_ACTIVITIES}
 
 
-@register("ContextMixer")
 @saveable("ContextMixer")
 class ContextMixer(Predictor):
     "Predicts the next activity from many contexts at once, follows drifts, and recalls concepts that return."

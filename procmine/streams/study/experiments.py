@@ -19,9 +19,9 @@ from tqdm import tqdm
 
 from ...core.errors import InputError, require_known
 from ...core.files import FilePath, write_text
-from ...core.methods.declared import code_digest
 from ...core.methods.packed import unpack
 from ...core.methods.registry import known_methods, method_options, own_source
+from ...core.results.origin import code_digest
 from ...logs.log import EventLog
 from ...logs.stream import inputs_of
 from ..adapter import make_predictor, predictor_class
