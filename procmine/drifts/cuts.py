@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .clock import DAY, WEEK, Clock, is_rhythm
-from .evidence import Counts, Tally, evidence, likelihood_ratio
+from .rhythms import DAY, WEEK, Rhythm, is_rhythm
+from .tally import Counts, Tally, evidence, likelihood_ratio
 
 # %% ../../nbs/drifts/cuts.ipynb #ece44463
 def usual_threshold(tally: Tally) -> float:
@@ -24,9 +24,9 @@ def usual_threshold(tally: Tally) -> float:
 _PIECES, _LEAST_BLOCKS, _LEADERS = 12, 4, 8
 
 
-def _even_pieces(tally: Tally, clock: Clock, first: int, last: int) -> np.ndarray:
+def _even_pieces(tally: Tally, rhythm: Rhythm, first: int, last: int) -> np.ndarray:
     days = (tally.edges[last] - tally.edges[first]) / DAY
-    count = min(_PIECES, last - first, max(int(days), _LEAST_BLOCKS) if clock.shown else _PIECES)
+    count = min(_PIECES, last - first, max(int(days), _LEAST_BLOCKS) if rhythm.shown else _PIECES)
     return first + np.arange(count + 1) * (last - first) // count
 
 
@@ -36,20 +36,20 @@ def _whole_weeks(tally: Tally, cut: int, far: int) -> np.ndarray:
     return np.unique(tally.nearest(tally.edges[cut] + np.sign(length) * np.arange(0, abs(length) + 1, step)))
 
 
-def evidence_at(tally: Tally, clock: Clock, first: int, cut: int, last: int, least: float) -> np.ndarray:
+def evidence_at(tally: Tally, rhythm: Rhythm, first: int, cut: int, last: int, least: float) -> np.ndarray:
     "For each question, the evidence of a change at the cut. What cannot reach `least` is given as 0."
     found = np.zeros(tally.yes.shape[1])
     (questions,) = np.nonzero(likelihood_ratio(tally.between(first, cut), tally.between(cut, last)) >= least)
     if len(questions):
         part = tally.only(questions)
-        ways = [(_even_pieces(part, clock, first, cut), _even_pieces(part, clock, cut, last))]
-        if clock.timed and np.diff(part.edges[[first, cut, last]]).min() >= 3 * WEEK:
+        ways = [(_even_pieces(part, rhythm, first, cut), _even_pieces(part, rhythm, cut, last))]
+        if rhythm.timed and np.diff(part.edges[[first, cut, last]]).min() >= 3 * WEEK:
             ways.append((_whole_weeks(part, cut, first), _whole_weeks(part, cut, last)))
         best = np.max([evidence(part.pieces(before), part.pieces(after)) for before, after in ways], axis=0)
         asked_for = np.min([np.diff(part.edges[side]) @ (part.pieces(side).asked > 0) for side in ways[0]], axis=0)
         first_asked = part.edges[first + (part.asked[first + 1 : cut + 1] > part.asked[first]).argmax(0)]
-        lasts = (asked_for >= 0.8 * clock.shortest) & (part.edges[cut] - first_asked >= clock.shortest)
-        found[questions] = best * lasts * ~is_rhythm(part, clock, first, cut, last)
+        lasts = (asked_for >= 0.8 * rhythm.shortest) & (part.edges[cut] - first_asked >= rhythm.shortest)
+        found[questions] = best * lasts * ~is_rhythm(part, rhythm, first, cut, last)
     return found
 
 
@@ -59,11 +59,11 @@ def leaders(found: np.ndarray) -> np.ndarray:
     return order[found[order] >= found.max() / 2]
 
 
-def _room(tally: Tally, clock: Clock, first: int, last: int) -> np.ndarray:
+def _room(tally: Tally, rhythm: Rhythm, first: int, last: int) -> np.ndarray:
     "The cuts that leave a period on each side."
     cuts = np.arange(first + _LEAST_BLOCKS, last - _LEAST_BLOCKS + 1)
     times = tally.edges[cuts]
-    return cuts[np.minimum(times - tally.edges[first], tally.edges[last] - times) >= clock.shortest]
+    return cuts[np.minimum(times - tally.edges[first], tally.edges[last] - times) >= rhythm.shortest]
 
 # %% ../../nbs/drifts/cuts.ipynb #5aa4983a
 class Cut(NamedTuple):
@@ -77,23 +77,23 @@ def _likeliest(tally: Tally, first: int, room: np.ndarray, last: int) -> int:
     return int(room[likelihood_ratio(tally.between(first, room), tally.between(room, last)).sum(1).argmax()])
 
 
-def _settle(tally: Tally, clock: Clock, first: int, cut: int, last: int, least: float) -> Cut:
+def _settle(tally: Tally, rhythm: Rhythm, first: int, cut: int, last: int, least: float) -> Cut:
     "Move a cut to where its leading questions put it, and judge it there."
-    found, room = evidence_at(tally, clock, first, cut, last, least), _room(tally, clock, first, last)
+    found, room = evidence_at(tally, rhythm, first, cut, last, least), _room(tally, rhythm, first, last)
     if not (found.any() and len(room)):
         return Cut(cut, np.zeros_like(found))
     best = _likeliest(tally.only(leaders(found)), first, room, last)
-    return Cut(best, found if best == cut else evidence_at(tally, clock, first, best, last, least))
+    return Cut(best, found if best == cut else evidence_at(tally, rhythm, first, best, last, least))
 
 # %% ../../nbs/drifts/cuts.ipynb #fbc0cda4
-def _windows(tally: Tally, clock: Clock, start: int) -> np.ndarray:
+def _windows(tally: Tally, rhythm: Rhythm, start: int) -> np.ndarray:
     "Three rows: the first edge, the cut and the last edge."
-    room, windows = _room(tally, clock, start, tally.blocks), [np.empty((3, 0), int)]
+    room, windows = _room(tally, rhythm, start, tally.blocks), [np.empty((3, 0), int)]
     reach = _LEAST_BLOCKS * 2
     while len(room) and reach < 2 * tally.blocks:
         cuts = np.append(room[: -1 : reach // 4], room[-1])
-        firsts = np.minimum(cuts - reach, tally.nearest(tally.edges[cuts] - clock.shortest))
-        lasts = np.maximum(cuts + reach, tally.nearest(tally.edges[cuts] + clock.shortest))
+        firsts = np.minimum(cuts - reach, tally.nearest(tally.edges[cuts] - rhythm.shortest))
+        lasts = np.maximum(cuts + reach, tally.nearest(tally.edges[cuts] + rhythm.shortest))
         needed = (lasts - firsts < 4 * reach) | (reach >= tally.blocks)  # Or the next reach gives the same window.
         windows.append(np.stack([firsts.clip(start), cuts, lasts.clip(max=tally.blocks)])[:, needed])
         reach *= 2
@@ -117,9 +117,9 @@ def _window_evidence(tally: Tally, windows: np.ndarray, least: float) -> np.ndar
     return found
 
 
-def _proposals(tally: Tally, clock: Clock, start: int, least: float) -> list[int]:
+def _proposals(tally: Tally, rhythm: Rhythm, start: int, least: float) -> list[int]:
     "The proposed cuts, between the first edge and the last."
-    windows = _windows(tally, clock, start)
+    windows = _windows(tally, rhythm, start)
     batches = np.array_split(windows, 1 + windows.shape[1] * tally.yes.shape[1] // 50_000, axis=1)
     found = np.concatenate([_window_evidence(tally, batch, least) for batch in batches])
     (firsts, cuts, lasts), best, edges = windows, found.max(1, initial=0), [start, tally.blocks]
@@ -127,7 +127,7 @@ def _proposals(tally: Tally, clock: Clock, start: int, least: float) -> list[int
         window = best.argmax()
         best[window], place = 0, bisect(edges, cuts[window])
         first, last = max(firsts[window], edges[place - 1]), min(lasts[window], edges[place])
-        room = _room(tally, clock, edges[place - 1], edges[place])
+        room = _room(tally, rhythm, edges[place - 1], edges[place])
         if len(room := room[(room > first) & (room < last)]):
             edges.insert(place, cut := _likeliest(tally.only(leaders(found[window])), first, room, last))
             best[(firsts + cuts < 2 * cut) & (2 * cut < cuts + lasts)] = 0
@@ -136,13 +136,13 @@ def _proposals(tally: Tally, clock: Clock, start: int, least: float) -> list[int
 # %% ../../nbs/drifts/cuts.ipynb #2f959bad
 def find_cuts(
     tally: Tally,
-    clock: Clock,
+    rhythm: Rhythm,
     threshold: float,
     start: int = 0,  # Blocks before this edge serve only to find echoes
 ) -> list[Cut]:
     "The edges at which the process changed, in order."
-    settle = cache(lambda first, cut, last: _settle(tally, clock, first, cut, last, threshold / 3))
-    edges = _proposals(tally, clock, start, threshold / 2)
+    settle = cache(lambda first, cut, last: _settle(tally, rhythm, first, cut, last, threshold / 3))
+    edges = _proposals(tally, rhythm, start, threshold / 2)
     while len(edges) > 2:
         cuts = []
         for place in range(1, len(edges) - 1):

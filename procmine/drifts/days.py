@@ -11,9 +11,9 @@ import math
 import numpy as np
 
 from ..core.state import saveable
-from .clock import DAY, WEEK, Clock, hour_of_week, shows_clock
 from .cuts import find_cuts
-from .evidence import Counts, Tally
+from .rhythms import DAY, WEEK, Rhythm, hour_of_week, shows_clock
+from .tally import Counts, Tally
 
 # %% ../../nbs/drifts/days.ipynb #280832d3
 _BLOCKS, _EVENTS_BETWEEN_TESTS, _LEAST_COUNT, _BATCH = 120, 400, 10, 10
@@ -114,7 +114,7 @@ class Days:
         common = counts.sum(0) >= _LEAST_COUNT
         tally = Tally.of_blocks(times, _levelled(Counts(counts[:, common], totals[source[common]].T)))
         first = min(int(positions.searchsorted(self.since)), tally.blocks)
-        cuts = find_cuts(tally, Clock(timed=True, shown=True, shortest=WEEK), threshold, first)
+        cuts = find_cuts(tally, Rhythm(timed=True, shown=True, shortest=WEEK), threshold, first)
         if not cuts:
             return None
         edge = cuts[0].edge

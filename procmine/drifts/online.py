@@ -18,9 +18,9 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.state import saveable
-from .clock import DAY, HOUR, WEEK, hour_of_week
 from .days import Days
 from .drift import Change, Drift
+from .rhythms import DAY, HOUR, WEEK, hour_of_week
 from ..logs.stream import MAX_CASES, Recent
 
 # %% ../../nbs/drifts/online.ipynb #90ebf148

@@ -16,8 +16,8 @@ from ..core.charts import chart
 from ..core.display import Html, Picture, beside, heading
 from ..core.drawing import ACCENT, ACCENT_FILL, INK, MUTED, draw, new_graph, plain
 from .drift import Drift
-from .evidence import Counts, likelihood_ratio
 from .steps import Steps
+from .tally import Counts, likelihood_ratio
 from ..logs.log import EventLog
 
 # %% ../../nbs/drifts/plots.ipynb #f5c33120

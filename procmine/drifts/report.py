@@ -16,11 +16,11 @@ import pandas as pd
 from ..core.display import aside, counted, notice, table
 from ..core.methods.registry import make_method, method_name
 from ..core.report import Report
-from .clock import WEEK
 from .drift import ASPECTS, Drift, drift_table
 from .evaluation import TOLERANCE, score_drifts
 from .finder import DriftFinder, find_drifts, period_cases, too_short
 from .plots import DriftPlots
+from .rhythms import WEEK
 from ..logs.log import RESOURCE, TIMESTAMP, EventLog
 from ..logs.reading.read import read_log
 

@@ -7,8 +7,8 @@ from scipy.stats import chi2_contingency, ttest_ind
 
 import procmine
 from procmine.drifts.evaluation import drift_scores, score_drifts
-from procmine.drifts.evidence import Counts, evidence, likelihood_ratio
 from procmine.drifts.study.simulation import EXPORTS, simulate_drifts
+from procmine.drifts.tally import Counts, evidence, likelihood_ratio
 
 OFFICE = ["office", "nightly", "weekly"]
 
