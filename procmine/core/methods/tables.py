@@ -133,7 +133,7 @@ METHODS = {
     },
     "drifts": {
         "Hindsight": Listed(
-            "drifts.hindsight.hindsight",
+            "drifts.offline.offline",
             "Hindsight",
             "Compares whole cases between stretches of the log, and discounts its rhythms and edges.",
         ),
@@ -148,7 +148,7 @@ SAVED = {
     "drifts.baselines.replayed": ["OnlineFinder"],
     "drifts.days": ["DriftDays"],
     "drifts.drift": ["Change", "Drift"],
-    "drifts.hindsight.hindsight": ["Hindsight"],
+    "drifts.offline.offline": ["Hindsight"],
     "drifts.online": ["DriftDetector", "DriftSignal"],
     "forecasts.analogues.clock": ["WorkingClock"],
     "forecasts.analogues.features": ["Situations"],

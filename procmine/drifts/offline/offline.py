@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.methods.registry import register
 from ...core.state import saveable
 from ..cuts import Cut, find_cuts, leaders, usual_threshold
 from ..drift import Change, Drift
@@ -203,7 +202,6 @@ def _can_change(steps: Steps, aspect: str) -> bool:
     return aspect == "flow" or (steps.log.timed and (aspect == "arrivals" or not steps.begins.all()))
 
 
-@register("Hindsight")
 @saveable("Hindsight")
 class Hindsight(DriftFinder):
     "Compares whole cases between stretches of the log, and discounts its rhythms and edges."
