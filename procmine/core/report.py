@@ -18,7 +18,7 @@ import pandas as pd
 
 from .display import Html, heading, show
 from .files import FilePath, write_table, write_text
-from .results.folders import COMPLETE, Results, result_folder
+from .results.folders import COMPLETE, SETTINGS, Results, is_users_own, result_folder
 from .results.origin import Origin
 from .saving import save
 
@@ -57,6 +57,7 @@ class Report:
     files: dict[str, str] = field(default_factory=dict)  # Other text, by file name
     sections: list[Html] = field(default_factory=list)
     inputs: list[Path] = field(default_factory=list)  # The files that it was made from, if they are known
+    settings: Any = None  # The `Settings` of the log that it is about. Saved as settings.toml
 
     def section(self, title: str, *parts: Any) -> Html:
         "Add a section of anything that `show` takes, and return it."
@@ -71,16 +72,21 @@ class Report:
             save(model, folder / f"{name}.procmine")
         page = _PAGE.format(title=escape(self.title), body=self._repr_html_())
         metrics = json.dumps(_json_ready(self.metrics), indent=2, ensure_ascii=False) + "\n"
-        for name, text in {**self.files, "report.html": page, COMPLETE: metrics}.items():
+        for name, text in {**self._texts(), "report.html": page, COMPLETE: metrics}.items():
             write_text(folder / name, text)
 
     def save(self, folder: FilePath) -> Results:
         "Save the report as a result folder, which keeps what is there, and say what went where."
         names = [f"{name}.csv" for name in self.tables] + [f"{name}.procmine" for name in self.models]
-        origin = Origin("a notebook", frozenset(path.resolve() for path in self.inputs))
-        with result_folder(folder, origin, [*names, *self.files, "report.html"]) as results:
+        corrected = Path(folder, SETTINGS).expanduser()
+        obeyed = self.settings is not None and is_users_own(corrected) and self.settings.obey(corrected)
+        origin = Origin("a notebook", frozenset(path.resolve() for path in [*self.inputs, *[corrected] * obeyed]))
+        with result_folder(folder, origin, [*names, *self._texts(), "report.html"]) as results:
             self.write(results.staging)
         return results
+
+    def _texts(self) -> dict[str, str]:
+        return self.files if self.settings is None else self.files | {SETTINGS: self.settings.to_toml()}
 
     def _repr_html_(self) -> str:
         return show(heading(self.title, 1), self.sections)._repr_html_()

@@ -59,6 +59,10 @@ class Settings(Mapping[str, Any]):
             return self
         return Settings(self.told, self.worked_out | {name: _plain(value)}, self.reasons | {name: reason})
 
+    def obey(self, path: FilePath) -> bool:
+        "Whether these settings hold all that a settings file says. Further activities may have been seen since."
+        return all(self.get(name) == value for name, value in _from_file(path).items() if name != "activities")
+
     def table(self) -> pd.DataFrame:
         "A row for each setting, with its value and where that came from."
         rows = [

@@ -3,14 +3,18 @@
 import json
 import random
 import shlex
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 
-from procmine import InputError
+from procmine import InputError, example_path, read_log
 from procmine.core.files import shell_command, write_text
-from procmine.core.results.folders import result_folder
+from procmine.core.report import Report
+from procmine.core.results.folders import held_folder, result_folder
 from procmine.core.results.origin import Origin, content_digest, text_digest
+from procmine.logs.reporting import add_reading
+from procmine.logs.settings import read_settings
 
 
 @pytest.fixture(autouse=True)
@@ -127,3 +131,39 @@ def test_commands_are_quoted_for_the_shell():
 def test_a_file_name_in_another_encoding_can_be_reported(tmp_path):
     write_text(tmp_path / "page", b"donn\xe9es.csv".decode(errors="surrogateescape"))
     assert (tmp_path / "page").read_text(encoding="utf-8") == r"donn\udce9es.csv"
+
+
+def test_saves_at_one_instant_go_on_from_each_other():
+    def add_a_day(day):
+        with held_folder("out"):
+            days = Path("out/days.txt")
+            before = days.read_text() if days.exists() else ""
+            run("out/days.txt" if before else "a.csv", writes=["days.txt"], text=f"{before}{day}")
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(add_a_day, range(8)))
+    assert sorted(Path("out/days.txt").read_text()) == list("01234567")
+    assert len(list(Path("out/earlier").glob("*/days.txt"))) == 7
+
+
+def test_a_run_that_waits_outlives_the_failure_of_the_one_that_made_the_folder():
+    with ThreadPoolExecutor() as pool, held_folder("out"):
+        waiting = pool.submit(run, "a.csv")
+        assert not wait([waiting], 0.2).done
+    assert all(file.is_file() for file in waiting.result().written)
+
+
+def test_a_corrected_settings_file_stays_and_is_not_passed_over():
+    def save(**reading):
+        report = Report("Repairs")
+        add_reading(report, read_log(example_path("repairs.csv"), **reading))
+        report.save("out")
+
+    save(timezone="Europe/Berlin")
+    file = Path("out/settings.toml")
+    file.write_text(corrected := file.read_text().replace("Europe/Berlin", "Asia/Tokyo"))
+    with pytest.raises(InputError, match=r"settings\.toml has been edited.*Give it as the run's settings"):
+        save(timezone="Europe/Berlin")
+    for _ in range(2):
+        save(settings=file)
+        assert file.read_text() == corrected and read_settings("out/settings.new.toml")["timezone"] == "Asia/Tokyo"

@@ -19,13 +19,14 @@ from ...core.examples import bundled_folder
 from ...core.files import FilePath, existing_file, write_text
 from ...core.methods.packed import hand_over, pack
 from ...core.methods.registry import own_source
-from ...core.results.folders import COMPLETE, Results, result_folder
+from ...core.results.folders import COMPLETE, SETTINGS, Results, held_folder, result_folder
 from ...core.results.origin import Origin, code_digest, content_digest, file_digest, named_paths, text_digest
 from ..parameters import Parameter, convert, read_parameters, require_value
 from ..reading import READING
 
-# %% ../../../nbs/pipelines/running/runner.ipynb #79118c3c
-_NO_PATHS = {"method", "attributes", *read_parameters(READING)}  # A decimal mark would name the working folder.
+# %% ../../../nbs/pipelines/running/runner.ipynb #d4f2e49c
+# A decimal mark would name the working folder.
+_NO_PATHS = {"method", "attributes", *read_parameters(READING)} - {"settings"}
 
 
 class Pipeline(NamedTuple):
@@ -167,7 +168,10 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
     except DeadKernelError as error:
         raise PipelineError(f"{path.stem} was killed, perhaps for lack of memory.") from error
 
-# %% ../../../nbs/pipelines/running/runner.ipynb #ec2b0e87
+# %% ../../../nbs/pipelines/running/runner.ipynb #b653e599
+_NO_SETTINGS = "# This run is not about one log, so it has no settings. Its options are in report.ipynb.\n"
+
+
 def execute_pipeline(
     pipeline: Pipeline,
     values: dict[str, Any],  # From `Pipeline.check`, with `out`
@@ -177,12 +181,18 @@ def execute_pipeline(
     import nbformat
     from papermill.parameterize import parameterize_notebook
 
-    origin = pipeline.origin(values, Path(values["out"]).expanduser().resolve(), working_folder)
-    with result_folder(values["out"], origin, ["report.html", "report.ipynb"]) as results:
+    # The inputs are looked at only once the folder is held, since the run before may yet replace one of them.
+    out, names = values["out"], ["report.html", "report.ipynb", SETTINGS]
+    with (
+        held_folder(out) as place,
+        result_folder(out, pipeline.origin(values, place, working_folder), names) as results,
+    ):
         staging = results.staging
         executed = _execute(pipeline.path, {**values, "out": str(staging)}, working_folder)
         if not (staging / COMPLETE).is_file():
             raise PipelineError(f"{pipeline.path.stem} saved no results. Its last cell must call report.save(out).")
+        if not (staging / SETTINGS).exists():
+            write_text(staging / SETTINGS, _NO_SETTINGS)
         # The saved notebook names the real folder, so that it can be run again.
         executed = parameterize_notebook(executed, values)
         executed.metadata.papermill.pop("input_path", None)
