@@ -16,12 +16,13 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
+from ..core.methods.base import Method
 from ..core.methods.registry import make_method, method_name
 from .drift import ASPECTS, Drift
 from ..logs.log import CASE, TIMESTAMP, EventLog
 
-# %% ../../nbs/drifts/finder.ipynb #fdfcebd8
-class DriftFinder:
+# %% ../../nbs/drifts/finder.ipynb #78c0c1e0
+class DriftFinder(Method):
     "The base of the methods that find drifts in a log."
 
     def find(self, log: EventLog) -> Iterable[Drift | int]:

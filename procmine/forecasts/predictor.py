@@ -12,7 +12,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError
+from ..core.errors import InputError, require_counts
+from ..core.methods.base import Method
 from .futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
 from procmine.forecasts.prefixes import (
     END,
@@ -33,10 +34,8 @@ TIMES = ["remaining", "remaining_low", "remaining_high"]
 LEVELS = [0.5, 0.1, 0.9]  # The quantiles that these are
 
 
-def require_count(name: str, value: Any, least: int = 1) -> int:
-    "An option that must be a whole number."
-    if not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{name} must be a whole number, and at least {least}, not {value!r}.")
+def require_count(name: str, value: Any) -> int:
+    require_counts(**{name: value})
     return int(value)
 
 
@@ -58,7 +57,7 @@ def describe_cases(log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({**columns, "last_event": times[rows]}, case_ids(log, rows))
 
 # %% ../../nbs/forecasts/predictor.ipynb #3cb444d1
-class CaseForecaster(ABC):
+class CaseForecaster(Method, ABC):
     "Forecasts what comes next in running cases, how they end, and when."
 
     def fit(self, log: EventLog) -> Self:

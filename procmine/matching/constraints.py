@@ -9,12 +9,12 @@ __all__ = ['HARD', 'Relation', 'relations', 'Constraints']
 import math
 from dataclasses import dataclass
 from enum import IntEnum
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.errors import InputError, require_known
+from ..core.errors import InputError, require_counts, require_known
 from ..core.state import saveable
 
 # %% ../../nbs/matching/constraints.ipynb #5703e90f
@@ -68,9 +68,7 @@ class Constraints:
         for name in ["cardinality_penalty", *_ORDER_RULES]:
             if not isinstance(penalty := getattr(self, name), Real) or not float(penalty) >= 0:
                 raise InputError(f"{name} is {penalty!r}. Give a penalty of 0 or more, or math.inf for a hard rule.")
-        for name, bound in [("max_sources", self.max_sources or 0), ("min_targets", self.min_targets)]:
-            if not isinstance(bound, Integral) or bound < 0:
-                raise InputError(f"{name} is {bound!r}. Give a number of activities, 0 or more.")
+        require_counts(0, max_sources=self.max_sources or 0, min_targets=self.min_targets)
 
     @property
     def bounds(self) -> tuple[float, int]:

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require_known
+from ..core.methods.base import Method
 from .constraints import Constraints, Relation, relations
 from .result import Matching, Pairs, pair_mask
 from .solving.optimiser import Selection, select_pairs
@@ -113,8 +114,8 @@ def as_matching(
     }
     return Matching(source, target, pd.DataFrame(pairs, copy=False), selection.optimal)
 
-# %% ../../nbs/matching/matcher.ipynb #0981f068
-class Matcher:
+# %% ../../nbs/matching/matcher.ipynb #096eaec8
+class Matcher(Method):
     "Finds the corresponding activities of process models."
 
     threshold: float = 0.5  # The least `similarity` of a pair

@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.errors import InputError
+from ..core.methods.base import Method
 from ..logs.case_table import CaseTable, in_order_of
 from ..logs.similarity import nls
 from ..logs.variants import Alphabet, Variants
@@ -40,7 +41,7 @@ def finished_rows(variants: Variants) -> np.ndarray:
     return np.flatnonzero(variants.finished)
 
 # %% ../../nbs/sequences/predictor.ipynb #69b9d6c8
-class SequencePredictor(BaseEstimator):
+class SequencePredictor(BaseEstimator, Method):
     "Predicts a case's whole activity sequence from its attributes."
 
     def fit(

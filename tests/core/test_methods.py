@@ -6,12 +6,14 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
+from sklearn.base import clone
 
 import procmine
 from procmine import InputError
 from procmine.core.methods.packed import pack
 from procmine.core.methods.registry import make_method, own_source, parse_options
 from procmine.core.methods.tables import METHODS, SAVED
+from procmine.logs.settings import Settings
 from procmine.streams.predictor import Predictor
 
 OWN = """
@@ -65,6 +67,35 @@ def test_the_table_holds_every_saved_class_under_a_name_of_its_own(classes):
 
 def test_every_listed_method_is_where_the_table_says(classes):
     assert {(method.module, method.kind) for job in METHODS.values() for method in job.values()} <= set(classes)
+
+
+@pytest.mark.parametrize(
+    ("base", "name", "option", "value"),
+    [
+        ("SequencePredictor", "flowminer", "seed", 3),
+        ("Predictor", "BackoffNGram", "max_runs", 50),
+        ("Matcher", "syntactic", "threshold", 0.25),
+        ("CaseForecaster", "transitions", "horizon", 7),
+        ("DriftFinder", "Online", "threshold", 9.5),
+    ],
+)
+def test_the_five_jobs_have_one_contract(base, name, option, value):
+    method = make_method(getattr(procmine, base), name)
+    before = method.get_params()
+    assert before[option] != value and method.set_params(**{option: value}) is method
+    assert method.get_params() == clone(method).get_params() == before | {option: value}
+    assert f"{option}={value}" in repr(method)
+    assert method.settings == Settings()
+    with pytest.raises(ValueError, match="nonsense"):
+        method.set_params(nonsense=1)
+
+
+def test_a_refused_option_changes_nothing():
+    predictor = make_method(Predictor, "BackoffNGram", order=2)
+    predictor.learn_one("case", "a")
+    with pytest.raises(InputError, match="order must be a whole number"):
+        predictor.set_params(order=1.5)
+    assert (predictor.order, predictor.predict_one("new")) == (2, "a")
 
 
 def test_ones_own_method_takes_options_and_can_be_saved(own):

@@ -66,5 +66,5 @@ def test_refusals(tmp_path):
         ModelIndex(tmp_path / "missing")
     with pytest.raises(InputError, match="no model to index"):
         ModelIndex(tmp_path)
-    with pytest.raises(InputError, match="top is 0"):
+    with pytest.raises(InputError, match="top must be a whole number"):
         ModelIndex([chain("a", "Pay")], embedding_model=None).search(chain("b", "Pay"), top=0)

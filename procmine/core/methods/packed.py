@@ -7,7 +7,6 @@ __all__ = ['Packed', 'pack', 'hand_over', 'unpack']
 
 # %% ../../../nbs/core/methods/packed.ipynb #f8bc1f65
 import hashlib
-import inspect
 import io
 import os
 import pickle
@@ -18,6 +17,7 @@ from types import CodeType
 from typing import Any
 
 from ..errors import InputError
+from .base import changed_options
 
 # %% ../../../nbs/core/methods/packed.ipynb #12f5415c
 _FOLDER = "PROCMINE_PACKED_METHODS"
@@ -54,10 +54,8 @@ def _label(method: Any) -> str:
         return method.__name__
     options = [
         f"{name}={value}"
-        for name, option in inspect.signature(type(method)).parameters.items()
-        if isinstance(value := getattr(method, name, None), int | float | str)
-        and (not isinstance(value, str) or value.isidentifier())
-        and repr(value) != repr(option.default)
+        for name, value in changed_options(method).items()
+        if isinstance(value, int | float) or (isinstance(value, str) and value.isidentifier())
     ]
     return type(method).__name__ + (f"({', '.join(options)})" if options else "")
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError
+from ...core.errors import InputError, require_counts
 from ...core.state import saveable
 from .clock import WorkingClock
 from .features import DATE, Situations
@@ -22,7 +22,7 @@ from .paths import likeliest_paths
 from .pools import Analogues
 from .times import cautious_times, time_and_interval
 from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
-from ..predictor import TIMES, CaseForecaster, describe_cases, require_count, running_at
+from ..predictor import TIMES, CaseForecaster, describe_cases, running_at
 from ..prefixes import DAY, END, as_it_was, case_ids, durations, export_time, seconds, unsettled_share
 from ...logs.log import EventLog
 from ...logs.values import cell_text
@@ -50,8 +50,10 @@ class Forecaster(CaseForecaster):
         load: bool = True,  # Whether to look at how busy the process is
         seed: int = 0,
     ) -> None:
-        self.trees, self.leaf = require_count("trees", trees, 8), require_count("leaf", leaf)
-        self.load, self.seed = load, require_count("seed", seed, 0)
+        require_counts(8, trees=trees)
+        require_counts(leaf=leaf)
+        require_counts(0, seed=seed)
+        self.trees, self.leaf, self.load, self.seed = int(trees), int(leaf), load, int(seed)
 
     @property
     def attributes_(self) -> list[str]:

@@ -10,10 +10,11 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
+from ...core.errors import require_counts
 from ...core.state import saveable
 from ..analogues.forest import QUIET, Trees
 from .simple import LastActivityMedian
-from ..predictor import LEVELS, TIMES, require_count
+from ..predictor import LEVELS, TIMES
 from ..prefixes import DAY, WEEK, prefix_table
 from ...logs.columns import ACTIVITY, RESOURCE
 from ...logs.log import EventLog
@@ -27,7 +28,8 @@ class BoostedPrefixes(LastActivityMedian):
     "Gradient boosting on aggregated prefixes."
 
     def __init__(self, *, rounds: int = 150, seed: int = 0) -> None:
-        self.rounds, self.seed = require_count("rounds", rounds), seed
+        require_counts(rounds=rounds)
+        self.rounds, self.seed = rounds, seed
 
     def _encode(self, log: EventLog) -> np.ndarray:
         prefixes, events = prefix_table(log), log.events.reindex(columns=list(self.counted_))

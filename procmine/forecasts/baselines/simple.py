@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
-from ...core.errors import require_known
+from ...core.errors import require_counts, require_known
 from ...core.state import saveable
-from ..predictor import LEVELS, TIMES, CaseForecaster, require_count
+from ..predictor import LEVELS, TIMES, CaseForecaster
 from ..prefixes import END, last_rows, prefix_table
 from ...logs.log import EventLog
 
@@ -79,7 +79,8 @@ class TransitionSystem(LastActivityMedian):
 
     def __init__(self, *, abstraction: str = "set", horizon: int = 8) -> None:
         require_known("abstraction", abstraction, _ABSTRACTIONS)
-        self.abstraction, self.horizon = abstraction, require_count("horizon", horizon)
+        require_counts(horizon=horizon)
+        self.abstraction, self.horizon = abstraction, horizon
 
     def _states(self, prefixes: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
         names, abstract = prefixes["activity"].tolist(), _ABSTRACTIONS[self.abstraction]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError
+from ...core.errors import InputError, require_counts
 from ...core.files import FilePath
 from ...core.state import saveable
 from ..folders import files_in, is_model_file
@@ -116,8 +116,8 @@ class ModelIndex:
         top: int | None = 10,  # `None` ranks all
     ) -> pd.DataFrame:
         "The most similar models, best first: model, score, labels and flow. Scores are from 0 to 1."
-        if top is not None and (not isinstance(top, int | np.integer) or top < 1):
-            raise InputError(f"top is {top!r}. Give a whole number of at least 1.")
+        if top is not None:
+            require_counts(top=top)
         is_outline = isinstance(query, str | os.PathLike) and not is_log_file(query)
         sketch = _sketch(read_outline(query) if is_outline else read_model(query))
         if not sketch.labels:

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...core.errors import require_counts
 from ...core.state import saveable
 from ..networks.attention import AttentionNetwork
 from ..networks.neural import NeuralPredictor
-from ..predictor import require_counts
 
 # %% ../../../nbs/streams/baselines/landmark.ipynb #8d3b50b1
 @saveable("Landmark")

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...core.errors import require_counts
 from ...core.state import saveable
 from ...drifts.online import DriftSignal
 from ..networks.attention import AttentionNetwork
 from ..networks.neural import NeuralPredictor
-from ..predictor import require_counts
 
 # %% ../../../nbs/streams/baselines/last_drift.ipynb #72a66905
 _MEMORY = 20_000

@@ -12,10 +12,10 @@ from operator import add
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError
+from ...core.errors import InputError, require_counts
 from ...core.state import saveable
 from ...logs.stream import MAX_CASES, Events, Recent
-from ..predictor import Outcomes, Predictor, require_counts, score_rows
+from ..predictor import Outcomes, Predictor, score_rows
 
 # %% ../../../nbs/streams/baselines/ngram.ipynb #95c3f531
 _Run = tuple[str | None, ...]  # `None` stands for the start of the case
@@ -41,7 +41,7 @@ class BackoffNGram(Predictor):
         if not 0 < decay <= 1:
             raise InputError(f"decay must be above 0 and at most 1, not {decay!r}.")
         super().__init__(max_cases=max_cases)
-        self.order, self.decay = order, decay
+        self.order, self.decay, self.max_runs = order, decay, max_runs
         self.counts: Recent[_Run, dict[str, float]] = Recent(max_runs)
 
     def _runs(self, case: str) -> list[_Run]:

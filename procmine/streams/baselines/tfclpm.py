@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.errors import InputError
+from ...core.errors import InputError, require_counts
 from ...core.state import saveable
 from ..networks.dense import DenseNetwork
 from ..networks.neural import NeuralPredictor, sample_losses
 from ..networks.window import Batch, as_batch
-from ..predictor import require_counts
 
 # %% ../../../nbs/streams/baselines/tfclpm.ipynb #f0bac6bd
 @saveable("TFCLPM")

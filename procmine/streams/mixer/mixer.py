@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from numba import typeof
 
-from ...core.errors import InputError, require_known
+from ...core.errors import InputError, require_counts, require_known
 from ...core.state import saveable
 from ...logs.endings.waits import last_plausible
 from ...logs.stream import MAX_CASES, Events, Recent, as_name
@@ -64,9 +64,9 @@ class ContextMixer(Predictor):
     ) -> None:
         self.limits = dict(zip(_LIMITS, (max_contexts, max_concepts, max_cases, max_activities), strict=True))
         for name, value in self.limits.items():
-            if not (isinstance(value, int | np.integer) and 1 <= value <= _LIMITS[name]):
-                raise InputError(f"{name} must be a whole number from 1 to {_LIMITS[name]:,}, not {value!r}.")
+            require_counts(1, _LIMITS[name], **{name: value})
         super().__init__(max_cases=max_cases)
+        self.max_contexts, self.max_concepts, self.max_activities = max_contexts, max_concepts, max_activities
         self.unused_cases: list[int] = []
         self.codes: Recent[str, int] = Recent(max_activities)
         self.activities: dict[int, str] = {}

@@ -19,12 +19,12 @@ from torch import nn
 from torch.optim.optimizer import Optimizer, ParamsT
 
 from ...core.devices import one_thread, training, usable_device
-from ...core.errors import InputError
+from ...core.errors import InputError, require_counts
 from ...logs.stream import MAX_CASES, Events
 from .checkpoints import Checkpoint, checkpoint, restore
 from .version_1 import from_planes
 from .window import PADDING, Batch, Prefix, Sample, batches, distinct, empty_prefix, extended
-from ..predictor import Outcomes, Predictor, require_counts, score_rows
+from ..predictor import Outcomes, Predictor, score_rows
 
 # %% ../../../nbs/streams/networks/neural.ipynb #829095f6
 MAX_ACTIVITIES = 10_000
@@ -66,7 +66,7 @@ class NeuralPredictor(Predictor):
         self.window, self.prefix_length = int(window), int(prefix_length)
         self.epochs, self.batch_size, self.learning_rate = int(epochs), int(batch_size), learning_rate
         self.shuffle, self.device = shuffle, usable_device(device)
-        self.random = np.random.default_rng(seed)
+        self.seed, self.random = seed, np.random.default_rng(seed)
         self.numbers: dict[str, int] = {}  # Of every activity seen
         self.offered: list[str] = []  # The activities that the network knows
         self.recent: deque[Sample] = deque(maxlen=self.window)
