@@ -23,6 +23,12 @@ def parsed(*cells, **options):
         "2024-01-31 14:05:00 UTC",
         "2024-01-31-14.05.00.000000",
         "2024/1/31 14:05",
+        "Jan 31, 2024 @ 14:05:00.000",
+        "2024-01-31 11:05:00.000 America/Argentina/Buenos_Aires",
+        "2024-01-31T15:05[Europe/Berlin]",
+        "/Date(1706709900000+0100)/",
+        "\\/Date(1706709900000)\\/",
+        "/Date(1706659200000)/ 14:05:00",
         "2024年1月31日 14:05",
         "20240131140500",
         "20240131T140500Z",
@@ -45,6 +51,65 @@ def parsed(*cells, **options):
 )
 def test_layouts(written):
     assert parsed(written) == ["2024-01-31 14:05:00"]
+
+
+def test_a_given_format_is_applied():
+    assert parsed("24-01-05 14h", "2024-01-06", time_format="%y-%m-%d %Hh") == [
+        "2024-01-05 14:00:00",
+        "2024-01-06 00:00:00",
+    ]
+    assert parsed("031/2024 +0100", time_format="%j/%Y %z", timezone="Asia/Tokyo") == ["2024-01-30 23:00:00"]
+    assert parsed("45322", time_format="%s") == ["1970-01-01 12:35:22"]
+    for time_format, cause in [("%d.%m.%Y", "row 0, .* not written as"), ("dd.MM.yyyy", "codes"), ("%Q", "codes")]:
+        with pytest.raises(InputError, match=cause):
+            parsed("31/01/2024", time_format=time_format)
+
+
+@pytest.mark.parametrize(
+    ("cells", "guesses"),
+    [(["2024-01-31"], {}), (["01/31/2024"], {"dayfirst": False}), (["45322"], {"time_format": "spreadsheet dates"})],
+)
+def test_guesses_are_told_and_give_the_same_times(cells, guesses):
+    assert {name: value for name, (value, _) in parse_times(pd.Series(cells)).guesses.items()} == guesses
+    assert parsed(*cells, **guesses) == parsed(*cells) == ["2024-01-31 00:00:00"]
+
+
+def test_only_times_without_a_zone_are_local():
+    for cell in [
+        "2024-07-15 12:00",
+        "15.07.2024 12:00",
+        45488.5,
+        "2024-07-15 10:00Z",
+        1721037600,
+        pd.Timestamp(2024, 7, 15, 12),
+    ]:
+        assert parsed(cell, timezone="Europe/Berlin") == ["2024-07-15 10:00:00"]
+    assert parsed("2024-03-31 02:30", "9999-12-31", timezone="Europe/Berlin") == [
+        "2024-03-31 01:00:00",
+        "9999-12-31 00:00:00",
+    ]
+    with pytest.raises(InputError, match="Europe/Berlin"):
+        parsed("2024-07-15", timezone="Europe/Berln")
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("cases", ["a", "ab"])
+def test_the_order_of_rows_tells_a_doubled_hour_apart(direction, cases):
+    night = pd.Series(pd.date_range("2024-10-26 22:00", periods=15, freq="25min", tz="UTC", unit="us"))
+    true = pd.concat([night[::direction]] * len(cases), ignore_index=True)
+    written = true.dt.tz_convert("Europe/Berlin").dt.strftime("%d.%m.%Y %H:%M")
+    found = parse_times(written, timezone="Europe/Berlin", cases=pd.Series(list(cases)).repeat(15).set_axis(true.index))
+    assert found.values.tolist() == true.tolist()
+
+
+def test_a_clock_without_am_and_pm_is_refused():
+    times = pd.Series([pd.Timestamp(2024, 6, day, hour) for day in range(1, 9) for hour in (8, 10, 11, 14)])
+    cases, written = times.dt.day, times.dt.strftime("%F %I:%M")
+    for rows in (written, written[::-1]):
+        with pytest.raises(InputError, match="12-hour"):
+            parse_times(rows, cases=cases)
+    assert parse_times(written, time_format="%Y-%m-%d %H:%M", cases=cases).values.dt.hour.max() == 11
+    assert not parse_times(times - pd.Timedelta(hours=5), cases=cases).notes
 
 
 def test_edges_of_the_clock_and_the_calendar():

@@ -19,12 +19,15 @@ import pyarrow as pa
 
 from ...core.errors import InputError
 from ...core.files import existing_file
-from ..limits import as_utf8, file_content, require_unpackable, require_within
+from ..limits import require_unpackable, require_within
+from .archives import file_content
 from .delimited import read_delimited
+from .encodings import as_utf8
 from .spreadsheets import read_workbook
 from .table import FLATTEN, Table, left_out_note, unique_names
 from .tags import read_tags
 from .xes import trace_table, xes_table
+from ..values import Guesses
 
 # %% ../../../nbs/logs/reading/sources.ipynb #f1069a05
 def _from_frame(frame: pd.DataFrame) -> Table:
@@ -80,7 +83,7 @@ _OTHER_FORMATS = {
 
 
 def _from_file(path: Path, named: Collection[str], sheet: str | None, encoding: str | None) -> Table:
-    content, notes = file_content(path), list[str]()
+    content, notes, guesses = file_content(path), list[str](), Guesses()
     if not content:
         raise InputError("it is empty. Save or export it again.")
     if content.startswith(b"PAR1"):
@@ -91,7 +94,7 @@ def _from_file(path: Path, named: Collection[str], sheet: str | None, encoding: 
         raise InputError(f"it has objects and no cases. {FLATTEN}")
     if content.startswith(b"SQLite format"):
         raise InputError("it is an SQLite database. Export its table of events as CSV, or pass it as a DataFrame.")
-    content = as_utf8(content, encoding, notes)
+    content = as_utf8(content, encoding, notes, guesses)
     head = content[:2000].lstrip()
     for kind, pattern in _OTHER_FORMATS.items():
         if re.match(pattern, head, re.IGNORECASE):
@@ -105,6 +108,7 @@ def _from_file(path: Path, named: Collection[str], sheet: str | None, encoding: 
     else:
         table = read_delimited(content, named)
     table.notes[:0] = notes
+    table.guesses |= guesses
     return table
 
 

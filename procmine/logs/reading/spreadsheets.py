@@ -17,7 +17,8 @@ from typing import NamedTuple
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from ...core.errors import InputError, require_known
-from ..limits import ARCHIVE_ERRORS, require_unpackable, require_within
+from ..limits import require_unpackable, require_within
+from .archives import ARCHIVE_ERRORS
 from .table import HEAD_ROWS, Table, column_names, find_header, header_rank, table_from_rows
 from ..values import cell_text, quoted
 
@@ -143,6 +144,7 @@ def read_workbook(
     sheets = {name: found.rows for name, found in book.items() if found.rows}
     if not sheets:
         raise InputError("it is empty. Save or export it again.")
+    guessed = sheet is None
     if sheet is None:
         known = [name for name in sheets if any(header_rank(row, named)[0] for row in sheets[name][:HEAD_ROWS])]
         sheet = max(known or sheets, key=lambda name: sum(map(len, sheets[name])))
@@ -158,4 +160,6 @@ def read_workbook(
     table.notes += notes
     if others := [name for name in sheets if name != sheet]:
         table.notes.insert(0, f"The sheet {sheet!r} was read, and not {quoted(others)}. Choose another with sheet=.")
+        if guessed:
+            table.guesses["sheet"] = sheet, "it is the largest of those that look most like a log"
     return table

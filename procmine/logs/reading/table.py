@@ -24,7 +24,7 @@ from ...core.files import unguard_cell
 from ..columns import CASE
 from ..limits import require_within
 from .roles import roles_among
-from ..values import TEXT, arrow_text, quoted, text_bytes
+from ..values import TEXT, Guesses, arrow_text, quoted, text_bytes
 
 # %% ../../../nbs/logs/reading/table.ipynb #50bc1e32
 @dataclass
@@ -38,6 +38,7 @@ class Table:
     fractions: Collection[str] = ()  # Columns with a spreadsheet's own fractions, whose mark is always a point
     empty_cases: pd.DataFrame | None = None  # Only from sources made of traces: the attributes of those without events
     classifier: Sequence[str] = ()  # The columns that together tell an activity, if the source says so
+    guesses: Guesses = field(default_factory=dict)  # What was worked out about the format, for the settings
 
 
 FLATTEN = (

@@ -18,8 +18,8 @@ import pandas as pd
 from ...core.errors import InputError
 from ...core.files import FilePath, existing_file
 from ...logs.columns import ACTIVITY, plain_name
-from ...logs.limits import ARCHIVE_ERRORS
 from ...logs.log import EventLog
+from ...logs.reading.archives import ARCHIVE_ERRORS
 from .bpmn import bpmn_outline
 from .epml import epml_outline
 from .markup import about, read_xml, tag
