@@ -15,7 +15,7 @@ import pandas as pd
 from ..core.errors import InputError
 from .drift import Drift
 from .finder import case_places
-from ..logs.hindsight import as_moment
+from ..logs.cut import as_moment
 from ..logs.log import TIMESTAMP, EventLog
 from ..logs.reading.read import read_log
 

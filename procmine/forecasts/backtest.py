@@ -31,7 +31,7 @@ from procmine.forecasts.prefixes import (
     outcome_table,
     seconds,
 )
-from ..logs.hindsight import as_moment
+from ..logs.cut import as_moment
 from ..logs.log import EventLog
 from ..logs.similarity import interval, nls_by_case
 

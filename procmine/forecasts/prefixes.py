@@ -15,8 +15,8 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..logs.columns import ACTIVITY, CASE, TIMESTAMP
+from ..logs.cut import as_moment
 from ..logs.endings.waits import last_plausible
-from ..logs.hindsight import as_moment
 from ..logs.log import EventLog
 
 # %% ../../nbs/forecasts/prefixes.ipynb #797de0a8

@@ -18,9 +18,9 @@ import pandas as pd
 from ..core.errors import InputError, require_known
 from .attributes import CaseAttributes
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
-from .endings.estimate import called_running, running_chances
+from .cut import as_moment, as_recorded_at, open_at
+from .endings.standing import Standing
 from .endings.told import says_finished
-from .hindsight import as_moment, as_recorded_at, open_at, seconds_of
 from .settings import Settings
 from .values import cell_text, model_ready, quoted
 from .variants import mark_running
@@ -64,7 +64,8 @@ class EventLog:
     def settings(self) -> Settings:
         "All that was told or worked out about the log. Tomorrow's file is read by them."
         # Each part adds its guesses. It makes them only where `given` has no value, and only when first asked.
-        return self.given.guessing("activities", sorted(self.stream[ACTIVITY].unique()))
+        settings = (self.whole or self).standing.written_into(self.given)
+        return settings.guessing("activities", sorted(self.stream[ACTIVITY].unique()))
 
     @cached_property
     def _rows(self) -> pd.DataFrame:
@@ -154,34 +155,35 @@ class EventLog:
         return self.later_columns.filter(chosen) if chosen else pd.Series(dtype="str", name="reason")
 
     @cached_property
-    def _running_chances(self) -> np.ndarray:
-        chances = np.zeros(len(self._ids))
-        if self.endings_told:
-            chances += 1 if self.told is None else ~self.told.reindex(self._ids).to_numpy()
-            chances[self._case_codes[self.stream[ACTIVITY].isin(self.end_activities)]] = 0
-        elif self.timed:
-            exported = None if self.exported is None else self.exported.timestamp()
-            activities, seconds = self.stream[ACTIVITY].factorize()[0], seconds_of(self.stream[TIMESTAMP])
-            found = np.nan_to_num(running_chances(self._case_codes, activities, seconds, exported))
-            chances[: len(found)] = 0 if called_running(found).all() else found  # Some must be left to learn from.
-            if (eventless := np.bincount(self._case_codes, minlength=len(chances)) == 0).any():
-                begun = self._rows[CASE][self._rows[ACTIVITY].notna()].unique()
-                chances[eventless & self._ids.isin(begun)] = 1  # They are in their first activity.
-        return chances
+    def standing(self) -> Standing:
+        "What the log shows of the ends of its cases."
+        return Standing(self, self._rows, self._ids, self._case_codes)
+
+    @property
+    def now(self) -> pd.Timestamp:
+        "The moment of the export: where the log was cut, or else its last event, but for a few dated far ahead."
+        if not self.timed:
+            raise InputError(f"{self.name}: it has no timestamps, and this needs them. Name their column.")
+        return (self.whole or self).standing.now
+
+    @cached_property
+    def ends(self) -> pd.Series | None:
+        "Case id -> when its clock stopped, missing while it runs. None in a log without timestamps."
+        return (self.whole or self).standing.ends.reindex(self._ids) if self.timed else None
 
     @cached_property
     def finished_probability(self) -> pd.Series:
         "Case id -> the chance that the case has ended. It is 0 or 1 where the user told."
         if self.whole is not None:
             return self.whole.finished_probability.reindex(self._ids)
-        return pd.Series(1 - self._running_chances, self._ids, name="finished_probability")
+        return pd.Series(1 - self.standing.chances, self._ids, name="finished_probability")
 
     @cached_property
     def finished(self) -> pd.Series:
         "Case id -> whether the case has ended: as the user told, or else as the log itself suggests."
         if self.whole is not None:
             return self.whole.finished.reindex(self._ids)
-        return pd.Series(~called_running(self._running_chances), self._ids, name="finished")
+        return pd.Series(~self.standing.running, self._ids, name="finished")
 
     @property
     def endings_told(self) -> bool:
@@ -191,19 +193,12 @@ class EventLog:
     @property
     def notes(self) -> list[str]:
         "What was merged, left out or assumed, and why."
-        if self.endings_told or self.finished.all():
-            return self.reading_notes
-        running = ~self.finished
-        last = self.stream[ACTIVITY][
-            running.to_numpy()[self._case_codes] & ~pd.Index(self._case_codes).duplicated("last")
-        ]
-        where = f" Most stand at {quoted(last.value_counts().index[:3])}." if len(last) else ""
-        return [
-            *self.reading_notes,
-            f"{running.sum():,} of {len(running):,} cases were assumed to be still running, and the others finished, "
-            f"from what each has done and how long it has been idle.{where} If you know which have ended, say so "
-            "with end_activities= or finished=.",
-        ]
+        return [*self.reading_notes, *self.standing.notes]
+
+    @property
+    def warnings(self) -> list[str]:
+        "The doubts that bear on every figure. Reports show them first."
+        return (self.whole or self).standing.warnings
 
     def with_endings(
         self,

@@ -11,40 +11,32 @@ import re
 import pandas as pd
 
 from ...core.errors import InputError
+from .words import ENDED, RUNNING, words_in
 from ..values import MISSING_WORDS, as_text, quoted
 
 # %% ../../../nbs/logs/endings/told.ipynb #5e7362c8
 _YES = {"true", "t", "yes", "y", "1", "x", "ja", "j", "oui", "si", "sí", "wahr"}
 _NO = {"false", "f", "no", "n", "0", "nein", "nee", "non", "falsch"}
-_ENDED_WORDS = """closed finished complete completed done ended resolved cancelled canceled terminated aborted archived
-geschlossen abgeschlossen erledigt"""
-_RUNNING_WORDS = """open opened reopened running active ongoing pending new waiting awaiting started assigned suspended
-unfinished incomplete inprogress onhold todo offen laufend"""
-_ENDED, _RUNNING = set(_ENDED_WORDS.split()), set(_RUNNING_WORDS.split())
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower())
 
 
 def _has_ended(value: str, yes_ends: bool) -> bool | None:
     "A status goes by its first word, as in Closed Complete. Eight digits are a date as SAP writes it."
-    words = _words(value)
+    words = words_in(value)
     if (whole := "".join(words)) in _YES | _NO:
         return (whole in _YES) == yes_ends
     if re.fullmatch(r"\d{8}", value):
         return "1901" < value < "2900"
     status = {whole, *words[:1]}
-    return True if status & _ENDED else False if status & _RUNNING else None
+    return True if status & ENDED else False if status & RUNNING else None
 
 
 def says_finished(column: pd.Series, cases: pd.Series) -> pd.Series:
     "Case id -> whether its last value in the column says that it has ended."
     if column.dtype.kind == "M":
         return column.notna().groupby(cases.array).any()
-    text, name = as_text(column), set(_words(str(column.name)))
+    text, name = as_text(column), set(words_in(str(column.name)))
     last = text.mask(text.str.strip().str.lower().isin(MISSING_WORDS)).groupby(cases.array).last()
-    yes_ends = bool(name & _ENDED or not name & _RUNNING) != ("not" in name)
+    yes_ends = bool(name & ENDED or not name & RUNNING) != ("not" in name)
     meanings = {value: _has_ended(value, yes_ends) for value in last.dropna().unique()}
     if unclear := sorted(value for value, meaning in meanings.items() if meaning is None):
         raise InputError(

@@ -13,8 +13,8 @@ import pandas as pd
 
 from ...core.errors import InputError, require_known
 from ...logs.columns import ACTIVITY, CASE, LIFECYCLE, START, TIMESTAMP
+from ...logs.cut import seconds_of
 from ...logs.endings.waits import last_plausible
-from ...logs.hindsight import seconds_of
 from ...logs.log import EventLog
 from ...logs.transitions import steps_of
 from .journal import ENTRY, Journal
