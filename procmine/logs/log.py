@@ -22,7 +22,7 @@ from .cut import as_moment, as_recorded_at, open_at
 from .endings.standing import Standing
 from .endings.told import says_finished
 from .settings import Settings
-from .values import cell_text, model_ready, quoted
+from .values import cell_text, model_ready
 from .variants import mark_running
 
 # %% ../../nbs/logs/log.ipynb #5e6c777e
@@ -199,6 +199,12 @@ class EventLog:
     def warnings(self) -> list[str]:
         "The doubts that bear on every figure. Reports show them first."
         return (self.whole or self).standing.warnings
+
+    def read_as(self, settings: Settings) -> "EventLog":
+        "The log under other settings, such as a model's. What it was itself told wins."
+        from procmine.logs.reading.read import read_log
+
+        return read_log(self, settings=settings.telling(**self.given.told))
 
     def with_endings(
         self,
