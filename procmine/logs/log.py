@@ -17,8 +17,12 @@ import pandas as pd
 
 from ..core.errors import InputError, require_known
 from .attributes import CaseAttributes
+from .clock.clock import Clock
+from .clock.due import due_times
+from .clock.habits import with_habits
+from .clock.local import as_moment, local_text
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
-from .cut import as_moment, as_recorded_at, open_at
+from .cut import as_recorded_at, open_at
 from .endings.standing import Standing
 from .endings.told import says_finished
 from .settings import Settings
@@ -64,8 +68,47 @@ class EventLog:
     def settings(self) -> Settings:
         "All that was told or worked out about the log. Tomorrow's file is read by them."
         # Each part adds its guesses. It makes them only where `given` has no value, and only when first asked.
-        settings = (self.whole or self).standing.written_into(self.given)
+        settings = (self.whole or self).standing.written_into(self._given_and_habits)
         return settings.guessing("activities", sorted(self.stream[ACTIVITY].unique()))
+
+    @cached_property
+    def _given_and_habits(self) -> Settings:
+        if self.whole is not None:
+            return self.whole._given_and_habits
+        if not self.timed:
+            return self.given
+        return with_habits(self.given, self.stream[TIMESTAMP][pd.Index(self._case_codes).duplicated()], self.now)
+
+    @property
+    def timezone(self) -> str:
+        "The zone of local time. The log's own times are in UTC."
+        return self.given.get("timezone", "UTC")
+
+    @cached_property
+    def clock(self) -> Clock:
+        "Local time and working time: as told, or else as the log shows them."
+        return Clock.of(self._given_and_habits)
+
+    @cached_property
+    def due(self) -> pd.Series:
+        "Case id -> when it is due by the settings' `deadline` and `service_time`. It is missing without either."
+        return self.due_by(self.given.get("deadline"), self.given.get("service_time"))
+
+    def due_by(
+        self,
+        deadline: Any = None,  # A date, the column that holds each case's, or a Series by case id
+        service_time: Any = None,  # The time allowed from a case's start, such as "5 business days", or likewise
+    ) -> pd.Series:
+        "Case id -> when it is due by these limits: the earlier one, if it has both."
+        if self.starts is None:
+            if deadline is not None or service_time is not None:
+                raise InputError(f"{self.name}: it has no timestamps, so its cases cannot be due.")
+            return pd.Series(pd.NaT, self._ids, "datetime64[us, UTC]", "due")
+        return due_times(self.starts, self.clock, self._latest_values, deadline, service_time)
+
+    def _latest_values(self, name: str) -> pd.Series:
+        label, column = self._find_attribute(name)
+        return self._rows[column].groupby(self._rows[CASE]).last().rename(label)
 
     @cached_property
     def _rows(self) -> pd.DataFrame:
@@ -226,18 +269,19 @@ class EventLog:
 
     def until(
         self,
-        date: Any,  # A datetime or ISO text. Without a zone it is in UTC, as the log's times are
+        date: Any,  # A datetime or ISO text. Without a zone it is local
         keep: Collection[str] = (),  # Columns that stay, even if they seem to have been written with hindsight
     ) -> "EventLog":
         "The log as an export at that moment would have had it, with the events of the moment itself."
         if not self.timed:
             raise InputError(f"{self.name}: it has no timestamps, so it cannot be cut at a date.")
-        moment = as_moment(date)
+        moment = as_moment(date, self.timezone)
         if self.whole is not None:
             earlier = self.whole.until(moment, keep)
             return earlier.select(self._ids.intersection(earlier._ids))
         if not (self.stream[TIMESTAMP] <= moment).any():
-            raise InputError(f"{self.name}: its first event, at {self.stream[TIMESTAMP].min()}, is after {moment}.")
+            first = local_text(self.stream[TIMESTAMP].min(), self.timezone)
+            raise InputError(f"{self.name}: its first event, at {first}, is after {local_text(moment, self.timezone)}.")
         plain = self if self._chosen is None else replace(self, attributes=None)
         chosen = [*(self._chosen or {}).values(), *keep]
         hindsight = [name for name in self._rows if self._labels[name] in plain.left_out and name not in chosen]
@@ -245,7 +289,7 @@ class EventLog:
         told = self.told
         if told is not None:
             told = told & ~told.index.isin(open_at(moment, self._rows, self.columns.get(_FINISHED)))
-        note = f"The log was cut at {moment:%Y-%m-%d %H:%M} UTC."
+        note = f"The log was cut at {local_text(moment, self.timezone)}."
         return replace(
             self,
             stream=stream,
@@ -272,8 +316,8 @@ class EventLog:
         "The log of the cases that begin from `start` on and before `end`, whole."
         if self.starts is None:
             raise InputError(f"{self.name}: it has no timestamps. Choose its cases with select.")
-        starts = self.starts if start is None else self.starts[self.starts >= as_moment(start)]
-        return self.select((starts if end is None else starts[starts < as_moment(end)]).index)
+        starts = self.starts if start is None else self.starts[self.starts >= as_moment(start, self.timezone)]
+        return self.select((starts if end is None else starts[starts < as_moment(end, self.timezone)]).index)
 
     def __repr__(self) -> str:
         return f"<EventLog {self.name}: {len(self.stream):,} events in {len(self._ids):,} cases>"

@@ -77,12 +77,17 @@ ATTRIBUTES = {
         "The columns to learn from, in place of all that are known when a case starts", ["Amount"], (), (str, list)
     ),
 }
+_CALENDAR = ("timezone", "working_hours", "holidays")
 CLOCK = {
     "timezone": Option(
         "The time zone of days, weeks and working hours, and of times without one", "Europe/Berlin", (), (str,)
     ),
-    "working_hours": Option("When work is done", "Mon-Fri 09:00-17:00", ("timezone",)),
-    "holidays": Option("A country's public holidays, such as DE or DE-BY, and other days without work", "DE"),
+    "working_hours": Option("When work is done", "Mon-Fri 09:00-17:00", ("timezone",), (str, list)),
+    "holidays": Option(
+        "A country's public holidays, such as DE or DE-BY, and other dates without work", "DE", (), (str, list)
+    ),
+    "shut_down": Option("Further days without work, as the log shows them", None, _CALENDAR, (str, list)),
+    "shut_down_until": Option("A later file is searched for shut-down days after this day", None, _CALENDAR, (str,)),
 }
 PROMISES = {
     "service_time": Option("The time allowed for a case, or the column that holds it", "5 business days"),

@@ -160,6 +160,7 @@ SAVED = {
     "forecasts.baselines.boosting": ["BoostedPrefixes"],
     "forecasts.baselines.lstm": ["LstmForecaster"],
     "forecasts.baselines.simple": ["LastActivityMedian", "TransitionSystem"],
+    "logs.clock.clock": ["Clock"],
     "logs.settings": ["Settings"],
     "logs.stream": ["Recent"],
     "logs.variants": ["RunningTrace", "Alphabet"],
