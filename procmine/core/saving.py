@@ -15,6 +15,7 @@ import numpy as np
 
 from .errors import InputError
 from .files import FilePath, atomic_write, existing_file
+from .methods.registry import opening_files
 from .state import FORMAT_VERSION, Decoder, Encoder
 
 # %% ../../nbs/core/saving.ipynb #388f0dc1
@@ -66,7 +67,7 @@ def load(
     "Load what `save` wrote."
     file = existing_file(path)
     try:
-        with ZipFile(file) as archive:
+        with ZipFile(file) as archive, opening_files():
             model = _read_archive(archive, path)
     except InputError:
         raise

@@ -156,7 +156,7 @@ def _saved_class(name: str) -> Any:
             f"The saved model holds a {name}. Loading runs no code from a file, so import {module} first, or give a "
             f"pipeline --method {module}:{last}."
         )
-    if not _saved_name(kind := getattr(sys.modules[module], last)):
+    if not _saved_name(kind := vars(sys.modules[module])[last]):  # With getattr, a lazy module would import it.
         raise ValueError(f"{name} is no saveable class")
     return kind
 

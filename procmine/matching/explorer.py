@@ -61,7 +61,7 @@ class MatchingExplorer(Explorer):
 
     def reopen(self, folder: Path) -> Tabs | tuple[Report, Tabs]:
         # A pipeline leaves no copy of the models.
-        if not (folder / "source.procmine").exists() or self.inputs["method"].names_a_module:
+        if not (folder / "source.procmine").exists():
             return {}
         models = [
             read_model(**picker.value) if picker.file.value else load(folder / f"{side}.procmine", ProcessModel)

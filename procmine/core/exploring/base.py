@@ -22,6 +22,7 @@ from ..errors import InputError
 from .inputs import FilePicker, Group
 from .jobs import Job, Progress
 from .page import PageLink, Surroundings, briefly, located
+from ..methods.registry import NamedInFileError, opening_files
 from ..report import Report
 from ..results.folders import Results
 from ..saving import save
@@ -303,7 +304,12 @@ class Explorer(widgets.VBox):
         state = self._saved_state(folder)
 
         def read(_: Progress) -> tuple[Any, list[str]]:
-            lost, result = self.form.restore(state, folder), self.reopen(folder)
+            with opening_files():
+                lost = self.form.restore(state, folder)
+                try:
+                    result = self.reopen(folder)
+                except NamedInFileError:  # The form shows the method, and Run imports it.
+                    result = {}
             return result if isinstance(result, tuple) else (_saved_page(folder), result), lost
 
         def show(opened: tuple[Any, list[str]]) -> None:

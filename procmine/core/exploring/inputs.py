@@ -272,11 +272,6 @@ class MethodPicker(Group):
         return list(self.method.value) if isinstance(self.method.value, tuple) else [self.method.value]
 
     @property
-    def names_a_module(self) -> bool:
-        "Whether a run would import what is typed, which opening someone's folder must not do unasked."
-        return "" in self.names
-
-    @property
     def value(self) -> MethodChoice:
         methods = [self._methods[name] if name else self.own.value.strip() for name in self.names]
         if not methods or any(isinstance(method, str) and not method for method in methods):

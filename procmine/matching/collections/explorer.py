@@ -50,7 +50,7 @@ class HarmonyExplorer(Explorer):
         return questions.report(), {"Questions": questions, "Report": self.panel}
 
     def reopen(self, folder: Path) -> Tabs | tuple[Report, Tabs]:
-        if not (folder / "answers.csv").exists() or self.inputs["method"].names_a_module:
+        if not (folder / "answers.csv").exists():
             return {}
         self.inputs["answers"].resumed(folder)
         return self._harmonise(lambda _: None, **self.form.value) if self.inputs["models"].file.value else {}

@@ -10,6 +10,8 @@ __all__ = ['Logs', 'RULE_LEARNERS', 'PAPER_SCALE', 'contenders', 'trial', 'noise
 # %% ../../../nbs/sequences/study/experiments.ipynb #09710425
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from ...core.display import Picture, aside, counted, table
 from ...core.errors import require_known
 from ...core.methods.registry import make_method, method_class, method_name, method_options
 from ...core.report import Report
+from ...core.results.trials import Trial, run_trials
 from ...logs.similarity import SIMILARITIES, nls
 from ...logs.variants import trace_array
 from ..consequence.consequence import ConSequence
@@ -77,6 +80,13 @@ def trial(
     }
 
 
+def _table(plan: list[tuple[dict[str, Any], tuple[Any, ...]]]) -> pd.DataFrame:
+    "A row for each planned trial, which is given as the columns that describe it and the arguments of `trial`."
+    results = run_trials([Trial(partial(trial, *arguments)) for _, arguments in plan])
+    # The columns come first, and their name for the method stands.
+    return pd.DataFrame(columns | figures | columns for (columns, _), figures in zip(plan, results, strict=True))
+
+
 def _split(cases: pd.DataFrame, traces: Any, seed: int) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
     sequences, (training, test) = trace_array(list(traces)), random_split(len(cases), seed)
     return (cases.iloc[training], sequences[training]), (cases.iloc[test], sequences[test])
@@ -86,7 +96,7 @@ def noise_trials(
     methods: Sequence[Any], levels: Sequence[float], n_cases: int, seeds: Sequence[int], similarity: str = "levenshtein"
 ) -> pd.DataFrame:
     "Figure 2: train on noisy sequences, test on clean ones. Seeds take a random program and a random graph in turn."
-    rows = []
+    plan = []
     for seed in seeds:
         cases, traces, _ = (simulate_graph if seed % 2 else simulate_program)(n_cases, seed)
         (attributes, clean), test = _split(cases, traces, seed)
@@ -97,8 +107,8 @@ def noise_trials(
             }
             for noise, sequences in noisy.items():
                 setting = {"seed": seed, "noise": noise, "probability": level}
-                rows += [setting | trial(name, (attributes, sequences), test, similarity) for name in methods]
-    return pd.DataFrame(rows)
+                plan += [(setting, (name, (attributes, sequences), test, similarity)) for name in methods]
+    return _table(plan)
 
 
 RULE_LEARNERS = ("GERD", "CLASSY", "cAnt-MinerPB", "Decision tree")
@@ -114,26 +124,27 @@ def rule_learner_trials(
     "Figure 3: CONSEQUENCE with each rule learner at its forks, at 10% deletion."
     from sklearn.tree import DecisionTreeClassifier
 
-    rows, kinds = [], dict(zip(RULE_LEARNERS, (GERD, CLASSY, CAntMinerPB, DecisionTreeClassifier), strict=True))
+    plan, kinds = [], dict(zip(RULE_LEARNERS, (GERD, CLASSY, CAntMinerPB, DecisionTreeClassifier), strict=True))
     for seed in seeds:
         for count in attribute_counts:
             (attributes, clean), test = _split(*simulate_program(n_cases, seed, count)[:2], seed)
             training = attributes, add_noise(clean, delete=0.1, seed=seed)
             for name in learners:
-                result = trial(ConSequence(classifier=kinds[name]()), training, test, similarity)
-                rows.append({"seed": seed, "attributes": count} | result | {"method": name})
-    return pd.DataFrame(rows)
+                setting = {"seed": seed, "attributes": count, "method": name}
+                plan.append((setting, (ConSequence(classifier=kinds[name]()), training, test, similarity)))
+    return _table(plan)
 
 
 def log_trials(
     logs: Logs, methods: Sequence[Any], seeds: Sequence[int], similarity: str = "levenshtein"
 ) -> pd.DataFrame:
     "Table 2: every method on every log, for each seed's split."
-    return pd.DataFrame(
-        {"log": log, "seed": seed} | trial(name, *_split(*data, seed), similarity)
-        for log, data in logs.items()
-        for name in methods
-        for seed in seeds
+    splits = {(log, seed): _split(*data, seed) for log, data in logs.items() for seed in seeds}
+    return _table(
+        [
+            ({"log": log, "seed": seed}, (name, *splits[log, seed], similarity))
+            for log, name, seed in product(logs, methods, seeds)
+        ]
     )
 
 
@@ -141,13 +152,13 @@ def sample_size_trials(
     methods: Sequence[Any], sizes: Sequence[int], seeds: Sequence[int], similarity: str = "levenshtein"
 ) -> pd.DataFrame:
     "Figure 5: more and more training cases from the simulated mill, and the same 500 test cases."
-    rows = []
+    plan = []
     for seed in seeds:
         cases, traces, _ = simulate_mill(max(sizes) + 500, seed)
         for size in sizes:
             training, test = (cases[:size], traces[:size]), (cases[-500:], traces[-500:])
-            rows += [{"seed": seed, "cases": size} | trial(name, training, test, similarity) for name in methods]
-    return pd.DataFrame(rows)
+            plan += [({"seed": seed, "cases": size}, (name, training, test, similarity)) for name in methods]
+    return _table(plan)
 
 
 def log_statistics(logs: Logs) -> pd.DataFrame:
