@@ -93,9 +93,49 @@ def test_the_journal_is_bounded_and_a_future_date_does_not_move_it():
     stream, predictor = events(np.random.default_rng(0), 14_000, 14_000), Tally(max_cases=10)
     stream.loc[5, "timestamp"] += pd.Timedelta(days=3650)
     replay(predictor, stream[:12_000])
-    notes = replay(predictor, stream).notes
+    replay(predictor, stream)
+    assert predictor.taught == once(stream) and len(predictor.journal.entries) == 10_000
+
+
+def test_a_full_journal_learns_late_events_once(tmp_path):
+    stream, predictor = events(np.random.default_rng(0), 14_000, 14_000), Tally(max_cases=10)
+    late = stream[:2000].drop_duplicates(keep=False)[::20]
+    replay(predictor, stream.drop(late.index))
+    procmine.save(predictor, tmp_path / "saved")
+    predictor = procmine.load(tmp_path / "saved")
+    assert (
+        replay(predictor, late[:50]).events["time:timestamp"].dt.tz_localize(None).tolist()
+        == late["timestamp"][:50].tolist()
+    )
+    assert [len(replay(predictor, stream).events) for _ in range(2)] == [len(late) - 50, 0]
     assert predictor.taught == once(stream)
-    assert len(predictor.journal.entries) == 10_000 and "older than its journal" in " ".join(notes)
+
+
+def test_the_fingerprints_are_bounded_too():
+    stream, predictor = events(np.random.default_rng(0), 300, 3000), Tally()
+    predictor.journal.limit = 20
+    replay(predictor, stream)
+    assert "older than its journal" in " ".join(replay(predictor, stream).notes)
+    assert predictor.taught == once(stream) and len(predictor.journal.fingerprints) == 200
+
+
+@pytest.mark.parametrize("coarse_first", [False, True])
+@pytest.mark.parametrize(("way", "grain"), [("floor", "min"), ("round", "min"), ("round", "s"), ("floor", "D")])
+def test_an_export_with_coarser_times_repeats_the_same_events(way, grain, coarse_first):
+    random = np.random.default_rng(0)
+    span = 1000 * pd.Timedelta(1, grain).total_seconds() * 20  # In milliseconds. A case has several events a grain.
+    fine = events(random, 600).assign(timestamp=BEGIN + pd.to_timedelta(np.sort(random.integers(span, size=600)), "ms"))
+    coarse = fine.assign(timestamp=getattr(fine["timestamp"].dt, way)(grain))
+    first, second = (coarse, fine) if coarse_first else (fine, coarse)
+    predictor = Tally()
+    replay(predictor, first[:310])
+    result = replay(predictor, second[:500])
+    replay(predictor, first)
+    assert len(result.events) == 190 and predictor.taught == once(fine)
+    if not (coarse_first and way == "round"):  # A time that was rounded up does lie after the next event's.
+        assert len(result.notes) == 1
+        for case, activities in fine.groupby("case")["activity"]:
+            assert predictor.case_history(case)["activity"].tolist() == activities.tolist()
 
 
 def test_a_missing_day_is_noted_and_a_weekend_is_not():

@@ -5,8 +5,10 @@
 # %% auto #0
 __all__ = ['OVERLAPS', 'News', 'find_news']
 
-# %% ../../../nbs/streams/memory/overlap.ipynb #512d0506
-from typing import NamedTuple
+# %% ../../../nbs/streams/memory/overlap.ipynb #6c7d49db
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ from ...logs.cut import seconds_of
 from ...logs.endings.waits import last_plausible
 from ...logs.log import EventLog
 from ...logs.transitions import steps_of
-from .journal import ENTRY, Journal
+from .journal import DAY, ENTRY, GRAINS, Journal, cut_to, on_grain
 
 # %% ../../../nbs/streams/memory/overlap.ipynb #cbb1468a
 def _lone_starts(log: EventLog) -> np.ndarray:
@@ -41,16 +43,46 @@ def _as_entries(log: EventLog, journal: Journal, lone_starts: np.ndarray) -> np.
     return entries
 
 
-def _pairs(sides: list[np.ndarray], among: list[np.ndarray], time: str | None) -> list[np.ndarray]:
+def _pairs(sides: list[np.ndarray], among: list[np.ndarray], times: list[np.ndarray]) -> list[np.ndarray]:
     "The rows of two tables that agree in case, activity and a time, the first with the first and so on."
     tables = []
-    for entries, chosen in zip(sides, among, strict=True):
+    for entries, chosen, time in zip(sides, among, times, strict=True):
         rows = np.flatnonzero(chosen)
         table = pd.DataFrame({name: entries[name][rows] for name in ("case", "activity")})
-        table["time"] = np.round(entries[time][rows] * 1e6) if time else 0
+        table["time"] = time[rows]
         tables.append(table.assign(turn=table.groupby(list(table), sort=False).cumcount(), row=rows))
     pairs = tables[0].merge(tables[1], on=["case", "activity", "time", "turn"])
     return [pairs["row_x"].to_numpy(), pairs["row_y"].to_numpy()]
+
+
+_COARSE_RUN = 8
+
+
+def _coarse(grain: float, seconds: np.ndarray) -> np.ndarray:
+    "Which times come from an export with this grain. Any export has some on the minute, but not many in a row."
+    whole = on_grain(grain, seconds)
+    if whole.all() or grain == DAY:  # A night's batch is dated midnight too.
+        return whole & whole.all()
+    runs = np.cumsum(~whole)
+    return whole & (np.bincount(runs, whole)[runs] >= _COARSE_RUN)
+
+
+def _pairings(sides: list[np.ndarray], free: list[np.ndarray], field: str) -> Iterator[list[np.ndarray]]:
+    "Pairs of free rows with the same time, and then with the same at each grain. `free` may shrink in between."
+    times = [side[field] for side in sides]
+
+    def timed_and_free() -> list[np.ndarray]:
+        return [each & ~np.isnan(time) for each, time in zip(free, times, strict=True)]
+
+    yield _pairs(sides, timed_and_free(), [np.round(time * 1e6) for time in times])
+    for grain, (coarse, fine) in product(GRAINS, [(0, 1), (1, 0)]):
+        among = timed_and_free()
+        among[coarse] &= _coarse(grain, np.nan_to_num(times[coarse]))
+        among[fine] &= ~on_grain(grain, times[fine])
+        if all(each.any() for each in among):
+            ways = [False] if grain == DAY else [False, True]
+            options = [_pairs(sides, among, [cut_to(grain, time, rounded) for time in times]) for rounded in ways]
+            yield max(options, key=lambda pairs: len(pairs[0]))
 
 
 def _twins(new: np.ndarray, old: np.ndarray, has_lifecycle: bool) -> np.ndarray:
@@ -65,10 +97,11 @@ def _twins(new: np.ndarray, old: np.ndarray, has_lifecycle: bool) -> np.ndarray:
         twins[ours[same]] = theirs[same]
         free[0][ours[same]] = free[1][theirs[same]] = False
 
-    settle(*_pairs(sides, free, "seconds"))
-    ours, theirs = _pairs(sides, [free[0] & ~startless[0], free[1] & ~startless[1]], "start")
-    settle(ours, theirs, begun[0][ours] | begun[1][theirs])
-    ours, theirs = _pairs(sides, [free[0] & startless[0], free[1] & begun[1]], None)
+    for ours, theirs in _pairings(sides, free, "seconds"):
+        settle(ours, theirs)
+    for ours, theirs in _pairings(sides, free, "start"):
+        settle(ours, theirs, begun[0][ours] | begun[1][theirs])
+    ours, theirs = _pairs(sides, [free[0] & startless[0], free[1] & begun[1]], [np.zeros(len(side)) for side in sides])
     settle(ours, theirs, new["seconds"][ours] >= old["start"][theirs])
     return twins
 
@@ -112,8 +145,8 @@ def _retold_cases(new: np.ndarray, old: np.ndarray) -> np.ndarray:
     agree = len(both) > 1 and both["activity_x"].equals(both["activity_y"])
     return ours.index.isin(both["index_x"]) & agree
 
-# %% ../../../nbs/streams/memory/overlap.ipynb #a5e707b4
-_DAY, _BUSY = 86_400, 8
+# %% ../../../nbs/streams/memory/overlap.ipynb #b56a0239
+_BUSY = 8
 
 
 def _when(seconds: float) -> str:
@@ -122,11 +155,11 @@ def _when(seconds: float) -> str:
 
 def _gap_note(known: np.ndarray, latest: float, first: float) -> list[str]:
     span = latest - known[0]
-    period = next((period for period in (7 * _DAY, _DAY) if period <= span), first - latest)
+    period = next((period for period in (7 * DAY, DAY) if period <= span), first - latest)
     shifts = period * np.arange(1, max(1, min(4, span // period)) + 1)
     earlier = [known[(known > latest - shift) & (known < first - shift)] + shift for shift in shifts]
     silence = np.median([np.diff(times, prepend=latest, append=first).max() for times in earlier])
-    unusual = first - latest - silence >= min(_DAY / 2, 3 * silence)
+    unusual = first - latest - silence >= min(DAY / 2, 3 * silence)
     note = (
         f"There is a gap from {_when(latest)} to {_when(first)} UTC, hours that are usually busy. If a file is "
         "missing, it can still be learned later."
@@ -134,14 +167,21 @@ def _gap_note(known: np.ndarray, latest: float, first: float) -> list[str]:
     return [note] * bool(unusual and np.median(list(map(len, earlier))) >= _BUSY)
 
 
+def _before(seconds: np.ndarray, moment: Any) -> np.ndarray:
+    "Which of a file's times are surely earlier, given how coarse they are."
+    grain = max((grain for grain in GRAINS if on_grain(grain, seconds).all()), default=1e-6)
+    return cut_to(grain, seconds) < cut_to(grain, moment)
+
+
 def _time_notes(seconds: np.ndarray, old: np.ndarray) -> list[str]:
     known, notes = np.sort(old["seconds"][~np.isnan(old["seconds"])]), []
     if len(known):
         latest = last_plausible(known)
-        if late := np.count_nonzero(seconds < latest):
+        early = _before(seconds, latest)
+        if late := np.count_nonzero(early):
             notes.append(f"Events that arrived late, from before {_when(latest)} UTC, were learned now: {late:,}.")
-        if (seconds > latest).any():
-            notes += _gap_note(known, latest, seconds[seconds > latest].min())
+        if not early.all() and (first := seconds[~early].min()) > latest:
+            notes += _gap_note(known, latest, first)
     if strays := np.count_nonzero(seconds > last_plausible(np.append(known, seconds))):
         notes.append(f"Events dated long after all others, up to {_when(seconds.max())}, may be mistyped: {strays:,}.")
     return notes
@@ -160,9 +200,9 @@ class News(NamedTuple):
 
 
 def _disordered(new: np.ndarray, journal: Journal) -> list[str]:
-    old, latest = journal.entries, np.full(len(journal.numbers) + 1, -np.inf)
+    old, latest = journal.entries, np.full(len(journal.numbers) + 1, np.nan)
     np.fmax.at(latest, old["case"], old["seconds"])
-    return journal.names(np.unique(new["case"][new["seconds"] < latest[new["case"]]]))
+    return journal.names(np.unique(new["case"][_before(new["seconds"], latest[new["case"]])]))
 
 
 def find_news(
@@ -180,6 +220,9 @@ def find_news(
         if LIFECYCLE not in log.stream and _goes_on_within_a_date(new, old, twins):
             twins[:] = -1
         known = twins >= 0
+        if len(journal.fingerprints):
+            rest = log.stream[~known]
+            known[~known] = journal.had(rest[CASE].tolist(), rest[ACTIVITY].tolist(), new["seconds"][~known])
     elif overlap != "learn" and len(old):
         known = max(_repeated_stretch(new, old), _retold_cases(new, old), key=np.count_nonzero)
         cause = f"{'the predictor learned' if log.timed else 'the log has'} no times"
