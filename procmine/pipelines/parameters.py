@@ -55,6 +55,8 @@ def require_value(name: str, value: Any) -> None:
 
 def convert(name: str, kind: Any, value: Any) -> Any:
     "A value as the type that its parameter declares. Text for a list is a JSON list, or items between commas."
+    if kind is bool and value is None:  # It was not told.
+        return None
     try:
         if get_origin(kind) is list:
             if isinstance(value, str):

@@ -11,39 +11,41 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .parameters import convert, read_parameters
+from ..logs.options import ATTRIBUTES, COLUMNS, OPTIONS, PROMISES, Option
+from .parameters import read_parameters
 
 # %% ../../nbs/pipelines/reading.ipynb #5d346eae
 HEADING = "# How the files are read\n"
-READING = """\
-case: str = ""  # The column with the case ids, if it is not recognised
-activity: str = ""  # The column with the activities, likewise. Several are joined: a,b
-timestamp: str = ""  # The column with the timestamps, likewise
-resource: str = ""  # The column with the resources, likewise
-lifecycle_column: str = ""  # The column that says start or complete, likewise
-lifecycle: str = "complete"  # complete makes one event of a start and its complete; all keeps both
-end_activities: list[str] = []  # The activities that end a case, if you know them
-finished: str = ""  # true if all cases have ended, false if none has, or the column that says which
-dayfirst: str = ""  # true or false: whether 05/02/2024 is in February, if the dates do not tell
-decimal: str = ""  # The decimal mark, . or , if the numbers do not tell
-encoding: str = ""  # The text encoding, if it is not recognised
-sheet: str = ""  # The sheet, in a workbook with several
-order: str = "time"  # The events are in order of time, or of the file
-drop_incomplete: bool = False  # Leave out, and count, rows that lack a case, an activity or a timestamp"""
+
+
+def _declared(name: str, option: Option) -> str:
+    if isinstance(option.example, bool):
+        return f"{name}: bool = None  # {option.meaning}"  # papermill cannot read `bool | None`.
+    if isinstance(option.example, list) or name == "holidays":
+        return f"{name}: list[str] = []  # {option.meaning}"
+    return f'{name}: str = ""  # {option.meaning}'
+
+
+# The attributes and the promises are options of only those pipelines that use them.
+READING = "\n".join(
+    ['settings: str = ""  # The settings.toml of an earlier run, to read by. The options below win over it']
+    + [
+        _declared(name, option)
+        for name, option in OPTIONS.items()
+        if option.example is not None and name not in ATTRIBUTES | PROMISES
+    ]
+)
 
 
 def reading_options(
     namespace: Mapping[str, Any],  # The notebook's `globals()`
+    model: Any = None,  # A saved model. Its settings hold unless a file of settings is given
 ) -> dict[str, Any]:
     "The reading options that were given, as arguments for `read_log`."
-    options = {
-        name: namespace[name] for name, option in read_parameters(READING).items() if namespace[name] != option.default
-    }
-    if "dayfirst" in options:
-        options["dayfirst"] = convert("dayfirst", bool, options["dayfirst"])
-    if str(options.get("finished")).lower() in ("true", "false"):
-        options["finished"] = convert("finished", bool, options["finished"])
-    return options
+    options = {name: namespace[name] for name in read_parameters(READING) if namespace.get(name) not in (None, "", [])}
+    for name in options.keys() & {*COLUMNS, "finished"}:
+        options[name] = {"true": True, "false": False}.get(options[name].lower(), options[name])
+    return options if model is None else {"settings": model.settings} | options
 
 # %% ../../nbs/pipelines/reading.ipynb #5ab6a52b
 def write_reading_options(folder: Path) -> None:

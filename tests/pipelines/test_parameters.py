@@ -86,7 +86,8 @@ def test_every_pipeline_takes_every_reading_option_and_the_common_words(name, ca
 
 
 def test_the_reading_options_are_those_of_read_log():
-    assert inspect.signature(read_log).parameters.keys() - {"source", "attributes"} == read_parameters(READING).keys()
+    others = inspect.signature(read_log).parameters.keys() ^ read_parameters(READING).keys()
+    assert others == {"source", "attributes", "service_time", "deadline"}
 
 
 def test_a_comma_in_brackets_parts_nothing():

@@ -84,7 +84,8 @@ def _add_option(parser: argparse.ArgumentParser, parameter: Parameter, swept: bo
     if get_origin(kind) is list:
         shape, default = {"nargs": "+", "action": "extend"}, ",".join(map(str, default))
     elif kind is bool:
-        shape, default = {"nargs": "?", "const": "true", "metavar": "true|false"}, str(default).lower()
+        shape = {"nargs": "?", "const": "true", "metavar": "true|false"}
+        default = "" if default is None else str(default).lower()
     if swept:
         shape = {"nargs": "+", "action": "extend", "metavar": shape.get("metavar")}
     described = text if default == "" else f"{text} (default: {default})"
