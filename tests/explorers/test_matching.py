@@ -1,4 +1,6 @@
+import json
 import shutil
+import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from procmine import (
     read_alignment,
     run_pipeline,
 )
+from procmine.core.exploring.base import FORM_FILE
 from procmine.matching.collections.explorer import HarmonyExplorer
 from procmine.matching.result import id_pairs
 
@@ -95,6 +98,18 @@ def test_a_saved_review_goes_on_when_nothing_but_its_folder_is_left(explorer):
     tomorrow = MatchingExplorer()
     tomorrow.open_button.click()
     assert tomorrow.review.decisions == explorer.review.decisions and len(tomorrow.review.decisions) == 2
+
+
+def test_opening_a_folder_does_not_import_the_method_that_it_names(explorer, said, monkeypatch):
+    explorer.save_button.click()
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("marker.py").write_text("from procmine import SyntacticMatcher as Marked")
+    form = Path("out/match", FORM_FILE)
+    form.write_text(json.dumps(json.loads(form.read_bytes()) | {"method.method": "", "method.own": "marker:Marked"}))
+    tomorrow = MatchingExplorer()
+    tomorrow.open_button.click()
+    assert "Opened" in said(tomorrow.job.message) and "marker" not in sys.modules
+    assert tomorrow.inputs["method"].value.methods == ["marker:Marked"]
 
 
 def test_a_saved_review_goes_on_beside_a_file_of_other_decisions(explorer):

@@ -42,7 +42,7 @@ def run_trials(
     trials: Sequence[Trial],
     *,
     jobs: int = 1,  # Trials at a time. With 1 they run in this process, and do not disturb each other's times
-    progress: bool = True,
+    progress: bool | None = None,  # By default a bar shows only while long work goes on
 ) -> list[Any]:
     "What each trial gives, in their order."
     results = [trial.kept() for trial in trials]
@@ -52,7 +52,7 @@ def run_trials(
             min(jobs, len(missing)), batch_size=1, return_as="generator_unordered", idle_worker_timeout=10
         )
         done = spread(delayed(_run)(place, trials[place]) for place in missing)
-        counts = {"total": len(trials), "initial": len(trials) - len(missing)}
-        for place, figures in tqdm(done, **counts, unit="run", delay=2, leave=False, disable=not progress):
+        bar = {"delay": 2, "leave": False} if progress is None else {"disable": not progress}
+        for place, figures in tqdm(done, total=len(trials), initial=len(trials) - len(missing), unit="run", **bar):
             results[place] = figures
     return results
