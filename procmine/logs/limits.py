@@ -17,7 +17,7 @@ LIMITS = {
     "rows of text": 50_000_000,
     "columns": 5_000,
     "empty cells": 200_000_000,
-    "cells in a sheet": 50_000_000,
+    "bytes of memory for each byte of a workbook": 50,
     "levels of nesting": 100,
     "events in one case": 1_000_000,
     "different activities": 100_000,

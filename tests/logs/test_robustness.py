@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import struct
 import subprocess
 import sys
 import zipfile
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 
 from procmine import InputError, read_log
 from procmine.core.files import write_table
+from procmine.logs.reading.cells import read_cells
 from procmine.logs.reading.read import read_cases
 
 CASES = Path(__file__).parent / "cases"
@@ -98,13 +100,7 @@ def test_extreme_shapes_below_the_limits():
     assert wide.cases["customer"].nunique() == count and len(wide._repr_html_()) < 20_000
 
 
-def far_corner(path, cell):
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active[cell] = "case", "stray"
-    book.save(path)
-
-
-@pytest.mark.parametrize("cell", ["AW1000000", "A900000", "BZ2", "B40"])
+@pytest.mark.parametrize("cell", ["XFD1048576", "A900000", "BZ2", "B40"])
 def test_a_stray_cell_changes_nothing(tmp_path, cell):
     book = openpyxl.Workbook()
     for row in [("case", "activity"), (1, "Open"), (1, "Close")]:
@@ -156,11 +152,6 @@ def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
     }
     for limit, content in past.items():
         (tmp_path / limit).write_bytes(content)
-    far_corner(tmp_path / "cells in a sheet", "XFD1048576")
-    far_corner(tmp_path / "000 cells in a sheet", "CA1000000")
-    with zipfile.ZipFile(tmp_path / "0 cells in a sheet", "w") as book:
-        row = '<table:table-row table:number-rows-repeated="1000000"><table:table-cell office:value-type="float"'
-        book.writestr("content.xml", f'{row} table:number-columns-repeated="1000"/>')
     with (tmp_path / "bytes after unpacking").open("wb") as sparse:
         sparse.truncate(5 * 2**30)
     run = subprocess.run(
@@ -169,3 +160,80 @@ def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
     refusals = dict(line.split(": ", 1) for line in run.stdout.splitlines())
     assert refusals.keys() == {path.name for path in tmp_path.iterdir()}
     assert all(limit in message for limit, message in refusals.items()), refusals
+
+
+def far_xlsb(path, row, column):
+    def record(kind, body=b""):
+        return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    def cell(row, column):
+        return record(0, struct.pack("<I", row) + bytes(13)) + record(5, struct.pack("<IId", column, 0, 1.5))
+
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("[Content_Types].xml", "<Types/>")
+        kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"
+        book.writestr(
+            "_rels/.rels",
+            f'<Relationships><Relationship Id="a" Type="{kind}" Target="xl/workbook.bin"/></Relationships>',
+        )
+        book.writestr("xl/_rels/workbook.bin.rels", '<Relationship Id="rId1" Target="worksheets/sheet1.bin"/>')
+        book.writestr(
+            "xl/workbook.bin",
+            record(156, bytes(8) + text("rId1") + text("Log")) + record(144) + record(157, bytes(26)) + record(132),
+        )
+        cells = record(145) + cell(0, 0) + cell(row, column) + record(146) + record(130)
+        book.writestr("xl/worksheets/sheet1.bin", record(148, bytes(16)) + cells)
+
+
+def far_xls(path, row, column):
+    def record(kind, body=b""):
+        return struct.pack("<HH", kind, len(body)) + body
+
+    begin, end = record(0x809, struct.pack("<HH", 0x600, 5) + bytes(12)), record(0xA)
+    cells = b"".join(record(0x203, struct.pack("<HHHd", *place, 0, 1.5)) for place in [(0, 0), (row, column)])
+    stream = (begin + record(0x85, struct.pack("<IHBB", 39, 0, 3, 0) + b"Log") + end + begin + cells + end).ljust(
+        4096, b"\0"
+    )
+
+    def entry(name, kind, child, start, size):
+        links = struct.pack("<HBB3i36xiQ", 2 * len(name) + 2, kind, 1, -1, -1, child, start, size)
+        return name.encode("utf-16-le").ljust(64, b"\0") + links
+
+    header = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(16) + struct.pack("<5H6x", 62, 3, 0xFFFE, 9, 6)
+    header += struct.pack("<10i", 0, 1, 1, 0, 4096, -2, 0, -2, 0, 0)
+    chain = struct.pack("<10i", -3, -2, *range(3, 10), -2)
+    folder = entry("Root Entry", 5, 1, -2, 0) + entry("Workbook", 2, -1, 2, 4096)
+    path.write_bytes(header.ljust(512, b"\xff") + chain.ljust(512, b"\xff") + folder.ljust(512, b"\0") + stream)
+
+
+def far_ods(path, row, column):
+    cell = '<table:table-cell office:value-type="float" office:value="1.5"/>'
+    rows = f'<table:table-row>{cell}</table:table-row><table:table-row table:number-rows-repeated="{row - 1}">'
+    rows += "<table:table-cell/></table:table-row>"
+    rows += f'<table:table-row><table:table-cell table:number-columns-repeated="{column}"/>'
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr(
+            "content.xml", f'<d><table:table table:name="Log">{rows}{cell}</table:table-row></table:table></d>'
+        )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+def test_a_tiny_workbook_with_a_vast_grid_is_refused_in_little_memory(tmp_path):
+    for write in (far_xlsb, far_xls, far_ods):
+        write(tmp_path / write.__name__, 5, 2)
+        assert read_cells((tmp_path / write.__name__).read_bytes(), 2**28) == {
+            "Log": {1: [1.5, "", ""], 6: ["", "", 1.5]}
+        }
+        write(tmp_path / write.__name__, 60_000, 900)
+    program = CAPPED_READS + "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    run = subprocess.run(
+        [sys.executable, "-c", program, tmp_path], capture_output=True, text=True, check=True, cwd=CASES.parents[2]
+    )
+    *refusals, megabytes = run.stdout.splitlines()
+    assert len(refusals) == 3 and all("Delete stray cells" in refusal for refusal in refusals)
+    assert int(megabytes) < 700

@@ -83,6 +83,9 @@ SAVED_AS = {
     **{packer.__name__: packer.compress(CLEAN.encode()) for packer in (gzip, bz2, lzma)},
     "fast bz2": bz2.compress(CLEAN.encode(), 1),
     "zip": zipped(log=CLEAN),
+    "web page": "<meta charset=latin1><table><tr><td>Filter</table><table><thead><tr><th colspan=4>Report<tbody>"
+    + "".join(f"<tr><td>{'<td>'.join(row)}" for row in CELLS).replace("g p", "g<br>p").replace("ü", "&uuml;", 1)
+    + "<tr><td colspan=3>Total<td>2581</table>",
     "OpenDocument": open_document(CELLS),
     "workbook": workbook(Notes=[["Read me"]] * 30, Log=[["Title"], [], *([None, *row] for row in CELLS)]),
 }
@@ -135,6 +138,19 @@ def test_a_last_event_is_not_taken_for_a_total(read, content):
     assert read(content).events["concept:name"].tolist() == ["Add", "Sum"]
 
 
+@pytest.mark.parametrize("dialect", [{}, {"doublequote": False, "escapechar": "\\"}])
+@pytest.mark.parametrize("remark", ['27" screen', 'Say "no"', '5", or 6"', '"', 'C:\\a, "b"\\', "C:\\a,b\\"])
+def test_a_quote_may_be_doubled_or_follow_a_backslash(read, dialect, remark):
+    stream, rows = io.StringIO(), [("case", "remark", "activity"), (1, remark, "Open"), (1, 'a "b" c', "Close")]
+    csv.writer(stream, quoting=csv.QUOTE_ALL, **dialect).writerows(rows)
+    assert read(stream.getvalue()).events["remark"].tolist() == [remark, 'a "b" c']
+
+
+@pytest.mark.parametrize("last", ["Jo van Dijk,5,", "Bo Li,,"])
+def test_a_last_case_with_gaps_is_no_footer(saved, last):
+    assert len(read_cases(saved(f"name,amount,team\nAnn Lee,3,x\nTim Ray,4,y\n{last}\n"))) == 3
+
+
 def test_line_breaks_within_quotes_stay(read):
     log = read('case,activity,remark\n1,Open,"two\nlines, and a ""quote"""\n1,Close,5" pipe\n')
     assert log.events["remark"].tolist() == ['two\nlines, and a "quote"', '5" pipe']
@@ -152,7 +168,9 @@ def test_line_breaks_within_quotes_stay(read):
         (CLEAN[:-26], "row 4 .* truncated"),
         ("case,activity,time\n1,Open,13/01/2024 10:00\n1,Close,14/01/20", "row 3 .* truncated"),
         ("case,activity,time\n1,Open,2024-01-11 10:00\n1,Close,2024-01-11 10:3", "row 3 .* truncated"),
-        ('case,activity\n1,"Say \\"no\\""\n', "row 2 .* doubled"),
+        ("<table><tr><th>case<th>activity<tr><td>1<td>Op", "truncated"),
+        ("<html><table><tr><td>Name<td>Password</table>", "HTML page"),
+        ('<?xml version="1.0"?>\n<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"/>', "save it as xlsx"),
         ("Title\n\ncase,activity\n\n1,Open\n2,\n", "row 6, column 'activity'"),
         ("case,activity\n8.0045E+17,Open\n", r"row 2, column 'case': '8.0045E\+17' .* rounded"),
         ("case,activity,activity\n1,Open,Close\n", "activity="),

@@ -22,7 +22,7 @@ import pyarrow.csv
 from ...core.errors import InputError
 from ..layouts import holds_dates
 from ..limits import require_within
-from .table import HEAD_ROWS, Table, find_header, header_rank, table_from_rows, text_table
+from .table import HEAD_ROWS, Table, find_header, has_known_header, table_from_rows, text_table
 from ..values import quoted
 
 # %% ../../../nbs/logs/reading/delimited.ipynb #425a9da1
@@ -42,7 +42,7 @@ def _head(content: bytes, separator: str) -> list[list[str]]:
 
 def _fit(rows: list[list[str]], named: Collection[str]) -> tuple[bool, bool, int, int]:
     width, count = max(Counter(map(len, filter(None, rows))).items(), key=lambda pair: pair[::-1], default=(0, 0))
-    return any(header_rank(row, named)[0] for row in rows), width > 1, count, width
+    return has_known_header(rows, named), width > 1, count, width
 
 # %% ../../../nbs/logs/reading/delimited.ipynb #adc2bcfc
 def _truncated(row: int, last_cell: str) -> InputError:
@@ -100,6 +100,16 @@ def _irregular_table(content: bytes, separator: str, header: int) -> Table:
         table.notes.append(f"Short rows were filled up with blanks: {len(short):,}, the first in row {short[0]}.")
     return table
 
+# %% ../../../nbs/logs/reading/delimited.ipynb #107856dd
+def _escaped_or_not(content: bytes, separator: str, header: int) -> Table:
+    try:
+        return _irregular_table(content, separator, header)
+    except InputError:
+        if b'\\"' not in content:
+            raise
+    doubled = re.sub(rb'\\(["\\])', lambda escape: escape[1].replace(b'"', b'""'), content)
+    return _irregular_table(doubled, separator, header)
+
 # %% ../../../nbs/logs/reading/delimited.ipynb #3b3c2f25
 _DASHES = re.compile(rb"^ *[-=]{2,}( +[-=]+)+ *\r?$", re.MULTILINE)
 
@@ -142,7 +152,7 @@ def read_delimited(
     lines = content.count(b"\n") + (not content.endswith(b"\n"))
     require_within("rows of text", lines)
     require_within("empty cells", lines * len(head[-1]) - len(content))
-    table = _regular_table(content, separator, head, lines) or _irregular_table(content, separator, header)
+    table = _regular_table(content, separator, head, lines) or _escaped_or_not(content, separator, header)
     if content[-1:].isdigit():
         _require_whole_last_time(table.frame.iloc[:, -1])
     table.decimal_point = separator != ";"

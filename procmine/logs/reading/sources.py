@@ -26,6 +26,7 @@ from .encodings import as_utf8
 from .spreadsheets import read_workbook
 from .table import FLATTEN, Table, left_out_note, unique_names
 from .tags import read_tags
+from .webpages import read_web_page
 from .xes import trace_table, xes_table
 from ..values import Guesses
 
@@ -74,8 +75,9 @@ def _from_parquet(content: bytes) -> Table:
 # %% ../../../nbs/logs/reading/sources.ipynb #fe11b2f7
 _XML_START = rb"<([?!]|[\w:]+(\s+[\w:.-]+\s*=|\s*/?>\s*(<|$)))"
 _OCEL_WORDS = rb'"ocel:events"|"objectTypes"|event_map_type'
+_HTML_START = rb"(?is)(<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(!doctype html|html|head|body|table|meta|style|div|h\d)\b"
+_FOR_EXCEL = rb"(?is)MIME-Version:|<.*<(\w+:)?Workbook\b"
 _OTHER_FORMATS = {
-    "an HTML page": rb"(<\?xml[^>]*>\s*|<!--[^>]*>\s*)*<(!doctype html|html|head|body|table)\b",
     "JSON": rb"""\{\s*"|\[\s*[{\[]""",
     "a PDF document": rb"%PDF-",
     "a Git LFS pointer": rb"version https://git-lfs",
@@ -101,7 +103,11 @@ def _from_file(path: Path, named: Collection[str], sheet: str | None, encoding: 
             raise InputError(
                 f"it is {kind}, not a log in XES, CSV, Excel or Parquet. Download or export the log itself."
             )
-    if re.match(_XML_START, head):
+    if re.match(_HTML_START, head):
+        table = read_web_page(content, named, sheet)
+    elif re.match(_FOR_EXCEL, head):
+        raise InputError("it is a workbook in MHTML or in the XML of 2003. Open it in Excel, and save it as xlsx.")
+    elif re.match(_XML_START, head):
         tags = read_tags(content)
         del content  # The document is larger than everything that is made from it.
         table = xes_table(tags, named)

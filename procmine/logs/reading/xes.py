@@ -42,7 +42,8 @@ def _declared(column: pd.Series, types: set[str]) -> pd.Series:
     with suppress(ValueError):
         if types == {"date"}:
             times = parse_times(without(column, [""]))
-            return column if times.notes else times.values  # As text, it is read again and its notes reach the log.
+            if not times.notes:  # As text, it is read again and its notes reach the log.
+                return times.values.dt.tz_localize(None) if times.zoneless else times.values
         if types <= {"int", "float"}:
             kind = "int64" if types == {"int"} and not column.hasnans else "float64"
             return pd.Series(arrow_text(without(column, [""])).cast(kind).to_numpy(zero_copy_only=False))
