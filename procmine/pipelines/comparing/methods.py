@@ -12,16 +12,17 @@ import numpy as np
 import pandas as pd
 
 from ...core.charts import chart
-from ...core.display import Picture, aside, notice, table
+from ...core.display import Picture, aside, notice, number_text, table
 from ...core.errors import InputError, require_known
 from ...core.report import Report
 from .statistics import Ranks, intervals, ranks, tests_across, tests_within
 
 # %% ../../../nbs/pipelines/comparing/methods.ipynb #071b6259
-def critical_difference_figure(ranked: Ranks) -> Picture:
+def critical_difference_figure(ranked: Ranks, alpha: float = 0.05) -> Picture:
     "The methods by mean rank."
     means, count = ranked.mean.to_numpy(), len(ranked.mean)
-    furthest = np.searchsorted(means, means + ranked.critical_difference) - 1
+    reach = ranked.critical_difference if ranked.friedman_p < alpha else np.inf
+    furthest = np.searchsorted(means, means + reach) - 1
     groups = [(first, last) for first, last in enumerate(furthest) if last > first and last not in furthest[:first]]
     with chart(7, 1.3 + 0.16 * (count + len(groups))) as (picture, axes):
         for row, (first, last) in enumerate(groups, 1):
@@ -45,9 +46,10 @@ def critical_difference_figure(ranked: Ranks) -> Picture:
 def short_names(values: pd.Series) -> pd.Series:
     "Files by their base names, and methods without their module or digest, unless two would then look the same."
     text = values.map(str)
-    names = text.map(lambda value: PurePath(value).name if PurePath(value).suffix else value)
     if values.name == "method":
-        names = names.str.replace(r"^[\w.]+:(?=\w+$)|#[0-9a-f]{8}$", "", regex=True)
+        names = text.str.replace(r"^[\w.]+:(?=\w+$)|#[0-9a-f]{8}$", "", regex=True)
+    else:
+        names = text.map(lambda value: PurePath(value).name if PurePath(value).suffix[1:2].isalpha() else value)
     return (names if names.nunique() == text.nunique() else text).replace("", "(default)")
 
 
@@ -61,11 +63,24 @@ def _latex(cells: pd.DataFrame, bold: pd.DataFrame | None = None) -> str:
 
 
 def _mean_and_margin(row: pd.Series) -> str:
-    return f"{row['mean']:.3f}" + (f" ± {row['high'] - row['mean']:.3f}" if row["seeds"] > 1 else "")
+    return number_text(row["mean"]) + (f" ± {number_text(row['high'] - row['mean'])}" if row["seeds"] > 1 else "")
 
 
-def add_comparison(report: Report, scores: pd.DataFrame, metric: str, higher_is_better: bool, alpha: float) -> None:
-    "Add the comparison of scores that have a row for each data set and seed, and a column for each method."
+def _add_tests(report: Report, name: str, title: str, tests: pd.DataFrame, alpha: float, explanation: str) -> None:
+    tests = report.tables[name] = tests.assign(significant=tests["p_holm"] < alpha)
+    report.files[f"{name}.tex"] = _latex(tests)
+    report.section(title, table(tests, 200), aside(explanation))
+
+
+def add_comparison(
+    report: Report,
+    scores: pd.DataFrame,  # A row for each data set and seed, and a column for each method
+    metric: str,
+    higher_is_better: bool,
+    alpha: float,
+    case_scores: pd.DataFrame | None = None,  # The same, with a row for each case or date as well
+) -> None:
+    "Add the means, the tests and the ranks to a report."
     summary = report.tables["scores"] = intervals(scores, alpha)
     layout = {"index": scores.columns, "columns": scores.index.unique("data")}
     means = summary["mean"].unstack("data").reindex(**layout)
@@ -75,61 +90,64 @@ def add_comparison(report: Report, scores: pd.DataFrame, metric: str, higher_is_
         f"{metric}, where {'higher' if higher_is_better else 'lower'} is better",
         table(cells, len(cells)),
         aside(f"Means, with {1 - alpha:.0%} intervals over the seeds where there are several."),
-        notice("Some scores are missing. Each test uses those that its methods share.")
-        if scores.isna().any(axis=None)
+        notice("Some scores are missing. Each test uses the data sets or cases that both its methods have.")
+        if means.isna().any(axis=None) or summary["seeds"].nunique() > 1
         else None,
     )
-    for name, title, tests, caveat in [
-        (
-            "tests",
-            "Across the data sets",
-            tests_across(scores),
-            "Wilcoxon's test, which needs six data sets, or more with more methods",
-        ),
-        (
-            "tests_by_data",
-            "On each data set",
-            tests_within(scores),
-            "A t-test over seeds, which holds for this data only",
-        ),
-    ]:
-        if tests["p"].notna().any():
-            tests = report.tables[name] = tests.assign(significant=tests["p_holm"] < alpha)
-            report.files[f"{name}.tex"] = _latex(tests)
-            report.section(title, table(tests, 200), aside(f"{caveat}. p_holm allows for the number of tests."))
+    corrected = "p_holm allows for the number of tests."
+    if (across := tests_across(scores))["p"].notna().any():
+        explanation = f"Wilcoxon's test, which needs six data sets, or more with more methods. {corrected}"
+        _add_tests(report, "tests", "Across the data sets", across, alpha, explanation)
+    explanation = (
+        "There is no test without a score for each case or date: seeds only repeat the same cases."
+        if case_scores is None
+        else f"A paired t-test over the cases or dates, which holds for this data only. {corrected}"
+    )
+    _add_tests(report, "tests_by_data", "On each data set", tests_within(scores, case_scores), alpha, explanation)
     if (ranked := ranks(scores, higher_is_better, alpha)).data_sets > 1:
-        figure = critical_difference_figure(ranked)
+        figure = critical_difference_figure(ranked, alpha)
         report.tables["ranks"], report.files["ranks.svg"] = ranked.mean.to_frame("mean_rank"), figure.svg
         report.metrics |= {"critical_difference": ranked.critical_difference, "friedman_p": ranked.friedman_p}
         friedman = "" if np.isnan(ranked.friedman_p) else f" Friedman's test gives p = {ranked.friedman_p:.2g}."
-        report.section("Ranks", figure, aside(f"A bar joins methods that Nemenyi's test cannot tell apart.{friedman}"))
+        report.section(
+            "Ranks",
+            figure,
+            aside(f"A bar joins methods that Friedman's and Nemenyi's tests cannot tell apart.{friedman}"),
+        )
 
 # %% ../../../nbs/pipelines/comparing/methods.ipynb #f0eff546
 def compare_methods(
-    results: pd.DataFrame,  # A row for each method, data set and seed, such as `run_sweep` returns
+    results: pd.DataFrame,  # A row for each method, data set and seed, as from `run_sweep`, or for each case too
     metric: str,  # The column with the scores
     *,
     higher_is_better: bool,
     method: str = "method",  # The columns that name the method, the data set and the seed. The last two may be absent
     data: str = "log",
     seed: str = "seed",
+    case: str
+    | None = None,  # The column with the case or date that a row scores. By default `case` or `date`, if it varies
     alpha: float = 0.05,
 ) -> Report:
     "Compare methods across data sets and seeds, with intervals, corrected tests and a critical-difference figure."
-    for column, default in [(metric, None), (method, None), (data, "log"), (seed, "seed")]:
+    for column, default in [(metric, None), (method, None), (data, "log"), (seed, "seed"), (case, None)]:
         if column != default:
             require_known("column", column, results.columns)
     if not (0 < alpha < 1 and pd.api.types.is_numeric_dtype(results[metric])):
         raise InputError(f"{metric} must be a column of numbers, and alpha lie between 0 and 1.")
-    keys = results.reindex(columns=[data, seed, method], fill_value="all").apply(short_names)
-    index = pd.MultiIndex.from_frame(keys, names=["data", "seed", "method"])
+    keys = results.reindex(columns=[data, seed, method], fill_value="all").set_axis(["data", "seed", "method"], axis=1)
+    keys = keys.apply(short_names)
+    # A sweep's table has a row a run, and its column `case` is only an option of the pipeline.
+    if case is None and keys.duplicated().any():
+        case = next((name for name in ("case", "date") if name in results), None)
+    index = pd.MultiIndex.from_frame(keys if case is None else keys.assign(case=results[case].map(str)))
     if index.has_duplicates:
         raise InputError(
             f"Several rows have the data set, seed and method {index[index.duplicated()][0]}. Name the columns that "
-            "tell them apart with data=, seed= and method=."
+            "tell them apart with data=, seed=, method= and case=."
         )
-    report = Report("Comparison of methods")
-    add_comparison(report, scores_by_method(results[metric].set_axis(index)), metric, higher_is_better, alpha)
+    given, report = scores_by_method(results[metric].set_axis(index)), Report("Comparison of methods")
+    scores = given.groupby(["data", "seed"], sort=False).mean()
+    add_comparison(report, scores, metric, higher_is_better, alpha, None if case is None else given)
     return report
 
 

@@ -28,6 +28,7 @@ class Run(NamedTuple):
     metrics: dict[str, Any]
     error: str = ""
     bad_input: bool = False
+    case_scores: pd.DataFrame | None = None  # Some of the metrics, for each case or date on which they were measured
 
 
 def _options_table(runs: Sequence[Run]) -> pd.DataFrame:
@@ -104,18 +105,33 @@ def _usual_direction(metric: str) -> str:
     return next((way for way, words in _BETTER.items() if re.search(f"(?<![a-z])({words})(?![a-z])", name)), "")
 
 
-def _add_statistics(report: Report, varied: pd.DataFrame, data: list[str], values: pd.Series, direction: str) -> None:
+def _case_scores(runs: Sequence[Run], keys: pd.DataFrame, metric: str) -> pd.DataFrame | None:
+    "The metric by data set, seed and case, if the runs of two methods have it by case."
+    parts = {
+        tuple(keys.loc[run.name]): run.case_scores[metric]
+        for run in runs
+        if run.case_scores is not None and metric in run.case_scores
+    }
+    if len({method for *_, method in parts}) < 2:
+        return None
+    return pd.concat(parts, names=[*keys, "case"]).unstack("method")
+
+
+def _add_statistics(
+    report: Report, runs: Sequence[Run], varied: pd.DataFrame, data: list[str], values: pd.Series, direction: str
+) -> None:
     "Options that name files, and those that go with them, tell the data set. The others tell the method."
     sets = varied[data].agg(" · ".join, axis="columns") if data else pd.Series("all", varied.index)
     settings = [name for name in varied if name != "seed" and varied[name].groupby(sets).nunique().max() > 1]
     if settings:
         methods = varied[settings].agg(" · ".join, axis="columns").str.removesuffix(" · (default)")
-        keys = {"data": sets, "seed": varied.get("seed", ""), "method": methods}
-        scores = values.set_axis(pd.MultiIndex.from_frame(pd.DataFrame(keys))).dropna()
+        keys = pd.DataFrame({"data": sets, "seed": varied.get("seed", ""), "method": methods})
+        scores = values.set_axis(pd.MultiIndex.from_frame(keys)).dropna()
         if len(scores.index.unique("method")) > 1:
             metric = str(values.name)
             if direction := direction or _usual_direction(metric):
-                add_comparison(report, scores_by_method(scores), metric, direction == "max", 0.05)
+                by_case = _case_scores(runs, keys, metric)
+                add_comparison(report, scores_by_method(scores), metric, direction == "max", 0.05, by_case)
             else:
                 advice = f"To test it, sweep again with --compare {metric}:min or {metric}:max."
                 report.section("Tests", notice(f"It is not known whether more {metric} is better. {advice}"))
@@ -165,7 +181,7 @@ def sweep_report(
         )
         if len(comparison) <= _MAX_LISTED:
             _add_statistics(
-                report, varied[done], [name for name in data if name in varied], numbers.iloc[:, 0], direction
+                report, runs, varied[done], [name for name in data if name in varied], numbers.iloc[:, 0], direction
             )
     links = _links(varied[done].head(_MAX_LISTED))
     report.section("Each run's report", links, aside("runs.csv lists every run, with all its metrics."))

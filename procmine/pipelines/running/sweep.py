@@ -24,7 +24,14 @@ from .cluster import use_cluster
 from .grid import expand_grid, name_runs
 from .runner import PipelineError, execute_pipeline, find_pipeline, read_metrics
 
-# %% ../../../nbs/pipelines/running/sweep.ipynb #08f75bfb
+# %% ../../../nbs/pipelines/running/sweep.ipynb #3dad53d7
+def _stored(folder: Path, options: dict[str, Any]) -> Run:
+    "A run that has finished, from its folder."
+    file = folder / "case_scores.csv"
+    by_case = pd.read_csv(file, index_col=0, converters={0: str}) if file.is_file() else None
+    return Run(folder.name, options, read_metrics(folder), case_scores=by_case)
+
+
 def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_folder: Path, code: str) -> Run:
     "One run, on whichever machine takes it."
     try:
@@ -36,7 +43,7 @@ def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_fold
         pipeline = find_pipeline(working_folder / Path(name).expanduser() if Path(name).suffix else name)
         values = options | {"out": str(folder)}
         execute_pipeline(pipeline, values, str(working_folder))
-        return Run(folder.name, options, read_metrics(folder))
+        return _stored(folder, options)
     except InputError as error:
         return Run(folder.name, options, {}, str(error), bad_input=True)
     except Exception as error:  # Whatever stops this run must not stop the others.
@@ -47,7 +54,7 @@ def _finished(planned: dict[str, dict[str, Any]], store: Path) -> dict[str, Run]
     finished = {}
     for name, options in planned.items():
         with suppress(OSError, ValueError):  # Not run yet, or damaged since.
-            finished[name] = Run(name, options, read_metrics(store / name))
+            finished[name] = _stored(store / name, options)
     return finished
 
 # %% ../../../nbs/pipelines/running/sweep.ipynb #f00fbd8e
