@@ -60,7 +60,7 @@ def baselines():
         ("TFCLPM", "The paper's 10 passes in batches of 25", TFCLPM(epochs=10, batch_size=25), log),
         ("TFCLPM", "30 activities", TFCLPM(prefix_length=30), log),
         ("TFCLPM", "30 activities, and a trace's three copies as one case", TFCLPM(prefix_length=30), joined),
-        ("GAN", "With the cross-entropy too", GAN(supervised=1), log),
+        ("GAN", "With the cross-entropy too", GAN(), log),
     ]
     rows = [(*names, replay(predictor, stream).accuracy(FIRST_SCORED)) for *names, predictor, stream in trials]
     publish("neural_baseline_causes", pd.DataFrame(rows, columns=["method", "change", "accuracy"]))

@@ -143,13 +143,21 @@ def test_classy_finds_nothing_in_noise():
     assert not CLASSY().fit(mixed_table(0), np.random.default_rng(1).integers(2, size=200)).list_.terms
 
 
+def test_classy_finds_a_class_of_four_percent():
+    cases = pd.DataFrame({"kind": ["rare"] * 20 + ["a", "b", "c"] * 160})
+    assert CLASSY().fit(cases, cases["kind"] == "rare").predict(cases).tolist() == [True] * 20 + [False] * 480
+
+
 def test_classys_candidates_cover_what_brute_force_finds():
     random = np.random.default_rng(0)
     items, labels = random.random((7, 40)) < 0.6, random.integers(2, size=40)
     every = (chosen for length in (1, 2, 3) for chosen in itertools.combinations(range(7), length))
-    expected = {cover.tobytes() for chosen in every if (cover := items[list(chosen)].all(0)).sum() >= 8}
+    covers = [items[list(chosen)].all(0) for chosen in every]
+    expected = {
+        cover.tobytes() for cover in covers if max(cover[labels == 0].mean(), cover[labels == 1].mean()) >= 0.26
+    }
     assert {
-        items[list(chosen)].all(0).tobytes() for chosen in frequent_conjunctions(items, labels, 8, 3, 99)
+        items[list(chosen)].all(0).tobytes() for chosen in frequent_conjunctions(items, labels, 0.26, 3, 99)
     } == expected
 
 

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
 import pandas as pd
@@ -64,7 +65,9 @@ def test_each_condition_trains_what_it_says(condition):
     assert ("general_prompt" in before) == (condition in ("CNAPwP", "G-prompt only"))
     assert ("expert.task_prompt" in before) == (condition in ("CNAPwP", "E-prompt only"))
     head_and_prompts = {name for name in before if name.startswith(("hidden", "output")) or "prompt" in name}
-    assert changed(copies(predictor.network), before) == set(before if condition == "CNAPwP" else head_and_prompts)
+    second_layer = {"second.queries.weight", "second.keys_and_values.weight"}
+    trained = {"CNAPwP": set(before), "No prompt": head_and_prompts}.get(condition, set(before) - second_layer)
+    assert changed(copies(predictor.network), before) == trained
 
 
 def test_grid_search_sees_only_the_start():
@@ -82,3 +85,14 @@ def test_reaches_the_papers_accuracy_on_imbalanced_tasks(public_data, told):
     log = procmine.read_log(public_data / "streams" / "imbalanced_tasks.csv.gz")
     predictor = CNAPwP(drifts=task_changes(log.stream["task"]) if told else None)
     assert procmine.replay(predictor, log).accuracy(500) >= (0.797 if told else 0.792)
+
+
+def test_seeds_hold_when_two_predictors_learn_in_threads():
+    def chances(seed):
+        predictor = CNAPwP(epochs=2, seed=seed)
+        for number in range(600):
+            predictor.learn_one(number // 4, "abcd"[number % 4])
+        return predictor.predict_proba_one("new")
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(chances, [1, 2])) == [chances(1), chances(2)]

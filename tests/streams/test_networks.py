@@ -49,14 +49,14 @@ def test_one_more_activity_equals_reading_the_longer_prefix(random):
     torch.testing.assert_close(stepped, player.output(player.read(inputs)[0]))
 
 
-def test_the_gans_generator_learns_only_through_the_discriminator(monkeypatch):
+def test_without_supervision_the_gans_generator_learns_only_through_the_discriminator(monkeypatch):
     monkeypatch.setattr(Player, "after", lambda player, state, drawn: 0 * drawn[:, :1] + player.output.bias)
 
     def chance_of_the_truth(**options):
         predictor = play(GAN(window=50, prefix_length=2, **options), ["ab"] * 50)
         return predictor.predict_proba_one("new")["a"]
 
-    assert chance_of_the_truth() < 0.7 and chance_of_the_truth(supervised=1) > 0.95
+    assert chance_of_the_truth(supervised=0) < 0.7 and chance_of_the_truth() > 0.95
 
 
 def test_the_gan_warms_up_once_on_its_first_500_events(monkeypatch):

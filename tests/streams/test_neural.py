@@ -263,7 +263,7 @@ def test_bad_settings_are_refused_by_name(kind, setting, value):
         kind(**{setting: value})
 
 
-@pytest.mark.parametrize("kind", [CNAPwP, DynaTrainCDD, Landmark, LastDrift, TFCLPM, partial(GAN, supervised=1)])
+@pytest.mark.parametrize("kind", [CNAPwP, DynaTrainCDD, Landmark, LastDrift, TFCLPM, GAN])
 def test_a_frozen_test_follows_training_on_the_last_partial_window(kind):
     traces = ["ab"] * 32 + ["cd"] * 48  # The last update that is due comes after 64 events, before any "c".
     events = pd.DataFrame([(case, step) for case, trace in enumerate(traces) for step in trace])

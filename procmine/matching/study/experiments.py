@@ -106,7 +106,8 @@ def relative_strengths(by_pair: pd.DataFrame, collection: LabelledModels) -> tup
         table[f"{name} false negatives"] = scores["gold"] - scores["correct"]
         table[f"{name} F1"] = scores["f1"]
     correlations = table.corr().loc[["1:1 matches", "1:n matches", "no match"], [f"{name} F1" for name in names]]
-    correlations = correlations.assign(paper_icop=[0.646, -0.461, -0.143], paper_markov=[0.637, -0.166, None])
+    # The paper gives .646 and .637 "respectively", after naming the two as "Markov and ICoP".
+    correlations = correlations.assign(paper_icop=[0.637, -0.461, -0.143], paper_markov=[0.646, -0.166, None])
     lead = table["Markov F1"] - table["ICoP-style F1"]
     return table.iloc[lead.argsort(kind="stable")], correlations.rename_axis("kind")
 

@@ -30,7 +30,7 @@ def _class_counts(covers: np.ndarray, labels: np.ndarray, n_classes: int) -> np.
 def frequent_conjunctions(
     items: np.ndarray,  # Item by case
     labels: np.ndarray,
-    min_cases: float,
+    min_support: float,  # The share of some class that a set must cover
     max_terms: int,
     max_candidates: int,
 ) -> list[tuple[int, ...]]:
@@ -41,7 +41,8 @@ def frequent_conjunctions(
         covers = np.array([items[list(chosen)].all(0) for chosen in level], np.float32)
         counts = np.array([covers[:, labels == label] @ table[:, labels == label].T for label in range(len(totals))])
         sizes = counts.sum(0)
-        parents, added = np.nonzero((sizes >= min_cases) & (sizes < covers.sum(1)[:, None]))
+        frequent = (counts >= np.maximum(min_support * totals, 1)[:, None, None]).any(0)
+        parents, added = np.nonzero(frequent & (sizes < covers.sum(1)[:, None]))
         counts = counts[:, parents, added].astype(np.int64)
         best = np.argsort(class_bits(counts) + class_bits(totals[:, None] - counts), kind="stable")
         best = best[: max_terms * max_candidates]  # A set is reached once from each of its items.
@@ -69,8 +70,8 @@ class CLASSY(RuleClassifier):
             raise InputError("min_support must lie between 0 and 1, and max_terms and max_candidates be at least 1.")
         bins, n_classes = TermBins(cases, rows, n_ranges=5), labels.max() + 1
         items = np.array([bins.holds(term, np.arange(len(rows))) for term in range(len(bins.spans))], bool)
-        items, min_cases = items.reshape(-1, len(rows)), max(self.min_support * len(rows), 1)
-        candidates = frequent_conjunctions(items, labels, min_cases, self.max_terms, self.max_candidates)
+        items = items.reshape(-1, len(rows))
+        candidates = frequent_conjunctions(items, labels, self.min_support, self.max_terms, self.max_candidates)
         covers = np.array([items[list(chosen)].all(0) for chosen in candidates]).reshape(-1, len(rows))
         costs = np.array([integer_bits(len(chosen)) + len(chosen) * np.log2(len(items)) for chosen in candidates])
         counts, left, rules = _class_counts(covers, labels, n_classes), np.ones(len(rows), bool), list[Rule]()

@@ -72,7 +72,7 @@ class GAN(NeuralPredictor):
     def __init__(
         self,
         *,
-        supervised: float = 0.0,  # The weight of the cross-entropy in the generator's loss. The paper has none
+        supervised: float = 1.0,  # The weight of the cross-entropy in the generator's loss
         warm_up: int = 500,  # Steps on the first 500 events
         learning_rate: float = 0.02,
         **settings: Any,  # Those of `NeuralPredictor`, such as `window`, `seed` and `device`

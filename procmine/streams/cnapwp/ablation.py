@@ -11,7 +11,7 @@ from typing import Any
 # %% ../../../nbs/streams/cnapwp/ablation.ipynb #d5845c62
 CONDITIONS: dict[str, dict[str, Any]] = {
     "CNAPwP": {},
-    "E-prompt only": {"general_prompt": False, "freeze": True},
-    "G-prompt only": {"expert_prompt": False, "freeze": True},
+    "E-prompt only": {"general_prompt": False, "freeze": "second layer"},
+    "G-prompt only": {"expert_prompt": False, "freeze": "second layer"},
     "No prompt": {"general_prompt": False, "expert_prompt": False},
 }

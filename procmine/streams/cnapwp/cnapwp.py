@@ -50,7 +50,7 @@ class CNAPwP(NeuralPredictor):
         buckets: int = 4,
         general_prompt: bool = True,
         expert_prompt: bool = True,
-        freeze: bool | None = None,  # Only the head and prompts learn after 500 events. `None`: if there is no prompt
+        freeze: bool | str | None = None,  # After 500 events: the backbone, or "second layer". `None`: if no prompt
         prompting: str = "prefix",  # Or "prompt"
         width: int = 32,
         heads: int = 4,
@@ -59,6 +59,7 @@ class CNAPwP(NeuralPredictor):
     ) -> None:
         super().__init__(window=window, **settings)
         require_counts(buffer=buffer, buckets=buckets, width=width, heads=heads)
+        require_known("way to freeze", freeze, [None, True, False, "second layer"])
         require_known("prompting function", prompting, ["prefix", "prompt"])
         if width % heads or not 0 <= dropout < 1:
             raise InputError(
@@ -136,7 +137,8 @@ class CNAPwP(NeuralPredictor):
         if self.since_drift and self._is_full(self.since_drift):
             self._switch_task(self.since_drift)
         if self.freeze and self.last_update >= _FIRST_EVENTS:
-            for part in (self.network.embedding, self.network.position, self.network.first, self.network.second):
+            earlier = [self.network.embedding, self.network.position, self.network.first]
+            for part in [self.network.second, *([] if self.freeze == "second layer" else earlier)]:
                 part.requires_grad_(False)
         super()._update()
 

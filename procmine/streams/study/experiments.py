@@ -41,7 +41,8 @@ class Row(NamedTuple):
 PAPER_ROWS = {
     "CNAPwP": Row("CNAPwP"),
     "CNAPwP detecting": Row("CNAPwP", {"drifts": None}),
-    **{name: Row(name) for name in ["DynaTrainCDD", "TFCLPM", "GAN", "Landmark", "LastDrift"]},
+    **{name: Row(name) for name in ["DynaTrainCDD", "TFCLPM", "Landmark", "LastDrift"]},
+    "GAN": Row("GAN", {"supervised": 0.0}),  # As the CNAPwP paper words it
     **{name: Row("CNAPwP", options) for name, options in CONDITIONS.items()},
     "Prompt tuning": Row("CNAPwP", {"prompting": "prompt"}),
 }
