@@ -16,6 +16,7 @@ import networkx as nx
 import numpy as np
 
 from ...core.errors import InputError
+from ...logs.transitions import steps_of
 from .diagram import sources_of
 from procmine.models.formats.markup import (
     MAX_ACTIVITIES,
@@ -114,6 +115,19 @@ def _without_placeholders(labels: dict[str, str]) -> dict[str, str]:
     return {key: "" if key in placeholders else named.get(key, "") for key in labels}
 
 
+def _without_lifecycle(labels: dict[str, str]) -> dict[str, str]:
+    "ProM's usual classifier adds the lifecycle to every label. As in a log, an activity is its complete."
+    parts = {key: label.rpartition("+") for key, label in labels.items() if label}
+    meanings = steps_of({step for *_, step in parts.values()})
+    if not all(name.strip() and step and meanings[step] for name, _, step in parts.values()):
+        return labels
+    completed = {name for name, _, step in parts.values() if meanings[step] == "complete"}
+    return labels | {
+        key: name.strip() if meanings[step] == "complete" or name not in completed else ""
+        for key, (name, _, step) in parts.items()
+    }
+
+
 def net_outline(
     steps: dict[str, Step],  # By transition id
     arcs: list[Arc],
@@ -123,6 +137,7 @@ def net_outline(
     "The activities and arrows of a Petri net, and the way to its order."
     node = {key: step.task or key for key, step in steps.items()}
     labels = _without_placeholders({node[key]: step.label for key, step in steps.items() if step.begins})
+    labels = _without_lifecycle(labels)
     lanes = {node[key]: step.lane for key, step in steps.items() if step.lane}
     activities = {key: Activity(label, lane=lanes.get(key, "")) for key, label in labels.items() if label}
     require_at_most(MAX_ACTIVITIES, len(activities), "activities")
@@ -164,7 +179,17 @@ def _count(element: Element, name: str, default: int) -> int:
     return int(text or default)
 
 
+def _logged_event(tool: Element) -> str:
+    "What a transition of ProM 5 stands for. Without a logged event it is silent, whatever its name."
+    name, step = (tool.findtext(f"{{*}}logevent/{{*}}{part}", "").strip() for part in ("name", "type"))
+    name = clean(name.replace("\\n", " "))
+    return f"{name}+{step if steps_of([step])[step] and step else 'complete'}" if name else ""
+
+
 def _label(transition: Element) -> str:
+    for tool in transition.iterchildren("{*}toolspecific"):
+        if tool.get("tool") == "ProM" and tool.get("version", "").startswith(("4.", "5.")):
+            return _logged_event(tool)
     hidden = any(tool.get("activity") == "$invisible$" for tool in transition.iterchildren("{*}toolspecific"))
     return "" if hidden or transition.get("invisible") == "true" else _annotation(transition, "name")
 
