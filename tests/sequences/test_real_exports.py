@@ -1,5 +1,7 @@
 """Running cases, calibration, and signal that is easy to miss."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -213,3 +215,13 @@ def test_a_saved_model_holds_no_training_case(tmp_path):
     assert flow.fit(cases, ["ax", "ay"] * 20).expected_counts(cases).to_dict() == pytest.approx(
         {"a": 40, "x": 20, "y": 20}
     )
+
+
+def test_a_path_with_few_cases_does_not_make_their_sequences_likely(public_data):
+    log = procmine.read_log(public_data / "logs/sepsis.xes.gz")
+    training = log.starts.sort_values().index[:840]
+    model = procmine.FlowMiner().fit(log.cases.loc[training], log.traces.loc[training])
+    counts, unusual = Counter(log.traces), log.cases.head(30).assign(InfectionSuspected=False)
+    for row in range(len(unusual)):
+        likeliest = model.most_probable(unusual[row : row + 1], 3)
+        assert all(chance < 0.05 for sequence, chance in likeliest.to_numpy() if counts[sequence] == 1)
