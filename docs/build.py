@@ -71,6 +71,10 @@ def write_pages(names: list[Path]) -> None:
         raise ExceptionGroup("Some notebooks failed", failures)
 
 
+def render_pages(names: list[Path]) -> None:
+    subprocess.run(["quarto", "render", *names, "--no-clean", "--quiet", "--output-dir", SITE], cwd=PROJECT, check=True)
+
+
 def drop_remote_scripts() -> None:
     """Quarto loads require.js and jQuery from the web for any HTML output. No output here needs them."""
     remote = r"""<script src="https://[^>]*></script>|<script [^>]*>define\('jquery'.*?</script>"""
@@ -88,10 +92,10 @@ def main(patterns: list[str]) -> None:
     write_project(names)
     write_pages(chosen)
     if patterns:
-        subprocess.run(
-            ["quarto", "render", *chosen, "--no-clean", "--quiet", "--output-dir", SITE], cwd=PROJECT, check=True
-        )
+        render_pages(chosen)
     else:
+        # Quarto's workers share a Sass cache, and lock each other out if they both have to create it.
+        render_pages(names[:1])
         render_quarto(PROJECT, SITE, WORKERS)
     drop_remote_scripts()
     if faults := list(site_faults(SITE, [f"{folder}/" for folder in (ROOT, sys.prefix, tempfile.gettempdir())])):
