@@ -8,6 +8,7 @@ __all__ = ['usable_device', 'one_thread', 'training']
 # %% ../../nbs/core/devices.ipynb #96243c8d
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 import torch
 
@@ -34,13 +35,21 @@ def one_thread() -> Iterator[None]:
     finally:
         torch.set_num_threads(threads)
 
-# %% ../../nbs/core/devices.ipynb #a0a83955
+# %% ../../nbs/core/devices.ipynb #05c442a8
+_GENERATORS = RLock()
+
+
 @contextmanager
 def training(seed: int, device: str) -> Iterator[None]:
     "Gradients on, one thread, and seeded generators. Afterwards all is as it was."
     place = torch.device(device)
     accelerators = [] if place.type == "cpu" else [place]
-    with torch.random.fork_rng(accelerators, device_type=place.type), one_thread(), torch.inference_mode(False):
+    with (
+        _GENERATORS,
+        torch.random.fork_rng(accelerators, device_type=place.type),
+        one_thread(),
+        torch.inference_mode(False),
+    ):
         torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would also seed every other device.
         if accelerators:
             torch.get_device_module(place).set_rng_state(torch.Generator(place).manual_seed(seed).get_state(), place)

@@ -7,7 +7,9 @@ __all__ = ['Place', 'Question', 'COLUMNS', 'Answers']
 
 # %% ../../nbs/matching/answers.ipynb #2d7f3e09
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
-from ..core.files import FilePath, write_table
+from ..core.files import FilePath, locked, write_table
 from ..core.state import saveable
 from .alignments import SIDES, find_again, read_pair_table
 from .result import pair_mask
@@ -41,6 +43,24 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
     return table.to_dict("records")
 
 
+def _named(
+    name: str,
+    noted: set[tuple[str, str]],  # (id, label) of the activities that were answered under this name
+    models: Mapping[str, ProcessModel],
+) -> tuple[str, ProcessModel] | None:
+    "The model of that name. A model gains its file's suffix when a namesake joins the folder, and loses it again."
+    by_text = {str(known): known for known in models}
+    if name in by_text:
+        return by_text[name], models[by_text[name]]
+    shared = {
+        known: len(noted & set(models[known].activities["label"].items()))
+        for text, known in by_text.items()
+        if text.startswith(f"{name}.") or name.startswith(f"{text}.")
+    }
+    best = max(shared, key=shared.__getitem__, default="")
+    return (best, models[best]) if shared.get(best) else None
+
+
 @saveable("Answers")
 class Answers:
     "Answers on pairs of activities, in the order in which they were given."
@@ -63,21 +83,31 @@ class Answers:
         pair: tuple[str, str],  # (source id, target id)
         same: bool | None,  # `None` leaves the pair open, whatever was said of it before
         names: tuple[str, str] | None = None,  # What the models are called, if not by their own names
-    ) -> None:
-        "Add an answer."
+    ) -> dict[str, str]:
+        "Add an answer, and return its row."
         if not isinstance(same, bool | np.bool_ | None):
             raise InputError(f"The answer is {same!r}. Give True, False, or None to leave the pair open.")
         pair_mask([pair], source, target)
         ends = zip(names or (source.name, target.name), map(str, pair), (source, target), strict=True)
         cells = [cell for name, key, model in ends for cell in (str(name), key, model.activities.at[key, "label"])]
-        self._keep([*self._current(), dict(zip(COLUMNS, [*cells, _WORDS[same]], strict=True))])
+        row = dict(zip(COLUMNS, [*cells, _WORDS[same]], strict=True))
+        with self._changing() as rows:
+            rows.append(row)
+        return row
+
+    def take_back(self, row: Mapping[str, str]) -> None:
+        "Remove a row that `record` returned, wherever it stands by now."
+        with self._changing() as rows:
+            if alike := [
+                number for number, each in enumerate(rows) if all(each[name] == row[name] for name in COLUMNS)
+            ]:
+                del rows[alike[-1]]
 
     def undo(self, row: int | None = None) -> None:
         "Take back the last answer, or the one in this row of `table`."
-        rows = list(self._current())
-        if given := [number for number, each in enumerate(rows) if each["answer"]]:
-            del rows[given[-1] if row is None else row]
-            self._keep(rows)
+        with self._changing() as rows:
+            if given := [number for number, each in enumerate(rows) if each["answer"]]:
+                del rows[given[-1] if row is None else row]
 
     def placed(self, models: Mapping[str, ProcessModel]) -> dict[int, tuple[Question, bool | None]]:
         "By their rows of `table`, the answers whose activities are in these models, under today's ids."
@@ -109,15 +139,16 @@ class Answers:
 
     def _placed(self, models: Mapping[str, Mapping[str, ProcessModel]]) -> dict[int, tuple[Question, bool | None]]:
         rows, mentioned = self._current(), defaultdict(set)
-        by_name = {side: {str(name): (name, model) for name, model in models[side].items()} for side in SIDES}
-        for row in rows:
-            for side in SIDES:
-                if known := by_name[side].get(row[f"{side}_model"]):
-                    mentioned[known].add((row[side], row[f"{side}_label"]))
-        today = {known: find_again(known[1], activities) for known, activities in mentioned.items()}
+        for row, side in product(rows, SIDES):
+            mentioned[side, row[f"{side}_model"]].add((row[side], row[f"{side}_label"]))
+        named = {(side, name): _named(name, noted, models[side]) for (side, name), noted in mentioned.items()}
+        of_model = defaultdict(set)
+        for mention, known in named.items():
+            of_model[known] |= mentioned[mention]
+        today = {known: find_again(known[1], activities) for known, activities in of_model.items() if known}
 
         def place(row: dict[str, str], side: str) -> Place | None:
-            known = by_name[side].get(row[f"{side}_model"])
+            known = named[side, row[f"{side}_model"]]
             key = known and today[known].get((row[side], row[f"{side}_label"]))
             return (known[0], key) if known and key else None
 
@@ -133,11 +164,15 @@ class Answers:
             self._rows, self._stamp = _read_rows(self.path), stamp
         return self._rows
 
-    def _keep(self, rows: list[dict[str, str]]) -> None:
-        if self.path:
-            write_table(self.path, _as_table(rows))
-            self._stamp = _stamp(self.path)
-        self._rows = rows
+    @contextmanager
+    def _changing(self) -> Iterator[list[dict[str, str]]]:
+        "The rows, to be changed in place. Others who use the file wait, and then go on from the result."
+        with locked(self.path) if self.path else nullcontext():
+            yield (rows := list(self._current()))
+            if self.path and rows != self._rows:
+                write_table(self.path, _as_table(rows))
+                self._stamp = _stamp(self.path)
+            self._rows = rows
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -22,8 +22,9 @@ def purchasing():
     return log, procmine.read_model(log), procmine.read_model(example_path("purchasing/handbook.bpmn"))
 
 
-def fitting(log, net):
-    return sum(case["trace_is_fit"] for case in pm4py.conformance_diagnostics_token_based_replay(log.events, *net))
+def deviating(log, net):
+    replayed = pm4py.conformance_diagnostics_token_based_replay(log.events, *net)
+    return [case for case, result in zip(sorted(log.traces.index), replayed, strict=True) if not result["trace_is_fit"]]
 
 
 @pytest.mark.parametrize(
@@ -80,13 +81,11 @@ def test_token_replay_follows_a_rework_loop_and_a_repeated_name(last):
 def test_only_the_cases_that_skip_an_approval_deviate(purchasing):
     log, discovered, handbook = purchasing
     for matching in (LearnedMatcher().match(discovered, handbook), LearnedMatcher().match(handbook, discovered)):
-        assert fitting(log, relabel_model(matching)) == 36
+        assert deviating(log, relabel_model(matching)) == ["PR-10", "PR-20", "PR-30", "PR-40"]
         renamed = relabel_log(log, matching)
         assert renamed.traces["PR-2"] == ("Submit purchase request", "Reject request") and renamed.finished.all()
-        assert (
-            fitting(renamed, pm4py.convert_to_petri_net(pm4py.read_bpmn(str(example_path("purchasing/handbook.bpmn")))))
-            == 36
-        )
+        net = pm4py.convert_to_petri_net(pm4py.read_bpmn(str(example_path("purchasing/handbook.bpmn"))))
+        assert deviating(renamed, net) == ["PR-10", "PR-20", "PR-30", "PR-40"]
     assert log.traces["PR-2"][1] == "Request REJECTED by MANAGER"
 
 
@@ -95,8 +94,8 @@ def test_a_rejected_pair_stays_apart_though_its_names_are_equal(purchasing):
     steps = [log.traces["PR-2"][0], "Talk it over", log.traces["PR-2"][1]]
     model, refused = ProcessModel("short", dict(enumerate(steps)), flows=pairwise(range(3))), log.select(["PR-2"])
     matching = procmine.EqualLabelMatcher().match(discovered, model)
-    assert fitting(refused, relabel_model(matching)) == 0
-    assert fitting(refused, relabel_model(matching, hide_unmatched=True)) == 1
+    assert deviating(refused, relabel_model(matching)) == list(refused.traces.index)
+    assert deviating(refused, relabel_model(matching, hide_unmatched=True)) == []
     matching = procmine.EqualLabelMatcher().match(discovered, model, rejected=[(steps[0], "0")])
     assert steps[0] not in {step.label for step in relabel_model(matching)[0].transitions}
     assert relabel_log(refused, matching).traces["PR-2"][0] != steps[0]

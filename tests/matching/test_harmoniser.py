@@ -1,6 +1,8 @@
 """A person's answers, the Harmoniser, its vocabulary and its pipeline."""
 
 import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, pairwise
 
 import lxml.html
@@ -178,3 +180,32 @@ def test_questions_answered_in_a_spreadsheet_go_through_the_pipeline(hiring, tmp
 def test_fifty_answers_on_the_contests_collections(public_data, name, floor):
     models, gold = contest_collection(name)
     assert answer_from_gold(Harmoniser(models), gold, 50, every=50)["micro_f1"][50] >= floor
+
+
+def test_undo_leaves_the_answers_that_were_given_elsewhere(tmp_path):
+    models = procmine.read_models(procmine.example_path("models"))
+    north, south = models["north"], models["south"]
+    harmoniser = Harmoniser(models, method="equal", answers=tmp_path / "answers.csv")
+    harmoniser.answer(question := harmoniser.next_question(), True)
+    pair = north.activities.index[0], south.activities.index[-1]
+    procmine.Answers(tmp_path / "answers.csv").record(north, south, pair, False)
+    assert harmoniser.undo() == question and harmoniser.undo() is None
+    assert harmoniser.answers.between(north, south) == {pair: False} and len(harmoniser.answers) == 1
+
+
+def test_answers_follow_a_model_that_a_namesake_renames(tmp_path):
+    for name in ("north.bpmn", "south.bpmn"):
+        shutil.copy(procmine.example_path(f"models/{name}"), tmp_path)
+    north, south = procmine.read_models(tmp_path).values()
+    answers, pair = procmine.Answers(), (north.activities.index[1], south.activities.index[2])
+    answers.record(north, south, pair, True)
+    shutil.copy(procmine.example_path("models/east.pnml"), tmp_path / "north.pnml")
+    assert answers.placed(procmine.read_models(tmp_path)) == {0: ((("north.bpmn", pair[0]), ("south", pair[1])), True)}
+
+
+def test_answers_given_at_one_instant_are_all_kept(tmp_path):
+    north, south = (procmine.read_model(procmine.example_path(f"models/{name}.bpmn")) for name in ("north", "south"))
+    pairs = list(zip(north.activities.index, south.activities.index, strict=False))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda pair: procmine.Answers(tmp_path / "a.csv").record(north, south, pair, True), pairs))
+    assert procmine.Answers(tmp_path / "a.csv").between(north, south) == dict.fromkeys(pairs, True)

@@ -1,5 +1,6 @@
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
 from pathlib import Path
@@ -8,10 +9,10 @@ import numpy as np
 import pytest
 
 from procmine import InputError, example_path
-from procmine.matching.learned.embedding import DEFAULT_MODEL, DEFAULT_REVISION, _load, embed
+from procmine.matching.learned.embedding import DEFAULT_MODEL, DEFAULT_REVISION, _load, _model_file, embed
 from procmine.matching.learned.opposites import opposites, polarities
 from procmine.matching.markov.labels import annotate
-from procmine.matching.markov.wordnet import NOUN, VERB, concept_counts, lin, open_wordnet, wordnet
+from procmine.matching.markov.wordnet import NOUN, VERB, as_verb, concept_counts, lin, open_wordnet, wordnet
 
 
 @pytest.mark.parametrize(
@@ -218,3 +219,22 @@ def test_not_opposites(pair):
 @pytest.mark.parametrize("pair", ["Accettare ordine / Rifiutare ordine", "Принять заказ / Reject order"])
 def test_opposites_in_other_languages(pair, multilingual_model):
     assert are_opposite(*pair.split(" / "), multilingual_model)
+
+
+def test_threads_share_wordnet():
+    def verbs(nouns):
+        return [as_verb.__wrapped__(noun) for noun in nouns]
+
+    nouns = sorted(wordnet().all_lemma_names("n"))[20_000:21_200]
+    with ThreadPoolExecutor(4) as pool:
+        together = [verb for part in pool.map(verbs, np.reshape(nouns, (4, -1)).tolist()) for verb in part]
+    assert together == verbs(nouns)
+
+
+def test_a_model_file_that_was_cut_short_is_named(tmp_path):
+    (tmp_path / "1_Pooling").mkdir()
+    for name in ("config.json", "modules.json", "1_Pooling/config.json", "model.safetensors"):
+        with _model_file(DEFAULT_MODEL, name).open("rb") as whole:
+            (tmp_path / name).write_bytes(whole.read(100_000))
+    with pytest.raises(InputError, match=r"model\.safetensors: .* cut short\. Replace it"):
+        embed(["Check claim"], tmp_path)

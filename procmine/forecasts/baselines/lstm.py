@@ -89,7 +89,7 @@ class LstmForecaster(LastActivityMedian):
 
     def _look_up(self, log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
         cases = self._encode(prefix_table(log))
-        with torch.no_grad(), torch.random.fork_rng([]):
+        with training(self.seed, "cpu"), torch.no_grad():
             network = _Network(len(self.names_), self.hidden)
             network.load_state_dict(self.weights_)
             outputs = torch.cat(

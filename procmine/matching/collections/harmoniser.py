@@ -71,6 +71,7 @@ class Harmoniser:
                 "Harmonise the variants of one process at a time; a ModelIndex finds them."
             )
         self.answers = answers if isinstance(answers, Answers) else Answers(answers)
+        self._own: list[tuple[Question, dict[str, str]]] = []  # Given here, each with its row of the answers
         self._numbers = {place: number for number, place in enumerate(self._places)}
         self._activities = Activities(list(self.models.values()), getattr(self.method, "embedding_model", None))
         starts = zip(self.models.items(), self._activities.starts, strict=True)
@@ -113,14 +114,22 @@ class Harmoniser:
     ) -> None:
         "Say whether the two activities are the same step."
         (source, ours), (target, theirs) = (self._places[number] for number in self._pair(question))
-        self.answers.record(self.models[source], self.models[target], (ours, theirs), same, (source, target))
+        row = self.answers.record(self.models[source], self.models[target], (ours, theirs), same, (source, target))
+        self._own.append((((source, ours), (target, theirs)), row))
 
     def undo(self) -> Question | None:
-        "Take back the last answer on these models, and return its question."
-        if not (placed := self._placed()):
+        "Take back the last answer that was given here, and return its question. Others in the file stay."
+        if not self._own:
             return None
-        self.answers.undo(row := max(placed))
-        return placed[row][0]
+        question, row = self._own[-1]
+        self.answers.take_back(row)
+        self._own.pop()
+        return question
+
+    @property
+    def can_undo(self) -> bool:
+        "Whether an answer that was given here is left to take back."
+        return bool(self._own)
 
     def probability(self, question: Question) -> float:
         "How likely the two activities are the same step, given the answers so far."

@@ -98,6 +98,6 @@ class Questions(widgets.VBox):
             self._sketching.start(lambda _: draw_matching(models[source], models[target], pair), self.drawing.show)
 
     def _enable(self) -> None:
-        self.undo_button.disabled = self.job.running or self.harmoniser.given.empty
+        self.undo_button.disabled = self.job.running or not self.harmoniser.can_undo
         for button in self._verdicts:
             button.disabled = self.job.running or self.question is None

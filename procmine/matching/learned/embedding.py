@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -52,8 +52,22 @@ def _model_file(model: str, name: str) -> Path:
     return Path(hf_hub_download(repository, name, revision=revision))
 
 
+def _read(model: str, name: str, parse: Callable[[Path], Any]) -> Any:
+    "What a file of the model holds. A download that was cut short shows only here."
+    file = _model_file(model, name)
+    try:
+        return parse(file)
+    except FileNotFoundError:
+        raise
+    except Exception as error:  # Each library has errors of its own.
+        mend = "Replace it with a whole copy" if Path(model).is_dir() else "Delete it, and it is downloaded again"
+        raise InputError(
+            f"{file.resolve()}: this file of the embedding model is damaged or cut short. {mend}."
+        ) from error
+
+
 def _settings(model: str, name: str) -> Any:
-    return json.loads(_model_file(model, name).read_bytes())
+    return _read(model, name, lambda file: json.loads(file.read_bytes()))
 
 # %% ../../../nbs/matching/learned/embedding.ipynb #98f17890
 _PARTS = {
@@ -93,18 +107,17 @@ class _Bert:
     "A BERT model, with the mean over the tokens as a text's vector."
 
     def __init__(self, model: str) -> None:
-        from safetensors import safe_open
+        from safetensors.torch import load_file
         from tokenizers import Tokenizer
 
         self.config = _settings(model, "config.json")
-        with safe_open(_model_file(model, "model.safetensors"), "pt") as file:
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        weights = _read(model, "model.safetensors", load_file)
         self.encoder = _encoder(self.config, weights)
         self.tokens, positions, segments = (
             weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")
         )
         self.positions = positions.float() + segments[0]
-        self.tokenizer = cast(Any, Tokenizer.from_file(str(_model_file(model, "tokenizer.json"))))
+        self.tokenizer = _read(model, "tokenizer.json", lambda file: Tokenizer.from_file(str(file)))
         if hasattr(self.tokenizer, "compile"):  # From tokenizers 1.0; sentence-transformers still needs 0.x.
             self.tokenizer.padding = None
             self.tokenizer = self.tokenizer.compile()
@@ -146,6 +159,8 @@ def _load(model: str) -> tuple[Callable[[Sequence[str]], np.ndarray], dict[str, 
 
         name, revision = _address(model)
         return SentenceTransformer(name, revision=revision).encode, {}
+    except InputError:
+        raise
     except Exception as error:  # The hub, the tokenizer and the weights each have errors of their own.
         cause = "it needs `pip install sentence-transformers`" if isinstance(error, ImportError) else str(error)
         raise InputError(

@@ -9,9 +9,12 @@ __all__ = ['NOUN', 'VERB', 'open_wordnet', 'wordnet', 'concept_counts', 'frequen
 import json
 import shutil
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import RLock
 from typing import Any
 
 from ...core.examples import example_path
@@ -48,7 +51,18 @@ def wordnet() -> Any:
     return open_wordnet(example_path("wordnet/wordnet.zip"))
 
 
+_READER = RLock()
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    "nltk's reader seeks in files that it keeps open, so threads take turns."
+    with _READER:
+        yield
+
+
 @cache
+@_alone()
 def concept_counts() -> dict[str, dict[int, int]]:
     "The counts behind information content, as nltk's similarity functions take them."
     with wordnet().open("counts.json") as file:
@@ -61,6 +75,7 @@ def _lemmas(word: str, word_class: str) -> list[Any]:
 
 
 @lru_cache(_REMEMBERED_WORDS)
+@_alone()
 def frequency(word: str, word_class: str) -> int:
     "How often the word, in any inflection, was tagged as a noun or as a verb, plus one. 0 if it cannot be one."
     lemmas = _lemmas(word, word_class)
@@ -68,6 +83,7 @@ def frequency(word: str, word_class: str) -> int:
 
 
 @lru_cache(_REMEMBERED_WORDS)
+@_alone()
 def as_verb(word: str) -> str | None:
     "The verb that a word is a form of, or that a noun is derived from."
     if forms := wordnet()._morphy(word, VERB):
@@ -83,6 +99,7 @@ def as_verb(word: str) -> str | None:
 
 # %% ../../../nbs/matching/markov/wordnet.ipynb #dae2468e
 @lru_cache(_REMEMBERED_WORDS)
+@_alone()
 def _ancestors(word: str, word_class: str) -> dict[int, tuple[float, float]]:
     "For each concept at or above a sense of the word: its information, and the least of any such sense."
     from nltk.corpus.reader.wordnet import information_content

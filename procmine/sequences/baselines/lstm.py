@@ -5,9 +5,7 @@
 # %% auto #0
 __all__ = ['SequenceNetwork', 'LSTM']
 
-# %% ../../../nbs/sequences/baselines/lstm.ipynb #3a7354bc
-from threading import Lock
-
+# %% ../../../nbs/sequences/baselines/lstm.ipynb #3165a516
 import numpy as np
 import torch
 from torch import nn
@@ -22,7 +20,6 @@ from ..rules.design import Design
 
 # %% ../../../nbs/sequences/baselines/lstm.ipynb #89145b7f
 _BATCH, _MAX_STEPS = 64, 300
-_SEEDING = Lock()  # Layers draw their first weights from one generator, which all threads share.
 
 
 class SequenceNetwork(nn.Module):
@@ -57,7 +54,7 @@ class LSTM(SequencePredictor):
         self.seed = seed
 
     def _network(self, n_features: int, n_symbols: int) -> SequenceNetwork:
-        with _SEEDING, training(int(self.seed), "cpu"):
+        with training(int(self.seed), "cpu"):
             return SequenceNetwork(n_features, n_symbols, self.width).to(usable_device(self.device))
 
     @one_thread()
