@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, require_known
+from ..core.errors import InputError
 from .attributes import CaseAttributes
 from .clock.clock import Clock
 from .clock.due import due_times
@@ -23,8 +23,9 @@ from .clock.habits import with_habits
 from .clock.local import as_moment, local_text
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
 from .cut import as_recorded_at, open_at
-from .endings.standing import Standing
-from .endings.told import says_finished
+from .endings.doubts import assumptions, doubts
+from .endings.standing import Standing, known_at
+from .endings.told import refuse_slips, says_finished
 from .settings import Settings
 from .values import cell_text, model_ready
 from .variants import mark_running
@@ -56,7 +57,7 @@ class EventLog:
     text: Sequence[str] = ()  # Columns that are known to be no numbers
     lifecycle: str = "complete"  # As for `read_log`
     end_activities: Sequence[str] = ()  # A case that holds one of them has ended
-    told: pd.Series | None = None  # Case id -> whether the user says that it has ended
+    told: pd.Series | None = None  # Case id -> whether the user says that it has ended, named after `finished`
     exported: pd.Timestamp | None = None  # The moment at which `until` cut the log
     whole: "EventLog | None" = None  # The log from which `select` took these cases
     given: Settings = field(default_factory=Settings)  # What was told, and what was worked out before this log was made
@@ -236,12 +237,12 @@ class EventLog:
     @property
     def notes(self) -> list[str]:
         "What was merged, left out or assumed, and why."
-        return [*self.reading_notes, *self.standing.notes]
+        return [*self.reading_notes, *assumptions(self.standing)]
 
     @property
     def warnings(self) -> list[str]:
         "The doubts that bear on every figure. Reports show them first."
-        return (self.whole or self).standing.warnings
+        return doubts((self.whole or self).standing)
 
     def read_as(self, settings: Settings) -> "EventLog":
         "The log under other settings, such as a model's. What it was itself told wins."
@@ -256,16 +257,30 @@ class EventLog:
     ) -> "EventLog":
         "The log, told which cases have ended. If both are given, either is enough."
         names = [cell_text(name) for name in ([end_activities] if isinstance(end_activities, str) else end_activities)]
-        for name in names:
-            require_known("activity", name, self.stream[ACTIVITY].unique())
-        log = replace(self, end_activities=names, told=None, whole=None)
-        if isinstance(finished, bool | np.bool_):
-            log.told = pd.Series(bool(finished), self._ids)
+        seen = [*self.stream[ACTIVITY].unique(), *self.given.get("activities", ()), *self.end_activities]
+        refuse_slips(names, seen)
+        others = {name: value for name, value in self.given.told.items() if name not in ("end_activities", _FINISHED)}
+        told_now = {"end_activities": names or None, _FINISHED: finished}
+        given = replace(self.given.telling(**told_now), told=others).telling(**told_now)
+        log = replace(self, end_activities=names, told=None, whole=None, given=given)
+        if self.told is not None and finished is not None and self.told.name == finished:
+            log.told = self.told  # A cut knows which cases were open at its date, which its rows no longer tell.
+        elif isinstance(finished, bool | np.bool_):
+            log.told = pd.Series(bool(finished), self._ids, name=bool(finished))
         elif finished is not None:
             label, column = self._find_attribute(finished)
-            log.told = says_finished(self._rows[column].rename(label), self._rows[CASE]).reindex(self._ids)
-            log.columns = {**self.columns, _FINISHED: column}
+            told = says_finished(self._rows[column].rename(label), self._rows[CASE])
+            log.told, log.columns = told.reindex(self._ids).rename(finished), {**self.columns, _FINISHED: column}
         return log
+
+    def up_to_ends(self) -> "EventLog":
+        "The log without the events that follow an end activity of their case."
+        if not self.standing.after_end.any():
+            return self
+        stream, rows = self.stream[~self.standing.after_end].reset_index(drop=True), self._rows
+        if self.timed:
+            rows = rows[~(rows[TIMESTAMP] > rows[CASE].map(stream.groupby(CASE)[TIMESTAMP].max().where(self.finished)))]
+        return replace(self, stream=stream, recorded=rows, exported=self.now if self.timed else None)
 
     def until(
         self,
@@ -295,6 +310,7 @@ class EventLog:
             stream=stream,
             recorded=rows,
             told=told,
+            given=known_at(moment, self.given),
             exported=min(moment, self.exported or moment),
             reading_notes=[*self.reading_notes, note],
         )

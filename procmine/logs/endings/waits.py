@@ -63,13 +63,18 @@ class Waits:
         "The share of the waits after an activity that are over within the given times. It stays below 1."
         return np.minimum(self._shares[activity, _on_scale(seconds)], 1 - 1e-6)
 
+    def within(self, activity: int, shares: np.ndarray) -> np.ndarray:
+        "The times within which these shares of the waits after an activity are over."
+        return 2 ** (np.searchsorted(self._shares[activity], shares) / _STEPS_A_DOUBLING) - 1
+
 # %% ../../../nbs/logs/endings/waits.ipynb #3610dc92
 def last_plausible(seconds: np.ndarray) -> float:
-    "The latest of the times, but for a few after a gap three times as long as any before."
+    "The latest of the times, but for a few after a gap three times as long as the usual long ones before."
     ordered = np.sort(seconds, kind="stable")
     gaps, strays = np.diff(ordered), min(max(3, len(ordered) // 200), len(ordered) // 10)
     body = len(gaps) - strays
-    longest = np.maximum.accumulate(np.append(gaps[body // 2 : body].max(initial=0), gaps[body:]))[:-1]
+    usual = np.sort(gaps[body // 2 : body])[-3:][:1].sum()  # The two longest may be holidays.
+    longest = np.maximum.accumulate(np.append(usual, gaps[body:]))[:-1]
     a_week_each = np.minimum(_A_WEEK * np.arange(len(longest), 0, -1), _A_YEAR / 2)
     jumps = np.flatnonzero(gaps[body:] > np.maximum(3 * longest, a_week_each))
     return float(ordered[body + jumps[0]] if len(jumps) else ordered[-1])
