@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .rhythms import DAY, WEEK, Rhythm, is_rhythm
+from .grid import DAY, WEEK, block_starts
+from .rhythms import Rhythm, is_rhythm
 from .tally import Counts, Tally, evidence, likelihood_ratio
 
 # %% ../../nbs/drifts/cuts.ipynb #ece44463
@@ -22,18 +23,20 @@ def usual_threshold(tally: Tally) -> float:
 
 # %% ../../nbs/drifts/cuts.ipynb #d8b668c9
 _PIECES, _LEAST_BLOCKS, _LEADERS = 12, 4, 8
+_SHIFTS = np.arange(4) / 4
 
 
 def _even_pieces(tally: Tally, rhythm: Rhythm, first: int, last: int) -> np.ndarray:
     days = (tally.edges[last] - tally.edges[first]) / DAY
     count = min(_PIECES, last - first, max(int(days), _LEAST_BLOCKS) if rhythm.shown else _PIECES)
-    return first + np.arange(count + 1) * (last - first) // count
+    edges = first + (np.arange(count + 2)[:, None] - _SHIFTS) * (last - first) // count
+    return edges.astype(int).clip(first, last)
 
 
 def _whole_weeks(tally: Tally, cut: int, far: int) -> np.ndarray:
     length = tally.edges[far] - tally.edges[cut]
     step = WEEK * np.ceil(abs(length) / WEEK / _PIECES)
-    return np.unique(tally.nearest(tally.edges[cut] + np.sign(length) * np.arange(0, abs(length) + 1, step)))
+    return np.unique(tally.nearest(tally.edges[cut] + np.sign(length) * np.arange(0, abs(length) + 1, step)))[:, None]
 
 
 def evidence_at(tally: Tally, rhythm: Rhythm, first: int, cut: int, last: int, least: float) -> np.ndarray:
@@ -45,8 +48,9 @@ def evidence_at(tally: Tally, rhythm: Rhythm, first: int, cut: int, last: int, l
         ways = [(_even_pieces(part, rhythm, first, cut), _even_pieces(part, rhythm, cut, last))]
         if rhythm.timed and np.diff(part.edges[[first, cut, last]]).min() >= 3 * WEEK:
             ways.append((_whole_weeks(part, cut, first), _whole_weeks(part, cut, last)))
-        best = np.max([evidence(part.pieces(before), part.pieces(after)) for before, after in ways], axis=0)
-        asked_for = np.min([np.diff(part.edges[side]) @ (part.pieces(side).asked > 0) for side in ways[0]], axis=0)
+        best = np.max([evidence(part.pieces(before), part.pieces(after)).mean(0) for before, after in ways], axis=0)
+        sides = [side[:, 0] for side in ways[0]]
+        asked_for = np.min([np.diff(part.edges[side]) @ (part.pieces(side).asked > 0) for side in sides], axis=0)
         first_asked = part.edges[first + (part.asked[first + 1 : cut + 1] > part.asked[first]).argmax(0)]
         lasts = (asked_for >= 0.8 * rhythm.shortest) & (part.edges[cut] - first_asked >= rhythm.shortest)
         found[questions] = best * lasts * ~is_rhythm(part, rhythm, first, cut, last)
@@ -91,7 +95,7 @@ def _windows(tally: Tally, rhythm: Rhythm, start: int) -> np.ndarray:
     room, windows = _room(tally, rhythm, start, tally.blocks), [np.empty((3, 0), int)]
     reach = _LEAST_BLOCKS * 2
     while len(room) and reach < 2 * tally.blocks:
-        cuts = np.append(room[: -1 : reach // 4], room[-1])
+        cuts = np.union1d(room[block_starts(tally.edges[room], reach // 4)], room[-1])
         firsts = np.minimum(cuts - reach, tally.nearest(tally.edges[cuts] - rhythm.shortest))
         lasts = np.maximum(cuts + reach, tally.nearest(tally.edges[cuts] + rhythm.shortest))
         needed = (lasts - firsts < 4 * reach) | (reach >= tally.blocks)  # Or the next reach gives the same window.

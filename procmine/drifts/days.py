@@ -12,7 +12,8 @@ import numpy as np
 
 from ..core.state import saveable
 from .cuts import find_cuts
-from .rhythms import DAY, WEEK, Rhythm, hour_of_week, shows_clock
+from .grid import DAY, WEEK
+from .rhythms import Rhythm, hour_of_week, shows_clock
 from .tally import Counts, Tally
 
 # %% ../../nbs/drifts/days.ipynb #280832d3

@@ -20,7 +20,8 @@ from ..core.errors import InputError
 from ..core.state import saveable
 from .days import Days
 from .drift import Change, Drift
-from .rhythms import DAY, HOUR, WEEK, hour_of_week
+from .grid import DAY, HOUR, WEEK
+from .rhythms import hour_of_week
 from ..logs.stream import MAX_CASES, Recent
 
 # %% ../../nbs/drifts/online.ipynb #90ebf148

@@ -15,7 +15,8 @@ import numpy as np
 from ..core.charts import chart
 from ..core.display import Html, Picture, beside, heading
 from ..core.drawing import ACCENT, ACCENT_FILL, INK, MUTED, draw, new_graph, plain
-from .drift import Drift
+from .drift import Drift, percent
+from .moves import Moves
 from .steps import Steps
 from .tally import Counts, likelihood_ratio
 from ..logs.log import EventLog
@@ -31,29 +32,21 @@ class DriftPlots:
 
     def __init__(self, log: EventLog, drifts: Sequence[Drift]) -> None:
         self.log, self.drifts, self.steps = log, drifts, Steps.of(log).without_left_edge()
-        self.flow = [drift for drift in drifts if drift.aspect == "flow"]
+        self.flow, self.moves = [drift for drift in drifts if drift.aspect == "flow"], Moves(self.steps)
 
-    def _counts(self, number: int) -> tuple[np.ndarray, np.ndarray]:
-        "Of each transition, in the period before this change of the flow and in the period after."
-        steps, drift = self.steps, self.flow[number]
-        place = steps.place if drift.running_cases else steps.place[steps.begins][steps.case]
-        first = (self.flow[number - 1].end or self.flow[number - 1].position) if number else 0
-        last = self.flow[number + 1].position if number + 1 < len(self.flow) else np.inf
-        sides = (first <= place) & (place < drift.position), ((drift.end or drift.position) <= place) & (place < last)
-        before, after = (np.bincount(steps.transition[side], minlength=len(steps.pairs)) for side in sides)
-        return before, after
-
-    def _successors(self, counts: np.ndarray) -> Counts:
-        return Counts(counts, np.bincount(self.steps.pairs[:, 0], counts)[self.steps.pairs[:, 0]])
+    def _label(self, node: int) -> str:
+        return self.steps.name(node) or ("(end)" if node == self.moves.end else "(start)")
 
     def _changed(self, number: int) -> np.ndarray:
-        "The transitions whose share clearly moved, the clearest first."
-        before, after = map(self._successors, self._counts(number))
+        "The transitions that the drift names, and others whose share clearly moved. The clearest are first."
+        before, after = self.moves.around(self.flow, number)
         ratio = likelihood_ratio(before, after) * (
             abs(before.rate - after.rate) > np.maximum(before.rate, after.rate) / 8
         )
-        order = np.argsort(-ratio, kind="stable")[:_MOST_MARKED]
-        return order[ratio[order] > max(8, ratio.max() / 25)]
+        order, named = np.argsort(-ratio, kind="stable"), {change[:2] for change in self.flow[number].changes}
+        is_named = np.array([tuple(map(self.steps.name, pair)) in named for pair in self.moves.pairs[order].tolist()])
+        is_clear = ratio[order] > max(8, ratio.max() / 25)
+        return order[is_named | (is_clear & (np.arange(len(order)) < _MOST_MARKED))]
 
     def _watched(self) -> dict[int, bool]:
         "Transitions to draw, and whether by their own time, not their case's start. By default the main branches."
@@ -61,7 +54,7 @@ class DriftPlots:
         for number in np.argsort([-drift.evidence for drift in self.flow], kind="stable")[:_MOST_LINES]:
             for transition in self._changed(number)[:1]:
                 lines.setdefault(transition, bool(self.flow[number].running_cases))
-        whole = self._successors(np.bincount(self.steps.transition))
+        whole = self.moves.counts()
         return lines or dict.fromkeys(np.argsort(-whole.yes * (1 - whole.rate))[:3].tolist(), False)
 
     def _axis(self, seconds: np.ndarray) -> np.ndarray:
@@ -73,16 +66,17 @@ class DriftPlots:
         return self._axis(np.array([drift.time.timestamp(), (drift.until or drift.time).timestamp()]))
 
     def _draw_shares(self, axes: Any) -> None:
-        steps = self.steps
+        steps, moves = self.steps, self.moves
         for transition, own_time in self._watched().items():
-            source, target = steps.pairs[transition]
-            (events,) = np.nonzero(steps.pairs[steps.transition, 0] == source)
-            times = steps.seconds[events] if own_time else steps.starts[steps.case[events]]
+            (events,) = np.nonzero(moves.pairs[moves.transition, 0] == moves.pairs[transition, 0])
+            if not len(events):
+                continue
+            times = (steps.seconds if own_time else steps.starts[steps.case])[moves.step[events]]
             bins = np.array_split(np.argsort(times), int(np.clip(len(events) // 12, 1, _BINS)))
-            shares = [np.mean(steps.transition[events[each]] == transition) for each in bins]
-            label = " → ".join(shorten(steps.name(each) or "(start)", 40, placeholder="…") for each in (source, target))
+            shares = [np.mean(moves.transition[events[each]] == transition) for each in bins]
+            label = " → ".join(shorten(self._label(node), 40, placeholder="…") for node in moves.pairs[transition])
             axes.plot(self._axis(np.array([np.median(times[each]) for each in bins])), shares, ".-", label=f" {label}")
-        axes.set(ylabel="Share among successors", ylim=(-0.04, 1.04))
+        axes.set(ylabel="Share that goes this way", ylim=(-0.04, 1.04))
         axes.yaxis.set_major_formatter("{x:.0%}")
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False, ncols=2)
 
@@ -115,20 +109,17 @@ class DriftPlots:
                 below.set_xlabel("Event")
         return picture
 
-    def _process(
-        self, counts: np.ndarray, other: np.ndarray, shown: np.ndarray, changed: np.ndarray, colour: str
-    ) -> Picture:
+    def _process(self, counts: Counts, other: Counts, shown: np.ndarray, changed: np.ndarray, colour: str) -> Picture:
         "Both periods get the same nodes and edges, some of them invisible, so that they are laid out alike."
-        steps, graph = self.steps, new_graph()
-        shares, others = self._successors(counts).rate, self._successors(other).rate
-        here, there = (
-            np.bincount(steps.pairs[:, 1], side / max(side.sum(), 1), len(steps.names) + 1) for side in (counts, other)
-        )
+        steps, pairs, graph = self.steps, self.moves.pairs, new_graph()
+        shares, others = counts.rate, other.rate
+        here, there = (np.bincount(pairs[:, 1], side.yes / max(side.yes.sum(), 1)) for side in (counts, other))
         missing = here < there / 10
-        for node in np.unique(steps.pairs[shown]).tolist():
+        for node in np.unique(pairs[shown]).tolist():
             style: dict[str, Any] = {}
             if steps.name(node) is None:
-                style = {"shape": "circle", "width": 0.18, "height": 0.18, "fillcolor": INK}
+                shape = "doublecircle" if node == self.moves.end else "circle"
+                style = {"shape": shape, "width": 0.18, "height": 0.18, "fillcolor": INK}
             elif missing[node]:
                 style = {"style": "rounded,dashed", "fontcolor": "#b8c0c8", "color": "#b8c0c8"}
             elif there[node] < here[node] / 10:
@@ -139,9 +130,9 @@ class DriftPlots:
             style = (
                 {"color": colour, "fontcolor": colour, "penwidth": 2.4} if marked and share > others[transition] else {}
             )
-            ends = steps.pairs[transition].tolist()
-            visible = (share >= _COMMON / 2 or (marked and share > 0)) and not missing[ends].any()
-            graph.add_edge(*ends, label=f"  {share:.0%}", style="solid" if visible else "invis", **style)
+            ends = pairs[transition].tolist()
+            visible = share > 0 if marked and not missing[ends[0]] else share >= _COMMON / 2 and not missing[ends].any()
+            graph.add_edge(*ends, label=f"  {percent(share)}", style="solid" if visible else "invis", **style)
         return draw(graph)
 
     def before_and_after(
@@ -149,8 +140,8 @@ class DriftPlots:
         number: int,  # Of the change of the flow, from 0
     ) -> Html:
         "The process in the two periods. Colour marks what is more common on that side."
-        (before, after), changed = self._counts(number), self._changed(number)
-        use = np.maximum(*(side / max(side.max(), 1) for side in (before, after)))
+        (before, after), changed = self.moves.around(self.flow, number), self._changed(number)
+        use = np.maximum(*(side.yes / max(side.yes.max(), 1) for side in (before, after)))
         usual = np.argsort(-use, kind="stable")[:_MOST_EDGES]
         shown = np.union1d(usual[use[usual] >= _COMMON], changed)
         return beside(

@@ -19,8 +19,8 @@ from ..core.report import Report
 from .drift import ASPECTS, Drift, drift_table
 from .evaluation import TOLERANCE, score_drifts
 from .finder import DriftFinder, find_drifts, period_cases, too_short
+from .grid import WEEK
 from .plots import DriftPlots
-from .rhythms import WEEK
 from ..logs.log import RESOURCE, TIMESTAMP, EventLog
 from ..logs.reading.read import read_log
 
@@ -57,7 +57,8 @@ def drift_details(plots: DriftPlots, number: int) -> list[Any]:
     "One change of the flow in words and pictures."
     drift = plots.flow[number]
     caption = (
-        "An arrow's figure is its share of what follows the activity. Colour marks what is more common on that side, "
+        "An arrow's figure is the share of the activity's events that go that way, and the double circle is the end. "
+        "Colour marks what is more common on that side, "
         "and a dashed activity is missing there. Rare transitions are left out."
     )
     reach = None if drift.running_cases is None else _REACH[drift.running_cases]

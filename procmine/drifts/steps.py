@@ -55,6 +55,11 @@ class Steps:
         return np.maximum.reduceat(self.seconds, self.firsts[:-1])
 
     @cached_property
+    def finished(self) -> np.ndarray:
+        "For each case, whether it has ended."
+        return self.log.finished[self.log.stream[CASE].iloc[self.place[self.begins]]].to_numpy()
+
+    @cached_property
     def waits(self) -> np.ndarray:
         "The time since the step before."
         return np.where(self.begins, 0, np.diff(self.seconds, prepend=0))

@@ -5,18 +5,20 @@
 # %% auto #0
 __all__ = ['Progress', 'Passage', 'first_new_unit', 'Successors']
 
-# %% ../../../nbs/drifts/offline/dating.ipynb #25268bf1
+# %% ../../../nbs/drifts/offline/dating.ipynb #983a47a8
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
+from ..grid import block_starts, rung
 from .survey import Survey
 from ..steps import Steps
 from ..tally import Counts, Tally
 
 # %% ../../../nbs/drifts/offline/dating.ipynb #c816e6b1
 _RAMP_EVIDENCE, _STEPS_EVIDENCE = 1.5, 5.0  # In nats: for a ramp over one step, and for several steps over a ramp
-_REACHES, _POOLED = 14, 4
+_POOLED = 4
 
 
 class Progress(NamedTuple):
@@ -33,11 +35,6 @@ class Progress(NamedTuple):
         weight = blocks.asked @ (slope * (after - before)) + 1e-12
         return cls((blocks.yes - blocks.asked * before) @ slope / weight, weight)
 
-    def explained(self, shapes: np.ndarray) -> np.ndarray:
-        "The sum of squares that each row explains, with a level and a height of its own."
-        centred = shapes - (shapes @ self.weight / self.weight.sum())[:, None]
-        return (centred @ (self.weight * self.value)) ** 2 / (centred**2 @ self.weight + 1e-12)
-
     def step(self) -> tuple[int, float]:
         "The edge of the best step, and what it explains."
         weights, total = self.weight.cumsum()[:-1], self.weight.sum()
@@ -45,25 +42,28 @@ class Progress(NamedTuple):
         explained = sums**2 * total / (weights * (total - weights) + 1e-12)
         return 1 + int(explained.argmax()), float(explained.max())
 
-    def ramp_shape(self, begin: np.ndarray, end: np.ndarray) -> np.ndarray:
-        return ((np.arange(len(self.value)) + 0.5 - begin[:, None]) / (end - begin)[:, None]).clip(0, 1)
-
     def ramp(self, around: int) -> tuple[int, int, float]:
-        "The first and last edge of the best ramp, and what it explains."
-        shares = np.geomspace(0.02, 1, _REACHES)
-        begins, ends = around - around * shares, around + (len(self.value) - around) * shares
-        for _ in range(2):  # A coarse grid, and a finer one about its best point.
-            begin, end = (grid.ravel() for grid in np.meshgrid(np.unique(np.floor(begins)), np.unique(np.ceil(ends))))
-            explained = self.explained(self.ramp_shape(begin, end))
-            first, last = begin[explained.argmax()], end[explained.argmax()]
-            nearby = np.linspace(0.7, 1.3, 7)
-            begins, ends = (around - (around - first) * nearby).clip(0), around + (last - around) * nearby
-            ends = ends.clip(max=len(self.value))
-        return int(first), int(last), float(explained.max())
+        "The first and last edge of the best ramp about an edge, and what it explains."
+        middles, centred = np.arange(len(self.value)) + 0.5, self.value - np.average(self.value, weights=self.weight)
+        begin, end = np.arange(around)[:, None], np.arange(around, len(middles) + 1)
+
+        def total(weights: np.ndarray, power: int) -> np.ndarray:
+            "For each ramp, the weighted sum of a power of its height."
+            sums = [np.append(0, np.cumsum(weights * middles**each)) for each in range(power + 1)]
+            rising = sum(
+                comb(power, each) * (part[end] - part[begin]) * (-begin) ** (power - each)
+                for each, part in enumerate(sums)
+            )
+            return rising / (end - begin) ** power + sums[0][-1] - sums[0][end]
+
+        spread = total(self.weight, 2) - total(self.weight, 1) ** 2 / self.weight.sum()
+        explained = total(self.weight * centred, 1) ** 2 / np.maximum(spread, 1e-6 * self.weight.sum())
+        first, last = np.unravel_index(explained.argmax(), explained.shape)
+        return int(first), int(end[last]), float(explained.max())
 
     def noise(self, begin: int, end: int) -> float:
         "The variance about a ramp, on its noisier half. Neighbours are pooled too, as they may err together."
-        shape, root = self.ramp_shape(np.array([begin]), np.array([end]))[0], np.sqrt(self.weight)
+        shape, root = np.interp(np.arange(len(self.value)) + 0.5, [begin, end], [0, 1]), np.sqrt(self.weight)
         fitted = np.polyval(np.polyfit(shape, self.value, 1, w=root), shape)
         variances = [1e-9]
         for half in np.split((self.value - fitted) * root, [max(1, (begin + end) // 2)]):
@@ -117,7 +117,15 @@ def first_new_unit(survey: Survey, asked: np.ndarray, passage: Passage) -> int:
     return int(first) + 1 + _split(gains[first + 1 : max(last, first + 2)])
 
 # %% ../../../nbs/drifts/offline/dating.ipynb #68b85c68
-_ORDER_EVIDENCE, _BINS = 3.0, 160
+_ORDER_EVIDENCE, _BINS, _PIECES = 3.0, 160, 20
+
+
+class _Fit(NamedTuple):
+    "The best split of transitions in one order."
+
+    gains: np.ndarray  # Of each, under the later behaviour
+    likelihood: float
+    misfit: float  # What more splits would add to it
 
 
 class Successors:
@@ -130,8 +138,7 @@ class Successors:
         counts = np.array(
             [np.bincount(steps.transition[part], minlength=len(sources)) for part in (self.earlier, self.later)]
         )
-        self.totals = np.array([np.bincount(sources, side)[sources] for side in counts])
-        self.shares = counts / np.maximum(self.totals, 1)
+        on_both_sides = np.all([np.bincount(sources, side)[sources] for side in counts], axis=0)
         keys = survey.keys[changed]
         self.changed = keys[keys < len(sources)]  # Transitions, the clearest first
         self.activities = (keys[keys >= len(sources)] - len(sources)) % len(steps.names)
@@ -139,23 +146,32 @@ class Successors:
             sources, sources[self.changed] if len(self.changed) else sources[np.isin(targets, self.activities)]
         )
         self._sources, window = sources, steps.of_cases(first, last)
-        (events,) = np.nonzero((telling & self.totals.all(0))[steps.transition[window]])
-        places, transitions = steps.place[window][events], steps.transition[window][events]
-        order = np.argsort(places)
-        self.places, (self.gains, by_time) = places[order], self._fit(transitions[order], counts)
-        self.lead = by_time - self._fit(transitions, counts)[1]  # Of the order by time over that by case
+        (events,) = np.nonzero((telling & on_both_sides)[steps.transition[window]])
+        events = events + window.start
+        by_case = self._fit(steps.transition[events], counts)
+        for dating in (events, events - ~steps.begins[events]):
+            order = np.argsort(steps.place[dating], kind="stable")
+            by_time = self._fit(steps.transition[events[order]], counts)
+            if by_time.misfit <= by_case.misfit + _PIECES:
+                break
+        self.places, self.seconds = steps.place[dating[order]], np.maximum.accumulate(steps.seconds[dating[order]])
+        self.gains, self.lead = by_time.gains, by_time.likelihood - by_case.likelihood
 
     def _log_shares(self, counts: np.ndarray) -> np.ndarray:
         totals = np.array([np.bincount(self._sources, side)[self._sources] for side in counts])
         return np.log((counts + (counts.sum(0) + 1e-9) / (totals.sum(0) + 1)) / (totals + 1))
 
-    def _fit(self, transitions: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float]:
-        "Each transition's gain under the later behaviour, and the log-likelihood of the best split in this order."
+    def _counts(self, transitions: np.ndarray, edges: np.ndarray | list[int]) -> np.ndarray:
+        return np.array([np.bincount(part, minlength=len(self._sources)) for part in np.split(transitions, edges)])
+
+    def _fit(self, transitions: np.ndarray, counts: np.ndarray) -> _Fit:
         for _ in range(2):
-            parts = np.split(transitions, [_split(np.diff(self._log_shares(counts), axis=0)[0, transitions])])
-            counts = np.array([np.bincount(part, minlength=len(self._sources)) for part in parts])
+            split = _split(np.diff(self._log_shares(counts), axis=0)[0, transitions])
+            counts = self._counts(transitions, [split])
+        pieces = self._counts(transitions, np.union1d(split, np.arange(1, _PIECES) * len(transitions) // _PIECES))
         shares = self._log_shares(counts)
-        return (shares[1] - shares[0])[transitions], float((counts * shares).sum())
+        likelihood, in_pieces = (counts * shares).sum(), (pieces * self._log_shares(pieces)).sum()
+        return _Fit((shares[1] - shares[0])[transitions], float(likelihood), float(max(in_pieces - likelihood, 0)))
 
     @property
     def running_cases(self) -> bool | None:
@@ -164,7 +180,7 @@ class Successors:
 
     def dates(self) -> tuple[int, int | None]:
         "The first event of a change that reaches running cases, and the last if it is gradual."
-        firsts = np.unique(np.arange(_BINS + 1) * len(self.gains) // _BINS)
+        firsts = np.append(block_starts(self.seconds, rung(max(1, len(self.gains) / _BINS))), len(self.gains))
         sizes = np.diff(firsts)
         if len(sizes) > 8 and (ramp := Progress(np.add.reduceat(self.gains, firsts[:-1]) / sizes, sizes).gradual()):
             return int(self.places[firsts[ramp[0]]]), int(self.places[firsts[ramp[1]] - 1])

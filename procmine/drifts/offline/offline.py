@@ -6,8 +6,8 @@
 __all__ = ['Hindsight']
 
 # %% ../../../nbs/drifts/offline/offline.ipynb #82f53a07
-from collections.abc import Collection, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -15,9 +15,10 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.state import saveable
-from ..cuts import Cut, find_cuts, leaders, usual_threshold
+from ..cuts import find_cuts, leaders, usual_threshold
 from ..drift import Change, Drift
 from ..finder import LEAST_CASES, DriftFinder
+from ..moves import Moves
 from .dating import Passage, Successors, first_new_unit
 from .order import is_overtaking
 from procmine.drifts.offline.survey import (
@@ -26,13 +27,38 @@ from procmine.drifts.offline.survey import (
     flow_survey,
     resource_names,
     resource_survey,
+    waiting_events,
     waiting_survey,
 )
 from .wording import arrival_sentences, flow_sentences, resource_sentences, waiting_sentences
 from ..rhythms import Rhythm
 from ..steps import Steps
-from ..tally import likelihood_ratio
+from ..tally import Counts, likelihood_ratio
 from ...logs.log import RESOURCE, EventLog
+
+# %% ../../../nbs/drifts/offline/offline.ipynb #bbfe1667
+_LEAST_BETWEEN = 5
+
+
+def _leave_a_period(steps: Steps, rhythm: Rhythm, earlier: Drift, later: Drift) -> bool:
+    "Whether time passes between them. Between changes of the flow, cases must also begin."
+    between = ((earlier.end or earlier.position) <= steps.place) & (steps.place <= later.position)
+    enough = between.any() and (later.aspect != "flow" or steps.begins[between].sum() >= _LEAST_BETWEEN)
+    return bool(enough and np.ptp(steps.seconds[between]) > rhythm.shortest / 4)
+
+
+def _apart(steps: Steps, rhythm: Rhythm, dated: dict[int, Drift]) -> dict[int, Drift]:
+    "In order. A range that meets the next drift keeps only its beginning. Of two at one time the clearer stays."
+    kept: dict[int, Drift] = {}
+    for place, drift in sorted(dated.items(), key=lambda item: item[1].position):
+        if kept and not _leave_a_period(steps, rhythm, kept[last := next(reversed(kept))], drift):
+            kept[last] = kept[last]._replace(end=None)
+            if not _leave_a_period(steps, rhythm, kept[last], drift):
+                if kept[last].evidence >= drift.evidence:
+                    continue
+                del kept[last]
+        kept[place] = drift
+    return kept
 
 # %% ../../../nbs/drifts/offline/offline.ipynb #284f938a
 _MOST_SENTENCES, _MOST_CHANGES = 6, 10
@@ -53,9 +79,15 @@ class _Search:
         self.tally = self.survey.tally
         self.threshold = threshold or usual_threshold(self.tally)
         self.groups = [[cut] for cut in find_cuts(self.tally, rhythm, self.threshold)] if self.tally.yes.size else []
+        self._successors = cache(self._find_successors)
+        self._join(self._are_one)
+        self._join(self._collide)
+
+    def _join(self, belong_together: Callable[[int], bool]) -> None:
+        "Join neighbouring groups, where a change is left across both."
         place = 0
         while place < len(self.groups) - 1:
-            if self._are_one(place):
+            if self._across(place, place + 1)[1].max() >= self.threshold and belong_together(place):
                 self.groups[place] += self.groups.pop(place + 1)
             else:
                 place += 1
@@ -66,30 +98,36 @@ class _Search:
         after = self.groups[last + 1][0].edge if last + 1 < len(self.groups) else self.tally.blocks
         return Passage(before, self.groups[first][0].edge, self.groups[last][-1].edge, after)
 
-    def _evidence(self, passage: Passage, cuts: list[Cut]) -> np.ndarray:
-        "Of the questions that some cut rests on, what is left across the whole passage."
+    def _across(self, first: int, last: int) -> tuple[Passage, np.ndarray]:
+        "Their passage, and what is left across it of the evidence that the cuts rest on."
+        passage, cuts = self._passage(first, last), [cut for group in self.groups[first : last + 1] for cut in group]
         if len(cuts) == 1:
-            return cuts[0].evidence
-        return likelihood_ratio(*passage.sides(self.tally)) * np.any([cut.evidence for cut in cuts], axis=0)
+            return passage, cuts[0].evidence
+        rested_on = np.any([cut.evidence for cut in cuts], axis=0)
+        return passage, likelihood_ratio(*passage.sides(self.tally)) * rested_on
 
     def _changed(self, found: np.ndarray) -> np.ndarray:
         order = np.argsort(-found, kind="stable")
         return order[found[order] >= min(found.max(), max(0.7 * self.threshold, found.max() / 50))]
 
-    def _are_one(self, place: int) -> bool:
-        passage, cuts = self._passage(place, place + 1), self.groups[place] + self.groups[place + 1]
-        found = self._evidence(passage, cuts)
-        return found.max() >= self.threshold and (
-            self._one_ramp(place, passage, cuts, found) or self._one_moment(passage, found)
-        )
+    def _find_successors(self, passage: Passage, changed: tuple[int, ...]) -> Successors:
+        return Successors(self.steps, self.survey, passage, np.array(changed))
 
-    def _one_ramp(self, place: int, passage: Passage, cuts: list[Cut], found: np.ndarray) -> bool:
+    def _are_one(self, place: int) -> bool:
+        passage, found = self._across(place, place + 1)
+        return self._one_ramp(place, passage, found) or self._one_moment(passage, found)
+
+    def _collide(self, place: int) -> bool:
+        "Whether their dates leave no period between them."
+        return not _leave_a_period(self.steps, self.rhythm, self._dated(place), self._dated(place + 1))
+
+    def _one_ramp(self, place: int, passage: Passage, found: np.ndarray) -> bool:
         middle = self.groups[place][-1], self.groups[place + 1][0]
         part = self.tally.only(np.array([cut.evidence.argmax() for cut in middle]))
         before, after = (side.rate for side in passage.sides(part))
         moved, whole = part.between(middle[0].edge, middle[1].edge).rate - before, after - before
         halfway = (moved * whole > 0.08 * whole**2) & (moved * whole < 0.92 * whole**2)
-        edges = [cut.edge - passage.first for cut in cuts]
+        edges = [cut.edge - passage.first for cut in self.groups[place] + self.groups[place + 1]]
         return bool(halfway.all()) and passage.progress(self.tally.only(leaders(found))).is_one_ramp(edges)
 
     def _one_moment(self, passage: Passage, found: np.ndarray) -> bool:
@@ -102,11 +140,12 @@ class _Search:
             return False
         if starts[-1] - starts[0] < 2 * self.rhythm.shortest:
             return True
-        return bool(Successors(self.steps, self.survey, passage, self._changed(found)).running_cases)
+        return bool(self._successors(passage, tuple(self._changed(found))).running_cases)
 
-    def _returns(self, place: int, changed: np.ndarray) -> bool:
+    def _returns(self, place: int) -> bool:
         "Whether the period after this group is like one before the last."
-        left, now = self._passage(place, place).sides(self.tally)
+        passage, found = self._across(place, place)
+        (left, now), changed = passage.sides(self.tally), self._changed(found)
         for earlier in range(place):
             then = self._passage(earlier, earlier).sides(self.tally)[0]
             gap = np.where((then.asked > 0) & (now.asked > 0), abs(now.rate - then.rate), 0)
@@ -129,44 +168,62 @@ class _Search:
         unit = first_new_unit(survey, asked, passage) if self.aspect == "flow" else survey.firsts[passage.begin]
         return int(survey.places[unit]), None
 
-    def _flow_drift(self, passage: Passage, found: np.ndarray, changed: np.ndarray) -> Drift | None:
-        steps, successors = self.steps, Successors(self.steps, self.survey, passage, changed)
-        if is_overtaking(steps, successors):
-            return None
-        running_cases = successors.running_cases
-        position, end = successors.dates() if running_cases else self._block_dates(passage, found)
+    def _dated(self, place: int) -> Drift:
+        "A group's drift, as yet without words."
+        passage, found = self._across(place, place)
+        successors = self._successors(passage, tuple(self._changed(found))) if self.aspect == "flow" else None
+        running_cases = successors.running_cases if successors else None
+        position, end = successors.dates() if successors and running_cases else self._block_dates(passage, found)
+        return Drift(position, evidence=float(found.max()), aspect=self.aspect, end=end, running_cases=running_cases)
+
+    def _sentences(self, place: int) -> list[tuple[str, float]]:
+        "For the aspects other than the flow."
+        passage, found = self._across(place, place)
+        return _ASPECTS[self.aspect][1](self.steps, self.survey, passage, self._changed(found))
+
+    def _still_to_come(self, passage: Passage, changed: np.ndarray) -> bool:
+        "Whether steps only seem rarer because cases got slower, and more of them still run."
+        before, after = (side.rate for side in passage.sides(self.tally.only(changed)))
+        if not ((after < before) & (after > before / 2)).all():
+            return False
+        first, lasts = (
+            self.survey.firsts[passage.end],
+            self.survey.firsts[self.survey.limits[changed].clip(max=passage.last)],
+        )
+        running = np.append(0, np.cumsum(~self.steps.finished))
+        return bool((running[lasts] - running[first] > (lasts - first) * (before - after) / 2).all())
+
+    def _counts(self, place: int) -> bool:
+        "Whether a group is a change of its own aspect, and large enough to be put in words."
+        if self.aspect != "flow":
+            return bool(self._sentences(place))
+        passage, found = self._across(place, place)
+        changed = self._changed(found)
+        overtaking = is_overtaking(self.steps, self._successors(passage, tuple(changed)))
+        return not (overtaking or self._still_to_come(passage, changed))
+
+    def _flow_in_words(self, place: int, drift: Drift, sides: tuple[Counts, Counts]) -> Drift:
+        passage, found = self._across(place, place)
+        steps, changed, shares = self.steps, self._changed(found), np.array([side.rate for side in sides])
+        successors = self._successors(passage, tuple(changed))
         before, after = (side.rate for side in passage.sides(self.tally.only(changed)))
         changes = [
-            Change(
-                steps.name(steps.pairs[each, 0]),
-                steps.names[steps.pairs[each, 1]],
-                *successors.shares[:, each].tolist(),
-            )
+            Change(steps.name(steps.pairs[each, 0]), steps.names[steps.pairs[each, 1]], *shares[:, each].tolist())
             for each in successors.changed
-            if np.ptp(successors.shares[:, each]) > successors.shares[:, each].max() / 20
+            if np.ptp(shares[:, each]) > shares[:, each].max() / 20
         ]
-        return Drift(
-            position,
-            successors.shown_by(position, self.threshold) or len(steps.log.stream) - 1,
+        return drift._replace(
+            detected=successors.shown_by(drift.position, self.threshold) or len(steps.log.stream) - 1,
             changes=tuple(changes[:_MOST_CHANGES]),
             strength=float(abs(after - before).max()),
-            sentences=tuple(flow_sentences(steps, self.survey, passage, changed, successors)),
-            end=end,
-            running_cases=running_cases if end is None else None,
+            sentences=tuple(flow_sentences(steps, self.survey, passage, changed, successors, shares)),
         )
-
-    def _other_drift(self, passage: Passage, found: np.ndarray, changed: np.ndarray) -> Drift | None:
-        if not (said := _ASPECTS[self.aspect][1](self.steps, self.survey, passage, changed)):
-            return None
-        (position, end), (sentences, sizes) = self._block_dates(passage, found), zip(*said, strict=True)
-        return Drift(position, strength=float(max(sizes)), aspect=self.aspect, sentences=sentences, end=end)
 
     def _running_tail(self) -> int:
         "How many of the last groups only show cases stopping ever sooner, as running cases do without timestamps."
         gradual = []
         for place in reversed(range(len(self.groups))):
-            passage = self._passage(place, place)
-            found = self._evidence(passage, self.groups[place])
+            passage, found = self._across(place, place)
             before, after = passage.sides(self.tally.only(self._changed(found)))
             if (after.rate > before.rate).any():
                 break
@@ -175,31 +232,24 @@ class _Search:
 
     def drifts(self) -> Iterator[Drift]:
         tail = 0 if self.rhythm.timed else self._running_tail()
-        for place, cuts in enumerate(self.groups[: len(self.groups) - tail]):
-            passage = self._passage(place, place)
-            found = self._evidence(passage, cuts)
-            changed = self._changed(found)
-            if drift := (self._flow_drift if self.aspect == "flow" else self._other_drift)(passage, found, changed):
-                kind = "recurring" if self._returns(place, changed) else "sudden" if drift.end is None else "gradual"
-                yield drift._replace(
-                    evidence=float(found.max()), kind=kind, sentences=drift.sentences[:_MOST_SENTENCES]
-                )
+        places = filter(self._counts, range(len(self.groups) - tail))
+        dated = _apart(self.steps, self.rhythm, {place: self._dated(place) for place in places})
+        moves = Moves(self.steps) if dated and self.aspect == "flow" else None
+        for number, (place, drift) in enumerate(dated.items()):
+            if moves:
+                drift = self._flow_in_words(place, drift, moves.around(list(dated.values()), number))
+            else:
+                sentences, sizes = zip(*self._sentences(place), strict=True)
+                drift = drift._replace(sentences=sentences, strength=float(max(sizes)))
+            kind = "recurring" if self._returns(place) else "sudden" if drift.end is None else "gradual"
+            yield drift._replace(kind=kind, sentences=drift.sentences[:_MOST_SENTENCES])
 
-# %% ../../../nbs/drifts/offline/offline.ipynb #45aa31ec
-def _apart(drifts: Iterator[Drift]) -> list[Drift]:
-    "A range that runs past the next drift would leave no period between them. Only its beginning is known."
-    ordered = sorted(drifts, key=lambda drift: drift.position)
-    for place, (drift, following) in enumerate(pairwise(ordered[:])):
-        if drift.end is not None and drift.end >= following.position:
-            ordered[place] = drift._replace(end=None, kind=drift.kind.replace("gradual", "sudden"))
-    return ordered
-
-
+# %% ../../../nbs/drifts/offline/offline.ipynb #73403d94
 def _can_change(steps: Steps, aspect: str) -> bool:
     "Whether the log records this aspect."
     if aspect == "resources":
         return RESOURCE in steps.log.stream and bool((resource_names(steps)[0] >= 0).any())
-    return aspect == "flow" or (steps.log.timed and (aspect == "arrivals" or not steps.begins.all()))
+    return aspect == "flow" or (steps.log.timed and (aspect == "arrivals" or len(waiting_events(steps)) > 0))
 
 
 @saveable("Hindsight")
@@ -224,4 +274,4 @@ class Hindsight(DriftFinder):
         steps = steps.without_left_edge()
         rhythm = Rhythm.of(steps.seconds, log.timed, np.median(steps.ends - steps.starts))
         wanted = [aspect for aspect in dict.fromkeys(aspects) if _can_change(steps, aspect)]
-        return [drift for aspect in wanted for drift in _apart(_Search(steps, rhythm, aspect, self.threshold).drifts())]
+        return [drift for aspect in wanted for drift in _Search(steps, rhythm, aspect, self.threshold).drifts()]

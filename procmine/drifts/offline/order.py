@@ -16,7 +16,7 @@ from .dating import Successors
 from ..steps import Steps
 
 # %% ../../../nbs/drifts/offline/order.ipynb #22341136
-_MOST_ORDERED, _COMMON, _LEAST_SLOWING = 8, 0.08, 1.25
+_MOST_ORDERED, _COMMON, _LEAST_SLOWING, _BACKLOG = 8, 0.08, 1.25, 3
 
 
 class Reordering(NamedTuple):
@@ -56,18 +56,24 @@ def reorderings(steps: Steps, successors: Successors, apart: Collection[int] = (
                 found.append((abs(gaps[0].mean() - gaps[1].mean()), falling if before > after else rising))
     return [Reordering(*fields) for _, fields in sorted(found, reverse=True)]
 
-# %% ../../../nbs/drifts/offline/order.ipynb #5842a053
-def _wait_moved(steps: Steps, successors: Successors, activity: int) -> bool:
+# %% ../../../nbs/drifts/offline/order.ipynb #2251d84f
+def _slowing(steps: Steps, successors: Successors, activity: int) -> float:
+    "The mean wait for an activity after the change, over that before."
     parts = successors.earlier, successors.later
-    shorter, longer = sorted(steps.waits[part][steps.activity[part] == activity].mean() for part in parts)
-    return bool(longer > _LEAST_SLOWING * shorter)
+    before, after = (steps.waits[part][steps.activity[part] == activity].mean() + 1e-9 for part in parts)
+    return float(after / before)
 
 
 def is_overtaking(steps: Steps, successors: Successors) -> bool:
     "Whether other waits account for all that changed."
     if not steps.log.timed or len(successors.activities):
         return False
-    pairs = reorderings(steps, successors)
-    return all(pair.after > _COMMON and pair.before < 1 - _COMMON for pair in pairs) and any(
-        _wait_moved(steps, successors, activity) for pair in pairs for activity in pair[:2]
-    )
+    moved = False
+    for pair in reorderings(steps, successors):
+        first, second = (_slowing(steps, successors, activity) for activity in pair[:2])
+        mixed_before, mixed_after = pair.before < 1 - _COMMON, pair.after > _COMMON
+        built_up, cleared = mixed_before and first > _BACKLOG, mixed_after and second < 1 / _BACKLOG
+        if not ((mixed_before and mixed_after) or built_up or cleared):
+            return False
+        moved |= max(first, second, 1 / first, 1 / second) > _LEAST_SLOWING
+    return moved

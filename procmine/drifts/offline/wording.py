@@ -8,22 +8,19 @@ __all__ = ['flow_sentences', 'waiting_sentences', 'arrival_sentences', 'resource
 # %% ../../../nbs/drifts/offline/wording.ipynb #3444db8b
 import numpy as np
 
+from ..drift import percent
+from ..grid import DAY, HOUR
 from .dating import Passage, Successors
 from .order import reorderings
-from .survey import Survey, resource_names, waiting_events
-from ..rhythms import DAY, HOUR
+from .survey import Survey, least_wait, resource_names, waiting_events
 from ..steps import Steps
 
-# %% ../../../nbs/drifts/offline/wording.ipynb #a3114b43
-_RARE, _LEAST_GAP = 0.1, 0.15
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
+# %% ../../../nbs/drifts/offline/wording.ipynb #05eec352
+_RARE, _LEAST_GAP, _LEAST_WAITS = 0.1, 0.15, 5
 
 
 def _move(before: float, after: float) -> str:
-    return f"{_percent(before)} before, {_percent(after)} after"
+    return f"{percent(before)} before, {percent(after)} after"
 
 
 def _duration(seconds: float) -> str:
@@ -42,9 +39,9 @@ def _order_sentence(first: str, second: str, before: float, after: float) -> str
 
 
 def flow_sentences(
-    steps: Steps, survey: Survey, passage: Passage, changed: np.ndarray, successors: Successors
+    steps: Steps, survey: Survey, passage: Passage, changed: np.ndarray, successors: Successors, shares: np.ndarray
 ) -> list[str]:
-    "What changed in the flow, the most basic first."
+    "What changed in the flow, the most basic first. `shares` has those of each transition before and after."
     before, after = (side.rate for side in passage.sides(survey.tally))
     sentences: dict[str, list[str]] = {"presence": [], "order": [], "repeat": [], "branch": [], "share": []}
     explained, repeated = set[int](), set[int]()
@@ -63,13 +60,13 @@ def flow_sentences(
             often = f"“{name}” is repeated {'more' if more else 'less'} often"
             sentences["repeat"].append(f"{often}: cases with it {repeats + 1} times or more, {_move(*rates)}.")
             repeated.add(activity)
-    for first, second, *shares in reorderings(steps, successors, explained):
-        sentences["order"].append(_order_sentence(steps.names[first], steps.names[second], *shares))
+    for first, second, *firsts in reorderings(steps, successors, explained):
+        sentences["order"].append(_order_sentence(steps.names[first], steps.names[second], *firsts))
         explained |= {first, second}
     explained |= set(steps.pairs[successors.changed][np.isin(steps.pairs[successors.changed, 1], list(explained)), 0])
     named = set()
     for transition in successors.changed:
-        (source, target), (old, new) = steps.pairs[transition], successors.shares[:, transition]
+        (source, target), (old, new) = steps.pairs[transition], shares[:, transition]
         if not {source, target} & explained and source not in named and abs(new - old) > _RARE * max(old, new):
             where = "At the start" if steps.name(source) is None else f"After “{steps.name(source)}”"
             sentences["branch"].append(f"{where}, the share of “{steps.names[target]}” moved: {_move(old, new)}.")
@@ -88,6 +85,9 @@ def _gap(before: float, after: float) -> float:
 
 
 def waiting_sentences(steps: Steps, survey: Survey, passage: Passage, changed: np.ndarray) -> list[tuple[str, float]]:
+    def matters(before: float, after: float) -> bool:
+        return _gap(before, after) >= _LEAST_GAP and abs(after - before) >= least_wait(steps)
+
     events, found = waiting_events(steps), dict[int, tuple[str, float]]()
     for question in changed:
         transition, quartile = divmod(int(survey.keys[question]), 3)
@@ -97,14 +97,18 @@ def waiting_sentences(steps: Steps, survey: Survey, passage: Passage, changed: n
         waits = [
             steps.waits[part[steps.transition[part] == transition]] for part in (events[first:begin], events[end:last])
         ]
+        if min(map(len, waits)) < _LEAST_WAITS:
+            continue
         measure, (before, after) = "median wait", map(np.median, waits)
-        if _gap(before, after) < _LEAST_GAP:
+        if not matters(before, after):
             measure = ["lower quartile of the wait", measure, "upper quartile of the wait"][quartile]
             before, after = (np.quantile(side, (quartile + 1) / 4) for side in waits)
+        if not matters(before, after):
+            continue
         source, target = (steps.names[activity] for activity in steps.pairs[transition])
         what = f"“{target}” got {'slower' if after > before else 'quicker'}: {measure} after “{source}”"
         found[transition] = f"{what}, {_duration(before)} before, {_duration(after)} after.", _gap(before, after)
-    return [(sentence, size) for sentence, size in found.values() if size >= _LEAST_GAP]
+    return list(found.values())
 
 
 def arrival_sentences(steps: Steps, survey: Survey, passage: Passage, changed: np.ndarray) -> list[tuple[str, float]]:
