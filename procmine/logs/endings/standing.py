@@ -17,6 +17,7 @@ from ..clock.local import DAY, as_moment, seconds_of
 from ..columns import ACTIVITY, CASE, TIMESTAMP
 from .estimate import FILTERED, learned_rule, only_seems_finished
 from .rule import History, Rule, chances_by, checked
+from .told import ended_at
 from .waits import last_plausible
 from ..options import OPTIONS
 from ..settings import Settings
@@ -120,25 +121,31 @@ class Standing:
         return self.log.stream[ACTIVITY].isin(self.log.end_activities)
 
     @cached_property
+    def _ended_by_column(self) -> pd.Series | None:
+        rows, column = self._rows, self.log.columns.get("finished")
+        if self.log.told is None or column not in rows or not self.log.timed:
+            return None
+        stops = ended_at(rows[column].rename(self.log.told.name), rows[CASE], rows[TIMESTAMP]).reindex(self._ids)
+        first = self.log.stream[TIMESTAMP].groupby(self._cases).min().reindex(range(len(stops))).set_axis(self._ids)
+        return stops.mask(stops < first, first).where(self.log.told)
+
+    @cached_property
     def after_end(self) -> np.ndarray:
-        "For each event, whether it follows an end activity of its case."
+        "For each event, whether it follows the end of its case."
         ending = self._is_ending
-        return (ending.groupby(self._cases).cumsum() > ending).to_numpy() if ending.any() else ending.to_numpy()
+        later = (ending.groupby(self._cases).cumsum() > ending if ending.any() else ending).to_numpy()
+        if self._ended_by_column is None:
+            return later
+        return later | (self._seconds > seconds_of(self._ended_by_column)[self._cases])
 
     @cached_property
     def ends(self) -> pd.Series:
         "Case id -> when its clock stopped."
-        stops = self.log.stream[TIMESTAMP].mask(self.after_end).groupby(self._cases).max()
-        stops = stops.reindex(range(len(self._ids))).set_axis(self._ids)
-        column = self.log.columns.get("finished")
-        if column in self._rows and self._rows[column].dtype.kind == "M":
-            closed = pd.to_datetime(self._rows[column], utc=True).groupby(self._rows[CASE].array).last()
-            closed = closed.reindex(self._ids)
-            # A date without a time seems to come before the events of its own day.
-            same_day = (stops - closed).between(pd.Timedelta(0), pd.Timedelta(days=1))
-            by_activity = np.bincount(self._cases, self._is_ending, len(self._ids)) > 0
-            stops = stops.mask(closed.notna() & ~same_day & ~(by_activity & (stops < closed)), closed)
-            stops = stops.clip(lower=self.log.starts)
+        last = self.log.stream[TIMESTAMP].mask(self.after_end).groupby(self._cases).max()
+        stops = last.reindex(range(len(self._ids))).set_axis(self._ids)
+        if self._ended_by_column is not None:
+            by_activity = np.bincount(self._cases, self._is_ending & ~self.after_end, len(self._ids)) > 0
+            stops = stops.where(by_activity | self._ended_by_column.isna(), self._ended_by_column)
         return stops.mask(self.running).rename("end")
 
     @cached_property
