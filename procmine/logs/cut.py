@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
-from .columns import ACTIVITY, CASE, LIFECYCLE, RESOURCE, START, TIMESTAMP
+from .columns import CASE, TIMESTAMP
 
 # %% ../../nbs/logs/cut.ipynb #64019200
 def as_moment(date: Any) -> pd.Timestamp:
@@ -33,15 +33,6 @@ def seconds_of(times: pd.Series | pd.DatetimeIndex) -> np.ndarray:
     return np.where(moments.isna(), np.nan, moments.as_unit("us").asi8 / 1e6)
 
 
-def _is_stamped(column: pd.Series, cases: pd.Series) -> bool:
-    "Whether the column gives each case one value, from its first row on."
-    if column.dtype == object:
-        column = column.astype("str")
-    values = pd.Series(column.factorize()[0]).groupby(cases.array)
-    first, last = values.first(), values.max()
-    return bool(((first == last) & (values.min() == last)).all())
-
-
 def open_at(moment: pd.Timestamp, rows: pd.DataFrame, finished: str | None) -> pd.Series:
     "The cases that have a later row, or a later closing date in the column `finished`."
     later = rows[TIMESTAMP] > moment
@@ -50,17 +41,6 @@ def open_at(moment: pd.Timestamp, rows: pd.DataFrame, finished: str | None) -> p
     return rows[CASE][later].drop_duplicates()
 
 
-def as_recorded_at(
-    moment: pd.Timestamp,
-    stream: pd.DataFrame,
-    rows: pd.DataFrame,  # The rows that the stream's events were merged from
-    suspects: Collection[str],  # The columns that are not known when a case starts
-    finished: str | None,  # The column that says whether a case has ended
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    "The stream and the rows up to a moment, without the columns that were written on them afterwards."
-    own = {CASE, ACTIVITY, TIMESTAMP, START, RESOURCE, LIFECYCLE}
-    later = [name for name in suspects if name not in own and (name == finished or _is_stamped(rows[name], rows[CASE]))]
-    stream, rows = (
-        part[part[TIMESTAMP] <= moment].drop(columns=later).reset_index(drop=True) for part in (stream, rows)
-    )
-    return stream, rows
+def as_recorded_at(moment: pd.Timestamp, rows: pd.DataFrame, hindsight: Collection[str]) -> pd.DataFrame:
+    "The rows up to a moment, without the columns that were written on them afterwards."
+    return rows[rows[TIMESTAMP] <= moment].drop(columns=list(hindsight)).reset_index(drop=True)

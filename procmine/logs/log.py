@@ -27,8 +27,9 @@ from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing, known_at
 from .endings.told import refuse_slips, says_finished
 from .settings import Settings
-from .values import cell_text, model_ready
+from .values import cell_text
 from .variants import mark_running
+from .verdicts.rulings import Rulings
 
 # %% ../../nbs/logs/log.ipynb #5e6c777e
 PLACE = "event_index"  # The name of the index of `events`
@@ -70,7 +71,7 @@ class EventLog:
         "All that was told or worked out about the log. Tomorrow's file is read by them."
         # Each part adds its guesses. It makes them only where `given` has no value, and only when first asked.
         settings = (self.whole or self).standing.written_into(self._given_and_habits)
-        return settings.guessing("activities", sorted(self.stream[ACTIVITY].unique()))
+        return self.rulings.written_into(settings).guessing("activities", sorted(self.stream[ACTIVITY].unique()))
 
     @cached_property
     def _given_and_habits(self) -> Settings:
@@ -161,36 +162,29 @@ class EventLog:
         return times.groupby(self._rows[CASE], sort=False).min().rename_axis("case").rename("start")
 
     @cached_property
-    def _cases_and_reasons(self) -> tuple[pd.DataFrame, dict[str, str]]:
-        picker = CaseAttributes(self._rows, self.traces)
-        if self._chosen is None:
-            cases, reasons = picker.known_at_start()
-            cases = cases.rename(columns=self._labels)
-        else:
-            cases = picker.first_recorded(self._chosen)
-            others = self._rows.columns.drop([*self._chosen.values(), CASE, ACTIVITY, TIMESTAMP], errors="ignore")
-            reasons = dict.fromkeys(others, "It is not among the attributes that were named.")
-        if (column := self.columns.get(_FINISHED)) in self._labels and self._chosen is None:
-            cases = cases.drop(columns=self._labels[column], errors="ignore")
-            reasons[column] = "It tells whether the case has ended."
-        cases = model_ready(cases, text={RESOURCE, self._labels.get(RESOURCE), *self.text})
-        return cases, {self._labels[name]: reason for name, reason in reasons.items()}
+    def rulings(self) -> Rulings:
+        "The verdicts on the columns, and what follows from them."
+        return Rulings(self, CaseAttributes(self._rows, self._ids), self._labels, self._chosen)
 
     @property
+    def verdicts(self) -> pd.DataFrame:
+        "Column -> its `verdict`, such as known at the start or hindsight, and the `reason`."
+        return self.rulings.table()
+
+    @cached_property
     def cases(self) -> pd.DataFrame:
         "What is known when each case starts, on the index of `traces`."
-        return self._cases_and_reasons[0]
+        return self.rulings.cases()
 
     @property
     def left_out(self) -> pd.Series:
         "Column -> why it is not in `cases`."
-        return pd.Series(self._cases_and_reasons[1], dtype="str", name="reason").rename_axis("column")
+        return self.rulings.left_out()
 
     @cached_property
     def later_columns(self) -> pd.Series:
         "Column -> why its first value may not be known when a case starts."
-        reasons = CaseAttributes(self._rows, self.traces).known_later()
-        return pd.Series(reasons, dtype="str", name="reason").rename(self._labels).rename_axis("column")
+        return self.rulings.later()
 
     @property
     def known_later(self) -> pd.Series:
@@ -297,10 +291,8 @@ class EventLog:
         if not (self.stream[TIMESTAMP] <= moment).any():
             first = local_text(self.stream[TIMESTAMP].min(), self.timezone)
             raise InputError(f"{self.name}: its first event, at {first}, is after {local_text(moment, self.timezone)}.")
-        plain = self if self._chosen is None else replace(self, attributes=None)
-        chosen = [*(self._chosen or {}).values(), *keep]
-        hindsight = [name for name in self._rows if self._labels[name] in plain.left_out and name not in chosen]
-        stream, rows = as_recorded_at(moment, self.stream, self._rows, hindsight, self.columns.get(_FINISHED))
+        lost = self.rulings.lost_in_a_cut(keep)
+        stream, rows = (as_recorded_at(moment, part, lost) for part in (self.stream, self._rows))
         told = self.told
         if told is not None:
             told = told & ~told.index.isin(open_at(moment, self._rows, self.columns.get(_FINISHED)))
@@ -310,7 +302,7 @@ class EventLog:
             stream=stream,
             recorded=rows,
             told=told,
-            given=known_at(moment, self.given),
+            given=self.rulings.written_into(known_at(moment, self.given), lost),
             exported=min(moment, self.exported or moment),
             reading_notes=[*self.reading_notes, note],
         )

@@ -67,6 +67,7 @@ ROWS = {
     "drop_incomplete": Option("Whether to leave out rows without a case, an activity or a time", True, (), (bool,)),
 }
 ENDINGS = {
+    "endings": Option("What was learned about the ends of cases", None, ("activity", "lifecycle"), (dict,)),
     "end_activities": Option("The activities that end a case and stop its clock", ["Close", "Cancel"], (), (str, list)),
     "finished": Option(
         "true if all cases have ended, false if none has, or the column that says which", "Status", (), (bool, str)
@@ -76,6 +77,7 @@ ATTRIBUTES = {
     "attributes": Option(
         "The columns to learn from, in place of all that are known when a case starts", ["Amount"], (), (str, list)
     ),
+    "verdicts": Option("Whether each column is known at the start, later or in hindsight", None, ("case",), (dict,)),
 }
 _CALENDAR = ("timezone", "working_hours", "holidays")
 CLOCK = {
@@ -90,6 +92,9 @@ CLOCK = {
     "shut_down_until": Option("A later file is searched for shut-down days after this day", None, _CALENDAR, (str,)),
 }
 PROMISES = {
+    "late_after": Option(
+        "The time after which a case is late, if no limit is told", None, ("end_activities", "finished"), (str,)
+    ),
     "service_time": Option("The time allowed for a case, or the column that holds it", "5 business days"),
     "deadline": Option("A date by which the cases are due, or the column that holds each case's", "Due date"),
 }

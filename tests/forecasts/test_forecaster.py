@@ -8,9 +8,7 @@ import procmine
 from benchmarks.forecasts_example import example
 from procmine import Forecaster, InputError, backlog, read_log
 from procmine.core.methods.registry import make_method
-from procmine.forecasts.analogues.clock import WorkingClock
 from procmine.forecasts.analogues.library import Library
-from procmine.forecasts.attributes import without_closure_fields
 from procmine.forecasts.predictor import TIMES, CaseForecaster
 from procmine.forecasts.prefixes import DAY, END, export_time, outcome_table, seconds
 from procmine.forecasts.study.protocols import benchmark_log
@@ -99,14 +97,6 @@ def test_the_end_is_an_answer_unless_the_case_is_known_to_run(log_of):
     assert forecaster.predict(new).loc["x", "rest"] == ("C",)
 
 
-def test_the_clock_stops_at_weekends_and_can_be_read_backwards(log):
-    past = outcome_table(log)
-    clock = WorkingClock.of(past)
-    week = clock.working(seconds(pd.date_range("2025-03-03", periods=8, tz="UTC")).to_numpy())
-    assert np.diff(week)[5:].sum() < 0.03 * 7 * DAY
-    assert clock.moments(clock.working(past["time"].to_numpy())) == pytest.approx(past["time"], abs=0.01)
-
-
 def test_chances_and_the_backlog_match_what_then_happened():
     whole = read_log(simulate_repairs(2000, 100, running=False), finished=True)
     then = whole.until("2025-05-05")
@@ -152,7 +142,7 @@ def test_columns_with_hindsight_are_not_read(shop, log):
         routed=by_case["activity"].shift(-1),
     )
     leaky = read_log(leaky, end_activities=log.end_activities)
-    for export in (leaky, without_closure_fields(leaky).until("2025-03-10")):
+    for export in (leaky, leaky.until("2025-03-10")):
         assert set(Forecaster().fit(export).attributes_) == {"device", "priority", "warranty", "supplier"}
     assert Forecaster().fit(read_log(leaky, attributes=["device"])).attributes_ == ["device"]
 

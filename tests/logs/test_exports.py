@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from procmine import InputError, read_log
-from procmine.logs.attributes import CaseAttributes
 
 TRACES = {"1": ("Open", "Check", "Close"), "2": ("Open",)}
 TIMES = ["2024-03-14 08:05:00", "2024-03-14 09:30:15", "2024-03-15 00:45:07", "2024-03-16 10:00:00"]
@@ -261,7 +260,7 @@ def test_what_an_export_adds_stays_out(tickets):
     frame, honest, hindsight = tickets
     log = read_log(frame)
     assert (log.cases.columns.tolist(), log.left_out.index.tolist()) == (honest, hindsight)
-    assert list(CaseAttributes(log.stream, log.traces).known_later()) == hindsight
+    assert list(log.later_columns.index) == hindsight
 
 
 @pytest.mark.parametrize("told", [["Close"], []])
@@ -285,4 +284,4 @@ def test_an_attribute_that_decides_how_far_a_case_goes_stays_in():
 def test_a_repeat_of_the_first_activity_fills_no_gap(read):
     log = read("case,activity,ward\n" + "".join(f"{case},Admit,A\n" for case in range(9)) + "9,Admit,\n9,Admit,B\n")
     assert log.cases["ward"].isna().tolist() == [False] * 9 + [True]
-    assert "In 1 of the cases" in CaseAttributes(log.stream, log.traces).known_later()["ward"]
+    assert "In 1 of the cases" in log.later_columns["ward"]
