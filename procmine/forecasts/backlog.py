@@ -14,7 +14,7 @@ import pandas as pd
 from ..core.display import heading, show
 from ..core.errors import InputError, require_known
 from .futures import Futures
-from .prefixes import DAY, WEEK, seconds
+from .prefixes import WEEK, seconds
 
 # %% ../../nbs/forecasts/backlog.ipynb #33e43440
 MOST_PERIODS = 400
@@ -22,7 +22,7 @@ MOST_PERIODS = 400
 
 @dataclass(repr=False)
 class Backlog:
-    "Counts by period, each as `expected`, `low` and `high`. A period is named by its first day, in UTC."
+    "Counts by period, each as `expected`, `low` and `high`. A period is named by its first local day."
 
     per: str
     closed: pd.DataFrame  # The cases that end in the period
@@ -52,28 +52,28 @@ def backlog(
     per: str | None = None,  # "day" or "week". By default days, unless a fifth of the cases need over three weeks
     periods: int | None = None,  # By default until 95% of the cases have closed, and at most 60
 ) -> Backlog:
-    "The cases that will close and the work that will come, from the current period on. Weeks begin on Monday."
+    "The cases that will close and the work that will come, from this period on. Weeks begin on Monday."
     require_known("period", per, [None, "day", "week"])
     if periods is not None and not (isinstance(periods, int) and 1 <= periods <= MOST_PERIODS):
         raise InputError(f"periods must be a whole number from 1 to {MOST_PERIODS}, not {periods!r}.")
     most, nearly_all = np.quantile(futures.remaining, [0.8, 0.95]) if futures.remaining.size else (0, 0)
     per = per or ("week" if most > 3 * WEEK else "day")
-    length, first = WEEK if per == "week" else DAY, futures.as_of.normalize()
-    first -= pd.Timedelta(days=first.weekday() * (per == "week"))
-    passed = seconds(futures.as_of) - seconds(first)
-    count, width = periods or int(min((passed + nearly_all) // length + 1, 60)), len(futures.activities)
+    edges = futures.log.clock.periods(futures.as_of, per, periods or 60)
+    ends = (seconds(edges[1:]) - seconds(futures.as_of)).to_numpy()
+    ends = ends[: periods or ends.searchsorted(nearly_all, "right") + 1]
+    count, width = len(ends), len(futures.activities)
     closed, work = [], []
     for column, over in enumerate(futures.over.T):
         steps = futures.steps(column)
-        period = np.minimum((passed + steps.after) // length, count).astype(int)
+        period = ends.searchsorted(steps.after, "right")
         work.append(
             np.bincount((period * width + steps.activity)[~over[steps.case]], minlength=(count + 1) * width)[
                 : count * width
             ]
         )
-        ending = np.minimum((passed + futures.remaining[~over, column]) // length, count).astype(int)
+        ending = ends.searchsorted(futures.remaining[~over, column], "right")
         closed.append(np.bincount(ending, minlength=count + 1)[:count])
-    starts = pd.date_range(first, periods=count, freq=pd.Timedelta(seconds=length), name=per)
+    starts = edges[:count].rename(per)
     cells = pd.MultiIndex.from_product([starts, futures.activities], names=[per, "activity"])
     coming = _summary(np.array(work), cells)
     coming = coming[coming.groupby("activity")["expected"].transform("sum") > 0]

@@ -31,7 +31,6 @@ from procmine.forecasts.prefixes import (
     outcome_table,
     seconds,
 )
-from ..logs.cut import as_moment
 from ..logs.log import EventLog
 from ..logs.similarity import interval, nls_by_case
 
@@ -45,12 +44,13 @@ class NoBacktestError(InputError):
 
 
 def past_dates(log: EventLog, count: int = 4) -> list[pd.Timestamp]:
-    "The midnights by which 50% to 80% of the cases had begun. A log of under ten days is cut at those very moments."
+    "The local midnights by which 50% to 80% of the cases had begun, or in a log of under ten days those moments."
     if not 1 <= count <= _MOST_DATES:
         raise InputError(f"A backtest takes 1 to {_MOST_DATES} dates, not {count}.")
     end, starts = export_time(log), pd.Series(log.starts).dropna().sort_values()
     moments = starts.iloc[(np.linspace(0.8, 0.5, count).round(9) * len(starts)).astype(int)]
-    moments = moments.dt.ceil("D") if end - starts.iloc[0] >= pd.Timedelta(days=10) else moments
+    if end - starts.iloc[0] >= pd.Timedelta(days=10):
+        moments = log.clock.floor(log.clock.add(moments - pd.Timedelta(1, "us"), "1 day")).to_series()
     return sorted(set(moments[moments < end]))
 
 
@@ -197,8 +197,9 @@ def backtest(
     moments = (
         past_dates(log, dates)
         if isinstance(dates, int)
-        else sorted(set(map(as_moment, [dates] if isinstance(dates, str) else dates)))
+        else sorted(set(map(log.clock.moment, [dates] if isinstance(dates, str) else dates)))
     )
+    moments = list(map(log.clock.local, moments))
     if late := [moment for moment in moments if moment >= end]:
         raise InputError(
             f"{log.name}: it ends at {end:%Y-%m-%d %H:%M}, so a forecast as of {late[0]:%Y-%m-%d} cannot be scored."

@@ -52,7 +52,7 @@ def running_at(log: EventLog, as_of: Any = None) -> tuple[EventLog, pd.DataFrame
 
 def describe_cases(log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
     "Where each case stands, by case id."
-    rows, times = asked["row"].to_numpy(), log.events[TIMESTAMP].array
+    rows, times = asked["row"].to_numpy(), log.events[TIMESTAMP].dt.tz_convert(log.timezone).array
     columns = {"last_activity": asked["activity"].array, "started": times[rows - asked["position"].to_numpy()]}
     return pd.DataFrame({**columns, "last_event": times[rows]}, case_ids(log, rows))
 
@@ -144,4 +144,4 @@ class CaseForecaster(Method, ABC):
         def steps(column: int) -> Steps:
             return Steps(case, codes, share * remaining[case, column])
 
-        return Futures(export_time(log), describe_cases(log, asked), remaining, over, activities.tolist(), steps)
+        return Futures(export_time(log), describe_cases(log, asked), remaining, over, activities.tolist(), steps, log)

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
+from ..logs.clock.local import as_moment
 from ..logs.columns import ACTIVITY, CASE, TIMESTAMP
-from ..logs.cut import as_moment
 from ..logs.endings.waits import last_plausible
 from ..logs.log import EventLog
 
@@ -58,13 +58,13 @@ def export_time(log: EventLog) -> pd.Timestamp:
         raise InputError(f"A forecast needs a log from procmine.read_log, not a {type(log).__name__}.")
     if not log.timed:
         raise InputError(f"{log.name}: it has no timestamps, and a forecast needs them. Name their column.")
-    return log.exported or log.stream[TIMESTAMP].max()
+    return (log.exported or log.stream[TIMESTAMP].max()).tz_convert(log.timezone)
 
 
-def moment_option(name: str, date: Any) -> pd.Timestamp:
+def moment_option(name: str, date: Any, zone: str) -> pd.Timestamp:
     "The time in UTC that an option gives."
     try:
-        return as_moment(date)
+        return as_moment(date, zone)
     except InputError as error:
         raise InputError(f"{name}={error}") from None
 
@@ -76,7 +76,7 @@ def as_it_was(log: EventLog, as_of: Any = None, keep: Collection[str] = ()) -> E
         times = seconds(log.stream[TIMESTAMP]).to_numpy()
         if (last := last_plausible(times)) < times.max() - 366 * DAY:
             as_of = log.stream[TIMESTAMP][times <= last].max()
-    return log if as_of is None else log.until(moment_option("as_of", as_of), keep)
+    return log if as_of is None else log.until(moment_option("as_of", as_of, log.timezone), keep)
 
 # %% ../../nbs/forecasts/prefixes.ipynb #bcd39fa2
 def prefix_table(log: EventLog) -> pd.DataFrame:

@@ -14,29 +14,22 @@ import numpy as np
 import pandas as pd
 
 from ..core.display import aside, counted, notice, table
+from ..core.errors import InputError
 from ..core.methods.registry import make_method, method_name
 from ..core.report import Report
 from .attributes import without_closure_fields
 from .backlog import Backlog, backlog
 from .backtest import SIMPLE, NoBacktestError, backtest
 from .cases import case_table, for_spreadsheets, readable_cases, reasons
-from .futures import Futures, as_span
+from .futures import Futures
 from .plots import backlog_plot, backtest_plot, work_plot
 from .predictor import CaseForecaster
-from .prefixes import DAY, as_it_was, export_time, in_words, unsettled_share
-from ..logs.columns import CASE, TIMESTAMP, find_column
+from .prefixes import DAY, as_it_was, in_words, unsettled_share
+from ..logs.clock.spans import as_span
+from ..logs.columns import CASE, TIMESTAMP
 from ..logs.log import EventLog
 
-# %% ../../nbs/forecasts/report.ipynb #a3396b9c
-def _deadlines(log: EventLog, deadline: Any, now: pd.Timestamp) -> Any:
-    "A date as it is, and for the name of a column each case's latest date in it."
-    if not isinstance(deadline, str) or deadline[:4].isdigit() or not any(map(str.isalpha, deadline)):
-        return deadline
-    labels = {log.columns.get(name, name).removeprefix("case:"): name for name in log.events}
-    column = deadline if deadline in log.events else labels[find_column(deadline, labels)]
-    return log.events[log.events[TIMESTAMP] <= now].groupby(CASE)[column].last()
-
-
+# %% ../../nbs/forecasts/report.ipynb #0eb85b3c
 def _usual_limit(log: EventLog) -> pd.Timedelta:
     "The time in which nine in ten finished cases ended, or nine in ten cases so far if none has."
     times = log.events.groupby(CASE)[TIMESTAMP]
@@ -45,16 +38,22 @@ def _usual_limit(log: EventLog) -> pd.Timedelta:
     return max(limit.ceil("D" if limit > pd.Timedelta(days=2) else "min"), pd.Timedelta(minutes=1))
 
 # %% ../../nbs/forecasts/report.ipynb #de24f5c4
-def _limits(log: EventLog, then: EventLog, deadline: Any, service_time: Any) -> tuple[dict[str, Any], str]:
+def _limits(log: EventLog, deadline: Any, service_time: Any) -> tuple[dict[str, Any], str]:
     "The arguments for `Futures.at_risk`, and how a sentence on them begins."
-    limits = {"deadline": _deadlines(log, deadline, export_time(then))}
-    if service_time is None and deadline is not None:
+    deadline = log.given.get("deadline") if deadline is None else deadline
+    service_time = log.given.get("service_time") if service_time is None else service_time
+    if service_time is None and deadline is None:
+        span = _usual_limit(log)
+        text = f"No service time was given, so late means over {as_span(span)}, which few finished cases needed."
+        return {"service_time": span}, f"{text} By that,"
+    limits = {"deadline": deadline, "service_time": service_time}
+    if service_time is None:
         return limits, "By the deadline,"
-    span = _usual_limit(then) if service_time is None else as_span(service_time)
-    allowed = in_words(span / pd.Timedelta(days=1))
-    given = f"With {'the deadline and ' * (deadline is not None)}{allowed} allowed for a case,"
-    assumed = f"No service time was given, so late means over {allowed}, which few finished cases needed. By that,"
-    return limits | {"service_time": span}, assumed if service_time is None else given
+    try:
+        allowed = f"{as_span(service_time)} allowed for a case"
+    except InputError:  # It is a column, or `at_risk` will say what is wrong with it.
+        allowed = "each case's own service time"
+    return limits, f"With {'the deadline and ' * (deadline is not None)}{allowed},"
 
 # %% ../../nbs/forecasts/report.ipynb #abb0a736
 def _range(counts: np.ndarray) -> str:
@@ -64,7 +63,7 @@ def _range(counts: np.ndarray) -> str:
 
 def _when(futures: Futures) -> str:
     count, left = len(futures.cases), np.where(futures.over, 0, futures.remaining) / DAY
-    text = f"As of {futures.as_of:%Y-%m-%d %H:%M} UTC, {counted(count, 'case is', 'cases are')} running. "
+    text = f"As of {futures.as_of:%Y-%m-%d %H:%M %Z}, {counted(count, 'case is', 'cases are')} running. "
     if (over := round(futures.over.sum(axis=0).mean())) >= max(1, count / 20):
         text += f"That is an estimate: about {over:,} of them may in fact be over. "
     if futures.over.all():
@@ -172,9 +171,9 @@ def forecast_report(
     *,
     model: CaseForecaster | None = None,  # A fitted forecaster, in place of fitting and backtesting the method
     as_of: Any = None,
-    service_time: Any = None,  # The time allowed from a case's first event, such as "10 days"
+    service_time: Any = None,  # The time allowed from a case's start, such as "5 business days", or its column
     deadline: Any = None,  # A date, or the column that holds each case's
-    reaches: Sequence[str] = (),  # Activities whose chances are wanted
+    reaches: Sequence[str | Sequence[str]] = (),  # Activities whose chances are wanted; a list is any of its own
     per: str | None = None,  # The backlog by "day" or "week"
     backtests: int = 4,  # Past dates at which to try the method; 0 for none
     progress: Callable[[float], object] = lambda share: None,
@@ -182,8 +181,11 @@ def forecast_report(
     "Forecast a log's running cases and its backlog, and say how well that worked in the past."
     given = [model] if model else method if isinstance(method, list) else [method]
     methods = [make_method(CaseForecaster, each) for each in given]  # type: ignore[type-abstract]
+    promises = {"deadline": deadline, "service_time": service_time}
+    if typed := {name: value for name, value in promises.items() if isinstance(value, str)}:
+        log = replace(log, given=log.given.telling(**typed))  # So a cut keeps their columns, and the settings say them.
     then = log_for(model, log, as_of) if model else as_it_was(without_closure_fields(log), as_of)
-    limits, late = _limits(log, then, deadline, service_time)
+    limits, late = _limits(then, deadline, service_time)
     forecaster = model or methods[0].fit(then)
     futures = forecaster.futures(then)
     risks, coming = futures.at_risk(**limits), backlog(futures, per)
@@ -209,7 +211,7 @@ def forecast_report(
     else:
         mend = "Give an earlier as_of, or say which cases have ended with end_activities or finished."
         report.section(
-            "The answer", notice(f"No case is running as of {futures.as_of:%Y-%m-%d %H:%M} UTC. {mend}"), trust[:1]
+            "The answer", notice(f"No case is running as of {futures.as_of:%Y-%m-%d %H:%M %Z}. {mend}"), trust[:1]
         )
     _add_cases(report, forecaster, then, futures, chances)
     _add_backlog(report, coming)

@@ -150,7 +150,7 @@ SAVED = {
     "drifts.drift": ["Change", "Drift"],
     "drifts.offline.offline": ["Hindsight"],
     "drifts.online": ["DriftDetector", "DriftSignal"],
-    "forecasts.analogues.clock": ["WorkingClock"],
+    "forecasts.analogues.pace": ["WorkingClock"],
     "forecasts.analogues.features": ["Situations"],
     "forecasts.analogues.forecaster": ["Forecaster"],
     "forecasts.analogues.forest": ["BoostedTrees", "AnalogueForest"],

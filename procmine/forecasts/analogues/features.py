@@ -7,6 +7,7 @@ __all__ = ['DATE', 'Situations']
 
 # %% ../../../nbs/forecasts/analogues/features.ipynb #180508d2
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import pandas as pd
 from ...core.state import saveable
 from ..attributes import choose_attributes
 from ..prefixes import DAY, END, HOUR, WEEK, case_ids, last_rows, prefix_table
+from ...logs.clock.local import to_wall
 from ...logs.log import EventLog
 
 # %% ../../../nbs/forecasts/analogues/features.ipynb #61c5a989
@@ -45,7 +47,11 @@ class Situations:
         self.window = float(max(np.ceil(spans.median() / WEEK) * WEEK if spans.median() > HOUR else DAY, DAY))
         self.ends = np.r_[(past["next"] == END).groupby(self.codes(past)).mean() > 0.5, False]
         self.ids, self.waits = case_ids(log, last_rows(past)), _waits(past, self.codes(past), self.window)
-        self.origin = float(past["time"].min())
+        self.origin, self.timezone = float(past["time"].min()), log.timezone
+
+    @staticmethod
+    def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+        return state | {"timezone": "UTC"}
 
     def codes(self, prefixes: pd.DataFrame) -> np.ndarray:
         "Each activity's place in `activities`, or the place after them for a new one."
@@ -88,8 +94,9 @@ class Situations:
                 (now - time[np.maximum(earlier - 1, first)]) / DAY,
             )
         yield from {"events so far": rows - first + 1, "age in days": (now - time[first]) / DAY}.items()
-        weekday = (now / DAY + 3) % 7  # 1970 began on a Thursday.
-        yield from {"hour": now % DAY / HOUR, "weekday": weekday, DATE: (now - self.origin) / DAY}.items()
+        wall = to_wall(now, self.timezone)
+        weekday = (wall / DAY + 3) % 7  # 1970 began on a Thursday.
+        yield from {"hour": wall % DAY / HOUR, "weekday": weekday, DATE: (now - self.origin) / DAY}.items()
         for code, activity in enumerate(self.activities[:_COUNTED]):
             own = np.flatnonzero(codes == code)
             seen = np.searchsorted(own, rows, "right")

@@ -14,10 +14,10 @@ import pandas as pd
 
 from ...core.errors import InputError, require_counts
 from ...core.state import saveable
-from .clock import WorkingClock
 from .features import DATE, Situations
 from .forest import Forest
 from .library import INSTANT, Library
+from .pace import Pace
 from .paths import likeliest_paths
 from .pools import Analogues
 from .times import cautious_times, time_and_interval
@@ -55,6 +55,10 @@ class Forecaster(CaseForecaster):
         require_counts(0, seed=seed)
         self.trees, self.leaf, self.load, self.seed = int(trees), int(leaf), load, int(seed)
 
+    @staticmethod
+    def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+        return {"pace_" if name == "clock_" else name: value for name, value in state.items()}
+
     @property
     def attributes_(self) -> list[str]:
         "The columns of the log that are read, besides the activity and the time."
@@ -68,11 +72,11 @@ class Forecaster(CaseForecaster):
 
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:
         random, time, ends = np.random.default_rng(self.seed), past["time"].to_numpy(), (past["next"] == END).to_numpy()
-        self.horizon_, self.clock_ = seconds(export_time(log)), WorkingClock.of(past)
+        self.horizon_, self.pace_ = seconds(export_time(log)), Pace.of(past, log.clock)
         self.situations_ = Situations(log, past, self.load)
         situations, codes = self.situations_.encode(log, np.arange(len(past))), self.situations_.codes(past)
         library = self.library_ = Library(
-            past, codes, self.clock_.working(time), float(self.clock_.working(self.horizon_))
+            past, codes, self.pace_.working(time), float(self.pace_.working(self.horizon_))
         )
         # The trees need a future for every prefix, so the running cases first get one by their last activity alone.
         library.complete(library.pools([]), np.empty((len(library.open_rows), 0), int), random)
@@ -103,9 +107,9 @@ class Forecaster(CaseForecaster):
         )
         return situations
 
-    def _draw(self, situations: pd.DataFrame, asked: pd.DataFrame) -> _Drawn:
+    def _draw(self, situations: pd.DataFrame, asked: pd.DataFrame, pace: Pace) -> _Drawn:
         time, codes = asked["time"].to_numpy(), self.situations_.codes(asked)
-        idle = self.clock_.working(time + asked["idle"].to_numpy()) - self.clock_.working(time)
+        idle = pace.working(time + asked["idle"].to_numpy()) - pace.working(time)
         analogues = self.pools_.draw(codes, idle + INSTANT * (idle > 0), self.forest_.leaves(situations), DRAWS)
         natural = self.library_.remaining(analogues)
         simple = np.maximum(self.simple_[codes] - idle, 0)
@@ -113,23 +117,19 @@ class Forecaster(CaseForecaster):
         ended = asked["ended"].to_numpy()
         return _Drawn(analogues, natural, times, np.nanmean([analogues.over, ended], axis=0) * (ended != 0))
 
-    def _on_calendar(self, now: Any, working: np.ndarray) -> np.ndarray:
-        return np.where(working > 0, np.maximum(self.clock_.moments(self.clock_.working(now) + working) - now, 0), 0)
-
-    def _times(self, drawn: _Drawn, asked: pd.DataFrame) -> np.ndarray:
+    def _times(self, drawn: _Drawn, asked: pd.DataFrame, pace: Pace) -> np.ndarray:
         over = np.where(asked["idle"] > 0, drawn.over, drawn.over >= _SURE)
-        return self._on_calendar(
-            (asked["time"] + asked["idle"]).to_numpy()[:, None], time_and_interval(drawn.times, over)
-        )
+        return pace.elapsed((asked["time"] + asked["idle"]).to_numpy()[:, None], time_and_interval(drawn.times, over))
 
     def _batches(self, log: EventLog, asked: pd.DataFrame) -> Iterator[pd.DataFrame]:
         situations, activities = self._encode(log, asked), self.situations_.activities.tolist()
+        pace = self.pace_.knowing(log.clock)
         for start in range(0, len(asked), _BATCH):
             batch = asked.iloc[start : start + _BATCH]
-            drawn = self._draw(situations.iloc[start : start + _BATCH], batch)
+            drawn = self._draw(situations.iloc[start : start + _BATCH], batch, pace)
             trusted = (np.median(drawn.times, axis=1) + INSTANT) / (np.median(drawn.natural, axis=1) + INSTANT)
             answers = likeliest_paths(self.library_, drawn.analogues.rows, drawn.over, trusted, activities)
-            yield answers.assign(**dict(zip(TIMES, self._times(drawn, batch).T, strict=True)))
+            yield answers.assign(**dict(zip(TIMES, self._times(drawn, batch, pace).T, strict=True)))
 
     def _forecast(self, log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
         return pd.concat(self._batches(log, asked))
@@ -137,24 +137,22 @@ class Forecaster(CaseForecaster):
     def _futures(self, log: EventLog, asked: pd.DataFrame) -> Futures:
         if asked.empty:
             return super()._futures(log, asked)
-        drawn, library, now = self._draw(self._encode(log, asked), asked), self.library_, seconds(export_time(log))
+        pace, library, now = self.pace_.knowing(log.clock), self.library_, seconds(export_time(log))
+        drawn = self._draw(self._encode(log, asked), asked, pace)
         order = np.take_along_axis(drawn.times.argsort(axis=1, kind="stable"), paired_ranks(len(asked)), 1)
         rows, skipped, natural, times = (
             np.take_along_axis(part, order, 1) for part in (*drawn.analogues[:2], drawn.natural, drawn.times)
         )
-        origin, pace = library.time[rows] + skipped, times / np.maximum(natural, 1e-9)
-        clock = self.clock_
+        origin, stretch = library.time[rows] + skipped, times / np.maximum(natural, 1e-9)
 
         def steps(column: int) -> Steps:
             places, case = library.events(rows[:, column], order[:, column])
-            working = (library.time[places] - origin[case, column]) * pace[case, column]
-            return Steps(
-                case, library.activity[places], np.maximum(clock.moments(clock.working(now) + working) - now, 0)
-            )
+            working = (library.time[places] - origin[case, column]) * stretch[case, column]
+            return Steps(case, library.activity[places], pace.elapsed(now, working))
 
         activities, over = self.situations_.activities.tolist(), drawn_over(drawn.over)
         return Futures(
-            export_time(log), describe_cases(log, asked), self._on_calendar(now, times), over, activities, steps
+            export_time(log), describe_cases(log, asked), pace.elapsed(now, times), over, activities, steps, log
         )
 
     def _one_case(self, log: EventLog, case: Any, as_of: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -166,7 +164,10 @@ class Forecaster(CaseForecaster):
 
     def similar_cases(self, log: EventLog, case: Any, as_of: Any = None, count: int = 10) -> pd.DataFrame:
         "The past cases that weigh most in a case's forecast, and what they did from the like point on."
-        library, analogues = self.library_, self._draw(*self._one_case(log, case, as_of)).analogues
+        library, analogues = (
+            self.library_,
+            self._draw(*self._one_case(log, case, as_of), self.pace_.knowing(log.clock)).analogues,
+        )
         draws = pd.DataFrame(
             {"row": analogues.rows[0], "skipped": analogues.skipped[0].clip(0), "case": library.case[analogues.rows[0]]}
         )
@@ -177,12 +178,12 @@ class Forecaster(CaseForecaster):
             .nlargest(count, "weight")
         )
         rows, stops, finished = top["row"].to_numpy(), library.stops[top.index], library.tail_of[top.index] == 0
-        ends = np.where(finished, self.clock_.moments(library.time[stops - 1]), self.horizon_)
+        ends = np.where(finished, self.pace_.moments(library.time[stops - 1]), self.horizon_)
         names = self.situations_.activities
         columns = {
             "weight": top["weight"].to_numpy() / DRAWS,
             "rest": [tuple(names[library.activity[row + 1 : stop]]) for row, stop in zip(rows, stops, strict=True)],
-            "remaining": durations(ends - self.clock_.moments(library.time[rows] + top["skipped"].to_numpy())),
+            "remaining": durations(ends - self.pace_.moments(library.time[rows] + top["skipped"].to_numpy())),
             "finished": finished,
         }
         return pd.DataFrame(columns, self.situations_.ids[top.index])
@@ -197,7 +198,7 @@ class Forecaster(CaseForecaster):
         variants = pd.DataFrame(np.repeat(own.to_numpy(), 1 + len(names) * len(peers), axis=0), columns=own.columns)
         for place, name in enumerate(names):
             variants.loc[1 + place * len(peers) : (place + 1) * len(peers), name] = peers[name].to_numpy()
-        times = self._draw(variants, asked.iloc[[0] * len(variants)].assign(idle=0.0)).times
+        times = self._draw(variants, asked.iloc[[0] * len(variants)].assign(idle=0.0), self.pace_).times
         central = time_and_interval(times, np.zeros(len(times)))[:, 0]
         effects = pd.Series(central[0] - central[1:].reshape(len(names), -1).mean(axis=1), names)
         effects = effects[effects.abs() > 0.05 * central[0]].sort_values(key=abs, ascending=False)

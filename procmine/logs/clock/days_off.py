@@ -8,7 +8,6 @@ __all__ = ['YEARS', 'entries', 'read_days']
 # %% ../../../nbs/logs/clock/days_off.ipynb #e6c1b2f9
 import re
 import warnings
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -49,7 +48,8 @@ def _days(entry: str) -> np.ndarray:
     return np.arange(first, last + 1)
 
 
-def read_days(listed: Iterable[str], option: str = "holidays") -> np.ndarray:
+@lru_cache(maxsize=64)
+def read_days(listed: tuple[str, ...], option: str = "holidays") -> np.ndarray:
     "All the dates that the entries stand for."
     days = [np.empty(0, "datetime64[D]")]
     for entry in listed:
@@ -60,4 +60,6 @@ def read_days(listed: Iterable[str], option: str = "holidays") -> np.ndarray:
                 f"{option}: {entry!r} is no country such as 'DE', region such as 'DE-BY', date such as '2024-12-24' "
                 "or range such as '2024-12-23 to 2025-01-03'."
             ) from None
-    return np.unique(np.concatenate(days))
+    dates = np.unique(np.concatenate(days))
+    dates.flags.writeable = False  # The cache hands it to every caller.
+    return dates
