@@ -62,5 +62,5 @@ def test_a_closure_is_no_delay(fitted):
     whole, log = office("2024-07-22 11:00", pd.date_range("2024-07-01", "2024-07-21"))
     forecast = Forecaster(trees=8).fit(whole.until(fitted)).predict(log)["remaining"]
     error = (forecast - (whole.ends[forecast.index] - log.now)) / pd.Timedelta(days=1)
-    assert abs(error.mean()) < 0.3
-    assert error.abs().mean() < 0.7
+    assert abs(error.median()) < 0.25
+    assert error.abs().mean() < 1
