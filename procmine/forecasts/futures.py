@@ -54,9 +54,10 @@ class Futures:
     activities: Sequence[str]
     steps: Callable[[int], Steps]  # The events in one column, also of the cases that are `over` in it
     log: EventLog  # As it was at `as_of`
+    has_paths: bool = True  # False if the method forecasts times alone
 
     def reaches(self, activity: str | Sequence[str]) -> pd.Series:
-        "Each case's chance that the activity, or any of a list, is still to come."
+        "Each case's chance that the activity, or any of a list, is still to come. It is missing without paths."
         names = list(activity) if pd.api.types.is_list_like(activity) else [str(activity)]
         for name in names:
             require_known("activity", name, self.activities)
@@ -64,7 +65,8 @@ class Futures:
         for column in range(self.remaining.shape[1]):
             steps = self.steps(column)
             reached[steps.case[wanted[steps.activity]], column] = True
-        return pd.Series((reached & ~self.over).mean(axis=1), self.cases.index, name=f"reaches {' or '.join(names)}")
+        chances = (reached & ~self.over).mean(axis=1) if self.has_paths else np.nan
+        return pd.Series(chances, self.cases.index, name=f"reaches {' or '.join(names)}")
 
     def due(
         self,

@@ -144,4 +144,5 @@ class CaseForecaster(Method, ABC):
         def steps(column: int) -> Steps:
             return Steps(case, codes, share * remaining[case, column])
 
-        return Futures(export_time(log), describe_cases(log, asked), remaining, over, activities.tolist(), steps, log)
+        cases, has_paths = describe_cases(log, asked), bool(len(path) or (forecast["next"] == END).any())
+        return Futures(export_time(log), cases, remaining, over, activities.tolist(), steps, log, has_paths)

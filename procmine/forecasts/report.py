@@ -124,6 +124,8 @@ def _backtested(
     report.metrics |= {"mae": own["mae_days"], "simple_mae": tried.scores.loc[SIMPLE, "mae_days"]}
     report.metrics |= {**own.drop(["mae_days", "cases"]).to_dict(), "beats_simple_rule": tried.beats_simple_rule}
     report.tables["backtest"] = for_spreadsheets(tried.by_date.reset_index())
+    by_date = tried.by_date.xs(own.name, level="method").drop(columns="cases")
+    report.tables["case_scores"] = by_date.rename(columns={"mae_days": "mae"})
     labels = [
         "cases",
         "error in days",

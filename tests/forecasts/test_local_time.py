@@ -5,8 +5,12 @@ import pandas as pd
 import pytest
 
 from procmine import Forecaster, read_log
+from procmine.forecasts.analogues.pace import Pace
 from procmine.forecasts.backlog import backlog
+from procmine.forecasts.predictor import CaseForecaster
+from procmine.forecasts.prefixes import outcome_table
 from procmine.forecasts.report import forecast_report
+from procmine.logs.clock.local import DAY, seconds_of
 
 ZONE = "Pacific/Auckland"
 
@@ -64,3 +68,26 @@ def test_a_closure_is_no_delay(fitted):
     error = (forecast - (whole.ends[forecast.index] - log.now)) / pd.Timedelta(days=1)
     assert abs(error.median()) < 0.25
     assert error.abs().mean() < 1
+
+
+def test_the_pace_slows_on_free_days_and_can_be_read_backwards():
+    log = office("2024-08-30", pd.date_range("2024-07-01", "2024-07-21"))[1]
+    past = outcome_table(log)
+    pace = Pace.of(past, log.clock)
+    week = np.diff(pace.working(seconds_of(log.clock.periods(log.clock.moment("2024-04-01"), "day", 7)))) / DAY
+    assert (week.sum(), week[5:].sum()) == pytest.approx((7, 0), abs=0.03)
+    closed = seconds_of(pd.DatetimeIndex(["2024-07-01", "2024-07-22"], tz=ZONE))
+    assert np.ptp(pace.working(closed)) < 0.2 * DAY
+    moments = np.linspace(past["time"].min(), past["time"].max(), 1000)
+    assert pace.moments(pace.working(moments)) == pytest.approx(moments, abs=0.1)
+
+
+def test_a_method_without_paths_gives_no_chance_of_an_activity(futures):
+    class OneDay(CaseForecaster):
+        def _fit(self, log, past):
+            self.seconds_ = DAY
+
+        def _forecast(self, log, asked):
+            return {"remaining": np.full(len(asked), self.seconds_)}
+
+    assert OneDay().fit(futures.log).futures(futures.log).reaches("Close").isna().all()

@@ -79,7 +79,7 @@ class Pace(NamedTuple):
             busy, closing = _rhythm(wall), _rhythm(wall[ends])
             seen = busy + closing * busy.sum() / (closing.sum() + _EVEN_EVENTS)
             speed = seen + speed * (_EVEN_SHARE * seen.sum() + _EVEN_EVENTS)
-        on_days_off = _pace_on_days_off(wall[past["position"] > 0], clock)
+        on_days_off = _pace_on_days_off(wall[past["position"] > 0] - clock.overnight, clock)
         pace = cls(np.r_[0, np.cumsum(speed)] / speed.sum() * WEEK, clock, on_days_off)
         waited = past[~ends & past["next"].notna()][-50_000:]
         return cls() if cls()._miss(waited) < 0.8 * pace._miss(waited) else pace
@@ -106,7 +106,7 @@ class Pace(NamedTuple):
     def _slowed(self, clock: Clock) -> tuple[np.ndarray, np.ndarray]:
         "The time at both ends of each day off: in usual weeks, and with the days off slowed down."
         days = clock.days_off.astype(float)[:, None]
-        usual = _weekly((days + np.arange(2)) * DAY, _HOURS, self.marks)
+        usual = _weekly((days + np.arange(2)) * DAY + clock.overnight, _HOURS, self.marks)
         lost = np.cumsum((usual - usual[:, :1]).ravel()) * (1 - self.on_days_off)
         usual = np.r_[-_FAR, usual.ravel(), _FAR]
         return usual, usual - np.r_[0, lost, lost.max(initial=0)]

@@ -131,6 +131,11 @@ class Clock:
         "The dates of all holidays and shut-down days."
         return read_days(self.holidays + self.shut_down)
 
+    @property
+    def overnight(self) -> float:
+        "The seconds after midnight that still belong to a shift of the day before."
+        return max(0.0, *(shift.closes - DAY for shift in read_hours(self.working_hours)))
+
     def is_day_off(self, wall: np.ndarray) -> np.ndarray:
         "Whether each wall time is on a holiday or a shut-down day."
         return np.isin(wall // DAY, self.days_off.astype(float))

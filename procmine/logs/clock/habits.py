@@ -69,8 +69,7 @@ _AROUND, _MISSING, _LONGEST = 45, 15, 62  # Working days on each side, events, a
 
 def _daily_counts(wall: np.ndarray, today: float, clock: Clock) -> pd.Series:
     "The events of each working day before today, by its number since 1970."
-    shifts = read_hours(clock.working_hours)
-    overnight = max(0.0, *(shift.closes - DAY for shift in shifts))
+    shifts, overnight = read_hours(clock.working_hours), clock.overnight
     counts = pd.Series((wall - overnight) // DAY).astype(int).value_counts()
     days = np.arange(counts.index.min(), min((today - overnight) // DAY, counts.index.max() + _LONGEST + 2), dtype=int)
     worked = np.isin(weekday(days * DAY), [shift.day for shift in shifts]) & ~clock.is_day_off(days * DAY)
@@ -84,13 +83,10 @@ def shut_down_days(wall: np.ndarray, today: float, clock: Clock) -> list[tuple[n
     typical = counts.where(counts > 0).groupby(counts.index % 7).transform("median")
     usual = (counts / typical).rolling(2 * _AROUND + 1, 1, center=True).median() * typical
     quiet, days = (counts <= usual.fillna(0) / 10).to_numpy(), counts.index.to_numpy().astype("datetime64[D]")
-    expected, found = usual.fillna(0).to_numpy(), []
+    lately, found = counts.shift().rolling(10, 5).mean().fillna(0).to_numpy(), []  # A log that starts slowly had none.
     for first, stop in np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2):
-        if (
-            first == 0
-            or expected[first:stop].sum() < _MISSING
-            or (days[stop - 1] - days[first]).astype(int) >= _LONGEST
-        ):
+        missing = min(usual.iloc[first:stop].sum(), 2 * lately[first] * (stop - first))
+        if missing < _MISSING or (days[stop - 1] - days[first]).astype(int) >= _LONGEST:
             continue
         if stop == len(quiet) and stop - first < 3:  # The log may only be running out.
             continue
@@ -113,6 +109,8 @@ def with_habits(
         reason = (
             "The log shows no regular pause." if hours == ALWAYS else f"Most work falls in them, in {clock.timezone}."
         )
+        if "timezone" not in settings and Clock(working_hours=hours).overnight:
+            reason += " If they are day hours where the work is done, set the timezone."
         settings = settings.guessing("working_hours", hours, reason)
     searched, last = str(settings.get("shut_down_until", "")), str(np.datetime64(int(today // DAY) - 1, "D"))
     if "shut_down" in settings.told or ("shut_down" in settings and not "" < searched < last):
