@@ -66,6 +66,7 @@ class ForecastExplorer(Explorer):
             backtests=widgets.BoundedIntText(4, min=0, max=12),
             model=FilePicker("Saved model"),
         )
+        self.picker.follow(self.inputs["model"])
         self.picker.on_log(self._list_activities)
         self.inputs["model"].observe(lambda _: self._show_what_applies(), "value")
 

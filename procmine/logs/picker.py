@@ -19,11 +19,14 @@ from ..core.errors import InputError
 from ..core.exploring.inputs import FilePicker, Group, offer
 from ..core.exploring.jobs import Job
 from ..core.files import existing_file
+from ..core.saving import load
 from ..core.widgets import reveal, row
 from .columns import ACTIVITY, CASE, LIFECYCLE, RESOURCE, TIMESTAMP
 from .log import EventLog
+from .options import OPTIONS
 from .reading.read import read_log
 from .reading.sources import opened
+from .settings import Settings
 
 # %% ../../nbs/logs/picker.ipynb #e019b7e9
 _ROLES = {
@@ -33,9 +36,15 @@ _ROLES = {
     "resource": RESOURCE,
     "lifecycle_column": LIFECYCLE,
 }
+_TIME_COLUMNS = ["start", "clock"]
+_TYPED = ["time_format", "timezone", "working_hours", "holidays"]
 _IN_VIEW = ["case", "activity", "timestamp"]
 _ENDINGS = [("as the log shows", ""), ("all", True), ("none", False)]
 _SEVERAL = "Hold Ctrl or ⌘ to choose several, or to take one back"
+
+
+def _label(option: str) -> str:
+    return option.replace("_", " ").capitalize()
 
 
 def _choice(label: str, *options: tuple[str, Any]) -> widgets.Dropdown:
@@ -55,8 +64,15 @@ def format_controls() -> dict[str, widgets.Widget]:
 
 def _reading_controls() -> dict[str, widgets.Widget]:
     return {
+        "settings": FilePicker("Settings file"),
         **format_controls(),
-        **{name: _choice(name.replace("_", " ").capitalize()) for name in _ROLES},
+        **{name: _choice(_label(name)) for name in [*_ROLES, *_TIME_COLUMNS]},
+        **{
+            name: widgets.Text(
+                description=_label(name), placeholder=f"such as {OPTIONS[name].example}", continuous_update=False
+            )
+            for name in _TYPED
+        },
         "lifecycle": _choice("Starts and completes", ("merge them", ""), ("keep all rows", "all")),
         "order": _choice("Order of events", ("by time", ""), ("as in the file", "file")),
         "finished": _choice("Finished cases", *_ENDINGS),
@@ -78,6 +94,7 @@ class LogPicker(Group):
         self.file, self.options = FilePicker(label, default_path, required=True, folder=folder), _reading_controls()
         super().__init__(source=self.file, **self.options)
         self.job, self._lock, self._quiet = Job(self.explain), threading.Lock(), False
+        self._model: Path | None = None
         self._logs: dict[str, EventLog] = {}
         self._columns: dict[str, list[str]] = {}
         self._listeners: list[Callable[[EventLog | None], object]] = []
@@ -106,10 +123,25 @@ class LogPicker(Group):
         if not options["source"]:
             raise InputError(f"Type a path in “{self.file.description}”, or upload.")
         with self._lock:
-            key = repr((options, existing_file(options["source"]).stat().st_mtime_ns))
+            files = filter(None, [options["source"], options.get("settings") or self._model])
+            key = repr((options, [(file, existing_file(file).stat().st_mtime_ns) for file in files]))
             if key not in self._logs:
-                self._logs = {key: read_log(**options)}
+                self._logs = {key: read_log(**{"settings": self._saved_settings()} | options)}
             return self._logs[key]
+
+    def follow(self, model: FilePicker) -> None:
+        "Read by the settings of the saved model that is chosen there, as its run will."
+
+        def take(_: object) -> None:
+            self._model = model.value if model.value and model.value.is_file() else None
+            self._look()
+
+        model.observe(take, "value")
+
+    def _saved_settings(self) -> Settings | None:
+        with suppress(InputError):  # The run says what is wrong with the file.
+            return getattr(load(self._model), "settings", None) if self._model else None
+        return None
 
     def on_log(self, listener: Callable[[EventLog | None], object]) -> None:
         "Call `listener` with each log that is read, and with `None` when another file is chosen."
@@ -124,11 +156,12 @@ class LogPicker(Group):
             self.more.selected_index = 0
 
     def _start_over(self) -> None:
-        "What was true of the last file says nothing about this one."
+        "What was set for the last file says nothing about this one. A settings file is meant for the next, and stays."
         self.job.stop("")
         self._quiet, self._recognised = True, dict[str, str]()
         for control in self.options.values():
-            control.value = "" if isinstance(control, widgets.Dropdown) else type(control.value)()
+            if not isinstance(control, FilePicker):
+                control.value = "" if isinstance(control, widgets.Dropdown) else type(control.value)()
         self._offer([], None)
         for listener in self._listeners:
             listener(None)
@@ -178,6 +211,8 @@ class LogPicker(Group):
             found = f"{self._recognised[role]} (recognised)" if role in self._recognised else "as found"
             none = [("(none)", False)] if role in (TIMESTAMP, RESOURCE) else []
             offer(self.options[option], [(found, ""), *none, *named])
+        for option in _TIME_COLUMNS:
+            offer(self.options[option], [("as found", ""), ("(none)", False), *named])
         offer(self.options["finished"], [*_ENDINGS, *((f"as {name} says", name) for name in columns)])
         offer(self.options["activity_parts"], named)
         if log or not columns:

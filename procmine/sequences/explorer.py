@@ -122,7 +122,7 @@ class SequenceExplorer(Explorer):
             report = sequence_report(events, fitted, split=split, progress=progress)
             tabs = {"What if": what_if(fitted, events.cases)}
         if new_cases["source"]:
-            add_new_cases(report, fitted, case=log.get("case"), **{"dayfirst": log.get("dayfirst"), **new_cases})
+            add_new_cases(report, fitted, **new_cases)
         return report, tabs
 
     def reopen(self, folder: Path) -> Tabs:

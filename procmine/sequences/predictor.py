@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.errors import InputError
 from ..core.methods.base import Method
 from ..logs.case_table import CaseTable, in_order_of
+from ..logs.settings import Settings, settings_of
 from ..logs.similarity import nls
 from ..logs.variants import Alphabet, Variants
 
@@ -29,6 +30,10 @@ def paired(cases: CaseTable, sequences: Any, alphabet: Alphabet | None = None) -
             f"There are {len(cases)} cases and {len(variants.of_case)} sequences. Give one for each, and at least one."
         )
     return variants
+
+
+def _activities(alphabet: Alphabet) -> list[str]:
+    return sorted(map(str, alphabet.letters))
 
 
 def finished_rows(variants: Variants) -> np.ndarray:
@@ -60,6 +65,7 @@ class SequencePredictor(BaseEstimator, Method):
         self._fit(cases, variants)
         self.kinds_, self.alphabet_, self.n_features_in_ = cases.kinds, variants.alphabet, len(cases.kinds)
         self.n_running_ = len(running)
+        self.settings = settings_of(X).lasting().guessing("activities", _activities(self.alphabet_))
         self._note_running(CaseTable.of(all_cases.take(running), cases.kinds), all_variants.take(running))
         return self
 
@@ -90,6 +96,14 @@ class SequencePredictor(BaseEstimator, Method):
     @classmethod
     def from_version_1(cls, state: dict[str, Any]) -> dict[str, Any]:
         return {"seed" if name == "random_state" else name: value for name, value in state.items()}
+
+    @classmethod
+    def from_version_2(cls, state: dict[str, Any]) -> dict[str, Any]:
+        "Version 2 kept no settings. The attributes and the activities are known."
+        if "kinds_" not in state:
+            return state
+        settings = Settings().guessing("attributes", list(map(str, state["kinds_"])))
+        return state | {"settings": settings.guessing("activities", _activities(state["alphabet_"]))}
 
     def _table(self, X: Any) -> CaseTable:
         check_is_fitted(self, "kinds_")

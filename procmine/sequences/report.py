@@ -22,6 +22,8 @@ from ..logs.case_table import CaseTable
 from ..logs.columns import plain_name
 from ..logs.log import EventLog
 from ..logs.reading.read import read_cases
+from ..logs.reporting import add_reading
+from ..logs.settings import Settings, read_settings
 from ..logs.similarity import SIMILARITIES, nls_by_case
 from ..logs.values import quoted
 from ..logs.variants import Variants, as_traces, trace_array
@@ -82,7 +84,7 @@ def _protocol(log: EventLog, name: str, training: pd.Index, test: pd.Index, spli
     if is_latest := split == "latest" and log.starts is not None:
         words = (
             f"{name} learned from the first {len(training):,} cases and was tested on the {len(test):,} that started "
-            f"from {log.starts[test].min():%Y-%m-%d} on."
+            f"from {log.clock.local(log.starts[test].min()):%Y-%m-%d} on."
         )
     if running := int((~log.finished).sum()):
         words += f" Still running, and so neither learned as a path nor scored: {counted(running, 'more case')}."
@@ -156,6 +158,7 @@ def _shortened(value: Any) -> Any:
 def _add_data(report: Report, log: EventLog) -> None:
     report.tables["left_out"] = log.left_out.to_frame()
     report.section("The data", log)
+    add_reading(report, log)
 
 # %% ../../nbs/sequences/report.ipynb #403c49c4
 def _takes_tables(model: SequencePredictor) -> bool:
@@ -180,13 +183,16 @@ def add_new_cases(
     report: Report,
     model: SequencePredictor,
     source: FilePath,
-    case: str | None = None,  # The column with the ids, if the table has it
-    **options: Any,  # For `read_cases`
+    settings: Settings | FilePath | None = None,  # To read the table by, in place of the model's
+    **told: Any,  # Reading options, which win over the settings
 ) -> None:
     "Add the predictions for a table of new cases, and the activities to expect from them."
+    settings = (read_settings(settings) if settings else model.settings).telling(**told)
+    report.settings = report.settings or settings
+    options = {name: settings.get(name) for name in ("dayfirst", "decimal", "encoding")} | {"sheet": told.get("sheet")}
     options["text"] = [str(name) for name, kind in getattr(model, "kinds_", {}).items() if kind == "text"]
     cases = read_cases(source, **options)
-    if case and plain_name(case) in map(plain_name, cases):
+    if isinstance(case := settings.get("case"), str) and plain_name(case) in map(plain_name, cases):
         cases = read_cases(source, case=case, **options)
     try:
         given = CaseTable(cases, model.kinds_) if _takes_tables(model) else cases
@@ -250,6 +256,7 @@ def sequence_report(
     report.metrics |= model.size_
     if refit:
         model.fit(*given(model, np.arange(len(cases))))
+    model.settings = log.settings.lasting()
     progress(0.9)
     if isinstance(model, FlowModel):
         _add_graph(report, model)

@@ -52,6 +52,7 @@ class StreamExplorer(Explorer):
             model=FilePicker("Saved predictor"),
             overlap=widgets.Dropdown(options=_OVERLAPS, description="Events it has seen"),
         )
+        self.picker.follow(self.inputs["model"])
         self.form.children = [*self.form.children, self.start]
         for control in (self.inputs["model"], self.method.method):
             control.observe(lambda _: self._show_what_applies(), "value")

@@ -16,6 +16,7 @@ import pandas as pd
 
 from ..core.errors import InputError, require_counts
 from ..core.methods.base import Method
+from ..logs.settings import Settings
 from ..logs.stream import MAX_CASES, Events, Recent, as_name, as_names, as_resource, as_seconds
 from .memory.endings import Endings
 from .memory.journal import Journal
@@ -181,6 +182,7 @@ class Predictor(Method, ABC):
             entries, self.endings.activities = self.journal.entries, names
             ending = np.isin(entries["activity"], [self.journal.numbers.get(name, -1) for name in names])
             self.endings.over = Recent(self.cases.limit)
+            self.settings = self.settings.without("end_activities").telling(end_activities=names or None)
             for case in self.journal.names(entries["case"][ending]):
                 self.endings.over.put(case, True)
 
@@ -247,6 +249,14 @@ class Predictor(Method, ABC):
             journal.add(case, activity, latest)
         journal.horizon = float(np.nextafter(latest, -np.inf))
         return state | {"journal": journal, "stream_detector": None}
+
+    @classmethod
+    def from_version_2(cls, state: dict[str, Any]) -> dict[str, Any]:
+        "Version 2 kept no settings. Its end activities are known, and so are the others if its journal lost nothing."
+        journal, settings = state["journal"], Settings().telling(end_activities=state["endings"].activities or None)
+        if journal.horizon == -np.inf and len(journal.entries):
+            settings = settings.guessing("activities", sorted(journal.names(np.unique(journal.entries["activity"]))))
+        return state | {"settings": settings}
 
     def _leading(self, case: str, k: int) -> dict[str, float]:
         "Probabilities that include the `k` greatest. Override it if that is cheaper than all of them."

@@ -21,13 +21,13 @@ from ..core.report import Report
 from ..drifts.drift import drift_table
 from ..drifts.online import DriftDetector
 from ..logs.log import ACTIVITY, CASE, RESOURCE, TIMESTAMP, EventLog
-from ..logs.reading.read import read_log
+from ..logs.reporting import add_reading
 from ..logs.stream import as_names
 from .adapter import DEFAULT_METHODS, line_up
 from .metrics import forgetting, recovery, summary, task_changes
 from .plots import accuracy_plot, forgetting_plot
 from .predictor import Predictor
-from .replay import Replay, known_activities, replay, share_of
+from .replay import Replay, known_activities, read_for, replay, share_of
 from .stepping import explanation
 
 # %% ../../nbs/streams/report.ipynb #ae6c5452
@@ -100,19 +100,22 @@ def _add_accuracy(report: Report, results: Mapping[str, Replay], start: int, how
 _MAX_MARKS, _MAX_LISTED = 60, 10
 
 
-def _add_drifts(report: Report, results: Mapping[str, Replay], detector: Any, window: int, true: list[int]) -> None:
+def _add_drifts(
+    report: Report, results: Mapping[str, Replay], log: EventLog, detector: Any, window: int, true: list[int]
+) -> None:
     "The drifts that the detector noticed in the replayed events. It may have seen earlier files."
     name, result = next(iter(results.items()))
     before = detector.events_seen - len(result.events)
     noticed = [drift for drift in detector.drifts if drift.detected >= before]
     drifts = drift_table(noticed).filter(["position", "time", "detected", "evidence", "changes"])
+    drifts["time"] = pd.to_datetime(drifts["time"], utc=True).dt.tz_convert(log.timezone)
     rows = drifts["position"] - before
     drifts["events_to_recover"] = rows.map(recovery(result, rows)["events_to_recover"]).astype("Int64")
     report.metrics["drifts"], report.tables["drifts"] = drifts["position"].tolist(), drifts
     clearest = drifts.sort_values("evidence", ascending=False).drop(columns="evidence").dropna(axis=1, how="all")
     marked, listed = rows[clearest.index[:_MAX_MARKS]], clearest.head(_MAX_LISTED).sort_index()
     if "time" in listed:
-        listed["time"] = pd.to_datetime(listed["time"]).dt.strftime("%Y-%m-%d %H:%M")
+        listed["time"] = listed["time"].dt.strftime("%Y-%m-%d %H:%M")
     report.section(
         "Accuracy over the stream",
         accuracy_plot(results, marked[marked >= 0], window, true if len(true) <= _MAX_MARKS else []),
@@ -184,7 +187,9 @@ def _replay_all(
         if result.events.empty:
             break
         if done == 0 and settings["protocol"] == "online":
-            log = replace(log, stream=result.events, recorded=None, attributes=None, lifecycle="all")
+            log = replace(
+                log, stream=result.events, recorded=None, attributes=None, lifecycle="all", given=predictor.settings
+            )
             settings |= {"end_class": False, "overlap": "learn", "end_activities": predictor.endings.activities}
     return results
 
@@ -193,7 +198,7 @@ def stream_report(
     log: Any,  # An `EventLog`, or whatever `read_log` takes
     method: Any = DEFAULT_METHODS,  # One or several: names, "module:Class", classes or objects. The first is saved
     *,
-    model: FilePath = "",  # A saved predictor. It goes first, in place of the method of its kind
+    model: Predictor | FilePath = "",  # A saved predictor. It goes first, in place of the method of its kind
     options: Mapping[str, Any] | None = None,  # Each goes to the methods that have it
     seed: int = 0,
     shared: Mapping[str, Any] | None = None,  # Settings such as `device`, which no method needs to have
@@ -209,10 +214,9 @@ def stream_report(
     progress: Callable[[float], object] | None = None,
 ) -> Report:
     "Replay each method on a log, and report."
-    log = read_log(log)
-    log = log if finished is None else log.with_endings(log.end_activities, finished)
     predictors = line_up(method, model, {"seed": seed, **(shared or {})}, options or {})
     name, first = next(iter(predictors.items()))
+    log = read_for(first, log, finished)
     for activity in as_names(end_activities):
         require_known("activity", activity, known_activities(log, first))
     if task not in ("task", ""):
@@ -234,7 +238,8 @@ def stream_report(
         _add_accuracy(report, results, score_from, _PROTOCOLS[protocol] + resumed, log.reading_notes)
         if protocol == "online":
             true = task_changes(events[task]) if task in events else []
-            _add_drifts(report, results, first.stream_detector, window or 100 * max(1, len(events) // 10_000), true)
+            window = window or 100 * max(1, len(events) // 10_000)
+            _add_drifts(report, results, log, first.stream_detector, window, true)
             if true:
                 _add_forgetting(report, results, events[task], true)
         errors = report.tables["errors"] = error_table(results[name], score_from)
@@ -242,4 +247,5 @@ def stream_report(
     if protocol == "online":
         _add_open_cases(report, first)
     report.metrics["notes"] = results[name].notes
+    add_reading(report, log, first.settings)
     return report

@@ -146,7 +146,7 @@ def test_a_missing_day_is_noted_and_a_weekend_is_not():
     replay(predictor, pd.concat(days[:10]))
     notes = [" ".join(replay(predictor, days[day]).notes) for day in (10, 11, 13, 12)]
     assert notes[:2] == ["", ""]
-    assert "gap from 2024-03-19 17:00:00 to 2024-03-21 08:00:00" in notes[2] and "arrived late" in notes[3]
+    assert "gap from 2024-03-19 17:00 UTC to 2024-03-21 08:00 UTC" in notes[2] and "arrived late" in notes[3]
 
 
 @pytest.mark.parametrize("kind", [ContextMixer, BackoffNGram])

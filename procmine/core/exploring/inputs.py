@@ -122,10 +122,13 @@ class Group(widgets.VBox):
         "The state that a pipeline's options give, whose paths begin at `start`."
         state: dict[str, Any] = {}
         for name, control in self.controls():
-            if not isinstance(control, FilePicker):
-                state |= {name: options[option]} if (option := name.rpartition(".")[2]) in options else {}
-            elif path := options.get(name.partition(".")[0]):
-                state[name] = start / Path(str(path)).expanduser()
+            value = options.get(name.removesuffix(".source").rpartition(".")[2])
+            if isinstance(control, FilePicker):
+                state |= {name: start / Path(str(value)).expanduser()} if value else {}
+            elif value is not None:
+                state[name] = (
+                    ", ".join(map(str, value)) if type(value) is list and type(control) is widgets.Text else value
+                )
         return state
 
     def restore(self, state: Mapping[str, Any], folder: Path) -> list[str]:

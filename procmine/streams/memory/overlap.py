@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, require_known
+from ...logs.clock.local import DAY, local_text, seconds_of, times_of
 from ...logs.columns import ACTIVITY, CASE, LIFECYCLE, START, TIMESTAMP
-from ...logs.cut import seconds_of
 from ...logs.endings.waits import last_plausible
 from ...logs.log import EventLog
 from ...logs.transitions import steps_of
-from .journal import DAY, ENTRY, GRAINS, Journal, cut_to, on_grain
+from .journal import ENTRY, GRAINS, Journal, cut_to, on_grain
 
 # %% ../../../nbs/streams/memory/overlap.ipynb #cbb1468a
 def _lone_starts(log: EventLog) -> np.ndarray:
@@ -61,10 +61,11 @@ _COARSE_RUN = 8
 def _coarse(grain: float, seconds: np.ndarray) -> np.ndarray:
     "Which times come from an export with this grain. Any export has some on the minute, but not many in a row."
     whole = on_grain(grain, seconds)
-    if whole.all() or grain == DAY:  # A night's batch is dated midnight too.
-        return whole & whole.all()
+    if whole.all():
+        return whole
     runs = np.cumsum(~whole)
-    return whole & (np.bincount(runs, whole)[runs] >= _COARSE_RUN)
+    moves = whole & np.append(False, whole[:-1] & (np.diff(seconds) != 0))  # A batch of one time proves nothing.
+    return whole & ((np.bincount(runs, whole) >= _COARSE_RUN) & (np.bincount(runs, moves) > 0))[runs]
 
 
 def _pairings(sides: list[np.ndarray], free: list[np.ndarray], field: str) -> Iterator[list[np.ndarray]]:
@@ -149,11 +150,11 @@ def _retold_cases(new: np.ndarray, old: np.ndarray) -> np.ndarray:
 _BUSY = 8
 
 
-def _when(seconds: float) -> str:
-    return f"{np.datetime64(round(seconds), 's')}".replace("T", " ")
+def _when(seconds: float, zone: str) -> str:
+    return local_text(times_of(seconds)[0], zone)
 
 
-def _gap_note(known: np.ndarray, latest: float, first: float) -> list[str]:
+def _gap_note(known: np.ndarray, latest: float, first: float, zone: str) -> list[str]:
     span = latest - known[0]
     period = next((period for period in (7 * DAY, DAY) if period <= span), first - latest)
     shifts = period * np.arange(1, max(1, min(4, span // period)) + 1)
@@ -161,8 +162,8 @@ def _gap_note(known: np.ndarray, latest: float, first: float) -> list[str]:
     silence = np.median([np.diff(times, prepend=latest, append=first).max() for times in earlier])
     unusual = first - latest - silence >= min(DAY / 2, 3 * silence)
     note = (
-        f"There is a gap from {_when(latest)} to {_when(first)} UTC, hours that are usually busy. If a file is "
-        "missing, it can still be learned later."
+        f"There is a gap from {_when(latest, zone)} to {_when(first, zone)}, hours that are usually busy. If a "
+        "file is missing, it can still be learned later."
     )
     return [note] * bool(unusual and np.median(list(map(len, earlier))) >= _BUSY)
 
@@ -173,17 +174,18 @@ def _before(seconds: np.ndarray, moment: Any) -> np.ndarray:
     return cut_to(grain, seconds) < cut_to(grain, moment)
 
 
-def _time_notes(seconds: np.ndarray, old: np.ndarray) -> list[str]:
+def _time_notes(seconds: np.ndarray, old: np.ndarray, zone: str) -> list[str]:
     known, notes = np.sort(old["seconds"][~np.isnan(old["seconds"])]), []
     if len(known):
         latest = last_plausible(known)
         early = _before(seconds, latest)
         if late := np.count_nonzero(early):
-            notes.append(f"Events that arrived late, from before {_when(latest)} UTC, were learned now: {late:,}.")
+            notes.append(f"Events that arrived late, from before {_when(latest, zone)}, were learned now: {late:,}.")
         if not early.all() and (first := seconds[~early].min()) > latest:
-            notes += _gap_note(known, latest, first)
+            notes += _gap_note(known, latest, first, zone)
     if strays := np.count_nonzero(seconds > last_plausible(np.append(known, seconds))):
-        notes.append(f"Events dated long after all others, up to {_when(seconds.max())}, may be mistyped: {strays:,}.")
+        last = _when(seconds.max(), zone)
+        notes.append(f"Events dated long after all others, up to {last}, may be mistyped: {strays:,}.")
     return notes
 
 # %% ../../../nbs/streams/memory/overlap.ipynb #e58f55d2
@@ -240,12 +242,12 @@ def find_news(
         "Start events were left out, since their activities count when they are complete": waiting,
     }
     if too_old.any():
-        horizon = _when(journal.horizon)
-        skipped[f"Events up to {horizon} UTC are older than its journal, and were taken to be learned"] = too_old
+        horizon = _when(journal.horizon, log.timezone)
+        skipped[f"Events up to {horizon} are older than its journal, and were taken to be learned"] = too_old
     notes += [f"{what}: {rows.sum():,}." for what, rows in skipped.items() if rows.any()]
     rows = np.flatnonzero(~(known | too_old | waiting))
     if not (log.timed and len(rows)):
         return News(rows, new["start"][rows], [], notes)
     in_order = overlap != "learn" and log.stream[TIMESTAMP].is_monotonic_increasing
     disordered = _disordered(new[rows], journal) if in_order else []
-    return News(rows, new["start"][rows], disordered, notes + _time_notes(new["seconds"][rows], old))
+    return News(rows, new["start"][rows], disordered, notes + _time_notes(new["seconds"][rows], old, log.timezone))
