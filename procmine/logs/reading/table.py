@@ -72,17 +72,22 @@ def tidy(text: str) -> str:
 def _is_tidy(text: pa.LargeStringArray) -> bool:
     "Whether the bytes alone show that there is nothing to do, as they mostly do."
     offsets, content = text_bytes(text)
-    filled = np.flatnonzero(np.diff(offsets))
-    edges = content[np.append(offsets[filled], offsets[filled + 1] - 1)]
-    return content.max(initial=0) < 128 and not ((edges <= ord(" ")) | (edges == ord("'"))).any()
+    if not len(content):
+        return True
+    # An empty cell borrows the edges of its neighbours.
+    edges = np.append(content.take(offsets, mode="clip"), content.take(offsets - 1, mode="clip"))
+    return content.max() < 128 and edges.min() > ord(" ") and ord("'") not in edges
 
 
-def _tidy_column(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not all(map(_is_tidy, text.chunks)):
-        coded = arrow_text(text).dictionary_encode()
-        text = pa.chunked_array([map(tidy, coded.dictionary.to_pylist())], pa.large_string()).take(coded.indices)
-    blank = pc.equal(pc.binary_length(text), 0)
-    return pc.if_else(blank, None, text) if pc.any(blank).as_py() else text
+def _tidy_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if all(map(_is_tidy, column.chunks)):
+        text = arrow_text(column)
+    else:
+        coded = arrow_text(column).dictionary_encode()
+        text = pa.array(map(tidy, coded.dictionary.to_pylist()), pa.large_string()).take(coded.indices)
+    offsets, _ = text_bytes(text)
+    blank = offsets[1:] == offsets[:-1]
+    return pa.chunked_array([pc.if_else(blank, None, text) if blank.any() else text])
 
 # %% ../../../nbs/logs/reading/table.ipynb #41523686
 HEAD_ROWS = 200

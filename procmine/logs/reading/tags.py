@@ -37,7 +37,7 @@ class Tags(NamedTuple):
     value: np.ndarray  # Each tag's position in `values`
     depth: np.ndarray  # 0 for the root
 
-# %% ../../../nbs/logs/reading/tags.ipynb #81c33be9
+# %% ../../../nbs/logs/reading/tags.ipynb #033aa48a
 _BLOCK = 2**22
 _REMARK = re.compile(rb"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[.*?]]>", re.DOTALL)
 
@@ -65,25 +65,27 @@ def _blocks(content: bytes) -> Iterator[pa.LargeStringArray]:
         if is_tag.any():
             yield cut_text(np.append(starts[is_tag], stop), content)
 
-# %% ../../../nbs/logs/reading/tags.ipynb #8bb35f86
-_BEFORE_VALUE = '" value="'
-_IS_MARK = np.isin(np.arange(256), [*range(32), *b"\"'&>"])
+# %% ../../../nbs/logs/reading/tags.ipynb #50ae7b88
+_BEFORE_VALUE = int.from_bytes(b'" value=', "little")
 
 
 def _lift_values(tags: pa.LargeStringArray) -> tuple[pa.Array, pa.Array]:
     "The tags without their values, and the values. Only `<type key=… value=…` with plain quoted text gives one up."
     offsets, raw = text_bytes(tags)
     starts, ends = offsets[:-1], offsets[1:]
-    marks = np.append(np.flatnonzero(_IS_MARK.take(raw)), len(raw))
+    is_mark = (raw < 32) | (raw == ord('"')) | (raw == ord("'")) | (raw == ord("&")) | (raw == ord(">"))
+    marks = np.append(np.flatnonzero(is_mark), len(raw))
     # In such a tag the first four marks are the quotes around the key and the value.
     quotes = marks.take(np.searchsorted(marks, starts) + np.arange(4)[:, None], mode="clip")
     plain = (raw.take(quotes, mode="clip") == ord('"')).all(axis=0) & (quotes[3] < ends)
-    plain &= starts + pc.find_substring(tags, _BEFORE_VALUE).to_numpy() == quotes[1]
+    plain &= quotes[2] - quotes[1] == 8
+    eight_bytes = np.ndarray(max(len(raw) - 7, 0), "<u8", raw, strides=1)  # Those from each position on, as one number
+    plain[plain] = eight_bytes[quotes[1][plain]] == _BEFORE_VALUE
     opening, closing = quotes[2] + 1, quotes[3]
     cuts = np.column_stack([starts, np.where(plain, opening, ends), np.where(plain, closing, ends)])
     pieces = cut_text(np.append(cuts, ends[-1]), raw)
-    heads, values, tails = (pieces.take(np.arange(first, len(pieces), 3)) for first in range(3))
-    return _joined(heads, tails), values
+    bounds, emptied = text_bytes(pieces.filter(np.tile([True, False, True], len(tags))))
+    return cut_text(bounds[::2].copy(), emptied), pieces.take(np.arange(1, len(pieces), 3))
 
 
 def _joined(left: pa.Array, right: pa.Array) -> pa.Array:
@@ -115,17 +117,17 @@ def _scan(content: bytes) -> Tags:
         emptied, lifted = _lift_values(tags.dictionary)
         emptied = emptied.dictionary_encode()
         found, kept = zip(*map(_parse, emptied.dictionary.to_pylist()), strict=True)
-        values.append(_joined(lifted, pa.array(kept, pa.large_string()).take(emptied.indices)))
+        values.append(_joined(lifted, pa.array(kept, pa.large_string()).take(emptied.indices)) if any(kept) else lifted)
         distinct = tags.indices.to_numpy()
-        parsed = emptied.indices.to_numpy()[distinct]
-        step = np.array([form.step for form in found], np.int8)[parsed]
-        depth = open_elements + np.cumsum(step) - step
+        parsed = emptied.indices.to_numpy().take(distinct)
+        step = np.array([form.step for form in found], np.int8).take(parsed)
+        depth = open_elements + np.cumsum(step, dtype=np.int32) - step
         require_within("levels of nesting", depth.max(), "Flatten the nested attributes.")
         offsets, raw = text_bytes(block.filter(step != 0))
         nesting.Parse(raw[: offsets[-1]].data)
-        form = np.array([forms.setdefault(form, len(forms)) for form in found], np.int32)[parsed]
-        opens = step >= 0
-        parts.append((form[opens], distinct[opens] + value_count, depth[opens].astype(np.int8)))
+        opens = np.flatnonzero(step >= 0)
+        form = np.array([forms.setdefault(form, len(forms)) for form in found], np.int32).take(parsed[opens])
+        parts.append((form, distinct[opens] + value_count, depth[opens].astype(np.int8)))
         value_count, open_elements = value_count + len(lifted), depth[-1] + step[-1]
     nesting.Parse(b"", True)
     return Tags(list(forms), pa.concat_arrays(values), *map(np.concatenate, zip(*parts, strict=True)))

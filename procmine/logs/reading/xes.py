@@ -28,7 +28,8 @@ _MOST_RARE_COLUMNS, _RARE, _OTHERS = 200, 0.02, "rare attributes"
 
 
 def _named(tags: Tags, names: Collection[str]) -> np.ndarray:
-    return np.array([form.name in names for form in tags.forms])[tags.form]
+    codes = [code for code, form in enumerate(tags.forms) if form.name in names]
+    return np.isin(tags.form, np.array(codes, np.int32), kind="sort")  # With few codes, this just compares.
 
 
 def _children(tags: Tags, parents: np.ndarray, depth: int) -> np.ndarray:
@@ -56,9 +57,12 @@ def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str, named: 
     "A row for each of the marked `owners`, with its attributes."
     keys: dict[str | None, int] = {}
     column_of = np.array([keys.setdefault(form.key, len(keys)) for form in tags.forms], np.int32)
-    chosen = _children(tags, owners, depth) & _named(tags, _SIMPLE)
-    row, form, value = np.cumsum(owners, dtype=np.int32)[chosen] - 1, tags.form[chosen], tags.value[chosen]
-    counts, height = np.bincount(column_of[form], minlength=len(keys)), np.count_nonzero(owners)
+    chosen = np.flatnonzero(_children(tags, owners, depth))
+    chosen = chosen[np.array([form.name in _SIMPLE for form in tags.forms]).take(tags.form[chosen])]
+    sizes = np.diff(np.searchsorted(chosen, np.flatnonzero(owners)), append=len(chosen))
+    row, form, value = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), tags.form[chosen], tags.value[chosen]
+    uses, height = np.bincount(form, minlength=len(column_of)), len(sizes)
+    counts = np.bincount(column_of, uses).astype(int)
     require_within("columns", np.count_nonzero(counts))
     require_within("empty cells", np.count_nonzero(counts) * height - len(row))
     wanted = {plain_name(name.removeprefix("case:")) for name in [*named, ACTIVITY, TIMESTAMP, RESOURCE, LIFECYCLE]}
@@ -66,7 +70,7 @@ def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str, named: 
     rare = {key for key in rare if plain_name(key) not in wanted} if len(rare) > _MOST_RARE_COLUMNS else set()
     others: dict[int, dict[str, str]] = defaultdict(dict)
     # A key's rank among the used keys fits 16 bits, which numpy sorts in linear time.
-    order = np.argsort(np.cumsum(counts > 0).astype(np.int16)[column_of][form], kind="stable")
+    order = np.argsort(np.cumsum(counts > 0).astype(np.int16)[column_of].take(form), kind="stable")
     values, columns = pd.array(tags.values, TEXT), {}
     for key, end, count in zip(keys, np.cumsum(counts), counts, strict=True):
         if key is None or not count:
@@ -79,7 +83,7 @@ def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str, named: 
         positions = np.full(height, -1)
         positions[row[cells]] = value[cells]
         column = pd.Series(values.take(positions, allow_fill=True), copy=False)
-        types = {tags.forms[code].name for code in np.flatnonzero(np.bincount(form[cells]))}
+        types = {tags.forms[code].name for code in np.flatnonzero(uses * (column_of == keys[key]))}
         if "float" in types:  # pm4py writes a missing value of any type as this float.
             column = without(column, ["nan", "NaN"])
         columns[prefix + key] = column if prefix + key in (CASE, ACTIVITY, RESOURCE) else _declared(column, types)
@@ -141,7 +145,7 @@ def xes_table(tags: Tags, named: Collection[str] = ()) -> Table:
         notes.append(f"Events outside any trace were left out: {strays:,}.")
     inner = _children(tags, traces, 1) & ~events | _children(tags, events, 2)
     has_children = np.append(np.diff(tags.depth) > 0, False)
-    if keys := [tags.forms[form].key for form in np.unique(tags.form[inner & has_children])]:
+    if keys := [tags.forms[form].key for form in sorted(set(tags.form[inner & has_children].tolist()))]:
         notes.append(f"What is nested in these attributes was left out: {quoted(dict.fromkeys(keys))}.")
     trace_of = np.cumsum(traces, dtype=np.int32)[events] - 1
     table = trace_table(
