@@ -24,7 +24,7 @@ setup(
     package_dir={"procmine": "procmine", **bundled},
     package_data={
         "procmine": ["py.typed", "*.pyi"],
-        "procmine.notebooks": ["**/*.ipynb", "**/*.png", "**/*.svg", "guides/results/*.csv"],
+        "procmine.notebooks": ["**/*.ipynb", "**/*.png", "**/*.svg", "guides/results/*.csv", "guides/results/*.py"],
         "procmine.data": ["**/*"],
     },
     include_package_data=False,

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmarks.common import DATA, publish
+from nbs.guides.results.measured import measured
 from procmine.core.methods.registry import known_methods, make_method, method_name
-from procmine.core.results.measured import measured
 from procmine.forecasts.predictor import CaseForecaster
 from procmine.forecasts.study.protocols import as_of_protocol, benchmark_log, published_protocol
 from procmine.forecasts.study.simulation import simulate_repairs

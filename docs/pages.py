@@ -127,6 +127,7 @@ def write_page(name: Path, project: Path) -> None:
         notebook = read_nb(NOTEBOOKS / name)
         filters = Filters().nb_proc(notebook)
         os.chdir((Path(scratch) / "nbs" / name).parent)
+        sys.path.insert(0, str(Path.cwd()))  # As a kernel has it.
         try:
             filters.process()
         finally:
