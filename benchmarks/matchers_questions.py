@@ -11,7 +11,7 @@ from benchmarks.matchers_data import contest_collection
 from benchmarks.matchers_simulated import GOLD_KINDS, simulated_collection
 from procmine.matching.collections.harmoniser import Harmoniser
 from procmine.matching.folders import LabelledModels
-from procmine.matching.study.questions import answer_from_gold
+from procmine.matching.study.gold_answers import answer_from_gold
 
 
 def measure(collection: LabelledModels) -> dict[str, float]:

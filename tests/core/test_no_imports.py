@@ -80,3 +80,14 @@ def test_the_names_of_classes_and_types(make_state, message, monkeypatch):
     monkeypatch.setitem(sys.modules, "lazy", lazy)
     with pytest.raises(InputError, match=message):
         procmine.load(forged(make_state))
+
+
+@pytest.mark.parametrize("step", ["marker.Marked", "sentence_transformers.models.Dense"])
+def test_a_saved_matchers_embedding_model(step):
+    Path("encoder").mkdir()
+    Path("encoder/modules.json").write_text(json.dumps([{"type": step, "path": "."}]))
+    Path("encoder/config.json").write_text(json.dumps({"model_type": "other", "activation_function": "marker.Marked"}))
+    procmine.save(procmine.LearnedMatcher(embedding_model=str(Path("encoder").resolve())), "model.procmine")
+    source, target, *_ = procmine.read_models(procmine.example_path("models")).values()
+    with pytest.raises(InputError, match=r"would import marker\.Marked"):
+        procmine.load("model.procmine").match(source, target)

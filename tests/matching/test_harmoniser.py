@@ -14,7 +14,7 @@ from benchmarks.matchers_data import contest_collection
 from procmine import Answers, Harmoniser, InputError, ProcessModel, example_path, harmony_report
 from procmine.matching.folders import read_labelled_models
 from procmine.matching.result import id_pairs
-from procmine.matching.study.questions import answer_from_gold
+from procmine.matching.study.gold_answers import answer_from_gold
 
 
 def chain(name, labels, ids="0123456789"):

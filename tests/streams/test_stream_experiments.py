@@ -28,10 +28,9 @@ def test_runs_accumulate_in_a_store_and_belong_to_their_stream(tmp_path):
     assert both[:1].equals(first)  # A repeated run would have taken another time.
     assert experiments_report(both, LOGS).tables["table_3_accuracy"].loc["TFCLPM", "permits"].endswith("(2)")
     assert len(run_experiments({"permits": procmine.read_log(STREAM[:600])}, ["TFCLPM"], [0], store=tmp_path)) == 1
-    for file in tmp_path.iterdir():
+    for file in tmp_path.rglob("*.json"):
         file.write_text("{")
-    with pytest.raises(procmine.InputError, match="not a stored run"):
-        run_experiments(LOGS, ["TFCLPM"], store=tmp_path)
+    assert run_experiments(LOGS, ["TFCLPM"], store=tmp_path)["hits"].equals(both["hits"])  # Damaged runs are repeated.
 
 
 def test_other_options_or_edited_code_run_again(tmp_path, monkeypatch):

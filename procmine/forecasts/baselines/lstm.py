@@ -13,9 +13,10 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ...core.devices import training
+from ...core.errors import require_counts
 from ...core.state import saveable
 from .simple import LastActivityMedian
-from ..predictor import LEVELS, TIMES, require_count
+from ..predictor import LEVELS, TIMES
 from ..prefixes import DAY, END, WEEK, last_rows, prefix_table
 from ...logs.log import EventLog
 
@@ -51,7 +52,8 @@ class LstmForecaster(LastActivityMedian):
     "An LSTM on activities and times."
 
     def __init__(self, *, hidden: int = 64, epochs: int = 10, seed: int = 0) -> None:
-        self.hidden, self.epochs, self.seed = require_count("hidden", hidden), require_count("epochs", epochs), seed
+        require_counts(hidden=hidden, epochs=epochs)
+        self.hidden, self.epochs, self.seed = int(hidden), int(epochs), seed
 
     def _encode(self, prefixes: pd.DataFrame) -> tuple[torch.Tensor, ...]:
         time = prefixes["time"]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, require_known
+from ...core.errors import InputError, require_counts, require_known
 from ...core.files import FilePath
 from ...core.methods.registry import make_method
 from ...core.state import saveable
@@ -97,8 +97,7 @@ class Harmoniser:
 
     def questions(self, count: int = 20) -> pd.DataFrame:
         "Questions to answer in one go, such as in a spreadsheet: rows for a file of answers, with `answer` blank."
-        if not isinstance(count, int | np.integer) or count < 0:
-            raise InputError(f"questions is {count!r}. Give a whole number, 0 or more.")
+        require_counts(0, questions=count)
         rows = []
         for question in self._best_questions(count):
             (source, ours), (target, theirs) = question

@@ -149,12 +149,28 @@ def _is_plain_bert(model: str) -> bool:
     return modes == ["pooling_mode_mean_tokens"] or pooling.get("pooling_mode") == "mean"
 
 
+_STANDARD_STEPS = {"Transformer", "Pooling", "Normalize", "Dense", "StaticEmbedding"}
+
+
+def _require_no_code(model: str) -> None:
+    "sentence-transformers imports the classes that a model's files name, and a saved matcher may name any model."
+    for step in _settings(model, "modules.json"):
+        kind = step["type"].rpartition(".")[2]
+        if not step["type"].startswith("sentence_transformers.") or kind not in _STANDARD_STEPS:
+            raise ValueError(f"it would import {step['type']}")
+        if kind == "Dense":
+            activation = _settings(model, f"{step['path']}/config.json").get("activation_function", "torch.nn.Tanh")
+            if not activation.startswith("torch.nn."):
+                raise ValueError(f"it would import {activation}")
+
+
 @lru_cache(maxsize=2)
 def _load(model: str) -> tuple[Callable[[Sequence[str]], np.ndarray], dict[str, np.ndarray]]:
     "The model as a function, and a place for the vectors that it has given."
     try:
         if _is_plain_bert(model):
             return _Bert(model), {}
+        _require_no_code(model)
         from sentence_transformers import SentenceTransformer
 
         name, revision = _address(model)

@@ -11,13 +11,16 @@ import time
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
+from typing import Any
 
 import pandas as pd
 
 from ...core.charts import chart
 from ...core.display import Picture, aside
 from ...core.report import Report
+from ...core.results.trials import Trial, run_trials
 from ..baselines.simple import EqualLabelMatcher, SyntacticMatcher
 from ..constraints import Constraints
 from ..evaluation import MEASURES, score_matchings, summarise_scores
@@ -58,28 +61,31 @@ def as_in_the_paper(matcher: MarkovMatcher) -> MarkovMatcher:
     return replace(matcher, threshold=0, trust_identical=False)
 
 
+def _measure(name: str, matcher: Matcher, collection: LabelledModels) -> dict[str, Any]:
+    matcher.match(*(collection.models[model] for model in next(iter(collection.gold))))  # Loading is not timed.
+    start = time.perf_counter()
+    found = matcher.match_all(collection.models, pairs=collection.gold)
+    seconds = time.perf_counter() - start
+    scores = score_matchings(found, collection.gold)
+    return {
+        **{
+            f"{measure}{suffix}": scores[measure].agg(how)
+            for measure in MEASURES
+            for suffix, how in [("", "mean"), ("_sd", "std")]
+        },
+        "micro_f1": summarise_scores(scores)["micro_f1"],
+        "paper_f1": PAPER_F1.get(name),
+        "seconds": seconds / len(found),
+        "proven_optimal": sum(matching.optimal for matching in found.values()),
+        "by_pair": scores,
+    }
+
+
 def compare_matchers(matchers: Mapping[str, Matcher], collection: LabelledModels) -> tuple[pd.DataFrame, pd.DataFrame]:
     "A row for each matcher, with means and standard deviations over the pairs of models; and its scores on each."
-    rows, by_pair = {}, {}
-    for name, matcher in matchers.items():
-        matcher.match(*(collection.models[model] for model in next(iter(collection.gold))))  # Loading is not timed.
-        start = time.perf_counter()
-        found = matcher.match_all(collection.models, pairs=collection.gold)
-        seconds = time.perf_counter() - start
-        scores = score_matchings(found, collection.gold)
-        rows[name] = {
-            **{
-                f"{measure}{suffix}": scores[measure].agg(how)
-                for measure in MEASURES
-                for suffix, how in [("", "mean"), ("_sd", "std")]
-            },
-            "micro_f1": summarise_scores(scores)["micro_f1"],
-            "paper_f1": PAPER_F1.get(name),
-            "seconds": seconds / len(found),
-            "proven_optimal": sum(matching.optimal for matching in found.values()),
-        }
-        by_pair[name] = scores
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("matcher"), pd.concat(by_pair, axis=1)
+    rows = run_trials([Trial(partial(_measure, name, matcher, collection)) for name, matcher in matchers.items()])
+    by_pair = pd.concat([row.pop("by_pair") for row in rows], axis=1, keys=list(matchers))
+    return pd.DataFrame(rows, pd.Index(list(matchers), name="matcher")), by_pair
 
 
 def _kinds_of_match(pairs: Collection[tuple[str, str]], source: ProcessModel, target: ProcessModel) -> dict[str, int]:

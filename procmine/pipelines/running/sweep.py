@@ -7,33 +7,26 @@ __all__ = ['run_sweep']
 
 # %% ../../../nbs/pipelines/running/sweep.ipynb #b11ba92c
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
-from tqdm.auto import tqdm
+from joblib import cpu_count
 
 from ...core.errors import InputError
 from ...core.files import FilePath
 from ...core.results.folders import COMPLETE, require_free, result_folder
 from ...core.results.origin import Origin, code_digest, text_digest
+from ...core.results.trials import Trial, run_trials
 from ..comparing.runs import Run, sweep_report
 from .cluster import use_cluster
 from .grid import expand_grid, name_runs
 from .runner import PipelineError, execute_pipeline, find_pipeline, read_metrics
 
-# %% ../../../nbs/pipelines/running/sweep.ipynb #3dad53d7
-def _stored(folder: Path, options: dict[str, Any]) -> Run:
-    "A run that has finished, from its folder."
-    file = folder / "case_scores.csv"
-    by_case = pd.read_csv(file, index_col=0, converters={0: str}) if file.is_file() else None
-    return Run(folder.name, options, read_metrics(folder), case_scores=by_case)
-
-
-def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_folder: Path, code: str) -> Run:
-    "One run, on whichever machine takes it."
+# %% ../../../nbs/pipelines/running/sweep.ipynb #4cf1c106
+def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_folder: Path, code: str) -> Any:
+    "One run, on whichever machine takes it. It gives the metrics, or what went wrong."
     try:
         if not (folder.parent.is_dir() and working_folder.is_dir()):
             raise InputError(f"The worker must see {folder.parent} and {working_folder}. Share them at these paths.")
@@ -43,19 +36,19 @@ def _attempt(name: FilePath, options: dict[str, Any], folder: Path, working_fold
         pipeline = find_pipeline(working_folder / Path(name).expanduser() if Path(name).suffix else name)
         values = options | {"out": str(folder)}
         execute_pipeline(pipeline, values, str(working_folder))
-        return _stored(folder, options)
+        return read_metrics(folder)
     except InputError as error:
-        return Run(folder.name, options, {}, str(error), bad_input=True)
+        return InputError(str(error))
     except Exception as error:  # Whatever stops this run must not stop the others.
-        return Run(folder.name, options, {}, str(error) or repr(error))
+        return PipelineError(str(error) or repr(error))
 
 
-def _finished(planned: dict[str, dict[str, Any]], store: Path) -> dict[str, Run]:
-    finished = {}
-    for name, options in planned.items():
-        with suppress(OSError, ValueError):  # Not run yet, or damaged since.
-            finished[name] = _stored(store / name, options)
-    return finished
+def _as_run(folder: Path, options: dict[str, Any], outcome: Any) -> Run:
+    if isinstance(outcome, Exception):
+        return Run(folder.name, options, {}, str(outcome), bad_input=isinstance(outcome, InputError))
+    file = folder / "case_scores.csv"
+    by_case = pd.read_csv(file, index_col=0, converters={0: str}) if file.is_file() else None
+    return Run(folder.name, options, outcome, case_scores=by_case)
 
 # %% ../../../nbs/pipelines/running/sweep.ipynb #f00fbd8e
 def run_sweep(
@@ -79,26 +72,17 @@ def run_sweep(
     # Any later sweep of the pipeline carries this one on, and moves its tables to earlier/.
     origin = Origin(f"a sweep of {pipeline.path.stem}", digest=text_digest([list(planned), list(compare)]))
     require_free(out, origin, ["report.html", "runs.csv", "comparison.csv", COMPLETE])
-    store = folder / "runs"
-    runs = _finished(planned, store)
-    if missing := [run for run in planned if run not in runs]:
-        with use_cluster(scheduler):
-            try:
-                store.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise InputError(f"{out}: cannot write the results: {error.strerror}.") from error
-            # By default idle workers linger for five minutes, and a calling subprocess cannot exit until they go.
-            spread = Parallel(
-                min(jobs or cpu_count(), len(missing)),
-                batch_size=1,
-                return_as="generator_unordered",
-                idle_worker_timeout=10,
-            )
-            here = Path.cwd(), code_digest()
-            attempts = spread(delayed(_attempt)(name, planned[run], store / run, *here) for run in missing)
-            for run in tqdm(attempts, total=len(planned), initial=len(runs), unit="run", disable=not progress):
-                runs[run.name] = run
-    ordered = [runs[run] for run in planned]
+    store, here = folder / "runs", (Path.cwd(), code_digest())
+    trials = [
+        Trial(partial(_attempt, name, planned[run], store / run, *here), store / run / COMPLETE) for run in planned
+    ]
+    with use_cluster(scheduler if any(trial.kept() is None for trial in trials) else None):
+        try:
+            store.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{out}: cannot write the results: {error.strerror}.") from error
+        outcomes = run_trials(trials, jobs=jobs or cpu_count(), progress=progress)
+    ordered = [_as_run(store / run, planned[run], outcome) for run, outcome in zip(planned, outcomes, strict=True)]
     if all(run.error for run in ordered):
         kind = InputError if ordered[0].bad_input else PipelineError
         raise kind(f"No run succeeded. The first: {ordered[0].error}")

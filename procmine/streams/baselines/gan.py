@@ -14,12 +14,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ...core.errors import InputError
+from ...core.errors import InputError, require_counts
 from ...core.state import saveable
 from ..networks.neural import NeuralPredictor, sample_losses
 from ..networks.version_1 import from_planes
 from ..networks.window import Batch
-from ..predictor import require_counts
 
 # %% ../../../nbs/streams/baselines/gan.ipynb #11c7c12f
 _State = tuple[torch.Tensor, torch.Tensor]  # Hidden and cell, with a row an input

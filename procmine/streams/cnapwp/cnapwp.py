@@ -15,7 +15,7 @@ import pandas as pd
 import torch
 from torch.optim.optimizer import ParamsT
 
-from ...core.errors import InputError, require_known
+from ...core.errors import InputError, require_counts, require_known
 from ...core.state import saveable
 from ...drifts.online import DriftSignal
 from ..networks.attention import AttentionNetwork, ExpertPrompts
@@ -23,7 +23,6 @@ from ..networks.checkpoints import Checkpoint, checkpoint, restore
 from ..networks.neural import NeuralPredictor
 from ..networks.prefix_tree import Buffer, Task, nearest_task
 from ..networks.window import bucket_of, fit_buckets
-from ..predictor import require_counts
 
 # %% ../../../nbs/streams/cnapwp/cnapwp.ipynb #206b1d9e
 _FIRST_EVENTS = 500  # On which the buckets are fitted, and after which `freeze` takes effect

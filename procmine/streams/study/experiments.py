@@ -5,23 +5,22 @@
 # %% auto #0
 __all__ = ['PAPER_ROWS', 'Row', 'mean_replays', 'run_experiments']
 
-# %% ../../../nbs/streams/study/experiments.ipynb #49daa12f
-import json
+# %% ../../../nbs/streams/study/experiments.ipynb #fdd710d2
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from hashlib import sha256
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from ...core.errors import InputError, require_known
-from ...core.files import FilePath, write_text
+from ...core.files import FilePath
 from ...core.methods.packed import unpack
 from ...core.methods.registry import known_methods, method_options, own_source
-from ...core.results.origin import code_digest
+from ...core.results.origin import code_digest, file_digest, text_digest
+from ...core.results.trials import Trial, run_trials
 from ...logs.log import EventLog
 from ...logs.stream import inputs_of
 from ..adapter import make_predictor, predictor_class
@@ -110,33 +109,24 @@ def mean_replays(
         replays[str(method)] = Replay(scores[[]], scores, part["seconds"].mean())
     return replays
 
-# %% ../../../nbs/streams/study/experiments.ipynb #459b1af5
-def _digest(*question: Any) -> str:
-    return sha256(repr(question).encode()).hexdigest()[:16]
-
-
+# %% ../../../nbs/streams/study/experiments.ipynb #fb48d1de
 def _stream_digest(log: EventLog, drifts: list[int] | None, device: str) -> str:
     inputs = [pd.util.hash_pandas_object(part).to_numpy().tobytes() for part in (inputs_of(log), log.finished)]
-    return _digest(inputs, drifts, device, code_digest())
+    return text_digest([inputs, drifts, device, code_digest()])[:16]
 
 
 def _row_digest(row: Row) -> str | None:
     if not isinstance(row.method, str):
         return None
     options = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in row.options.items()}
-    return _digest(row.method, sorted(options.items()), [file.read_bytes() for file in own_source(row.method)])
+    return text_digest([row.method, sorted(options.items()), *map(file_digest, own_source(row.method))])[:16]
 
 
-def _stored_runs(store: Path, stem: str) -> dict[int, dict[str, Any]]:
-    runs = {}
-    for file in store.glob(f"{stem}-*.json"):
-        try:
-            stored = json.loads(file.read_bytes())
-            figures = {name: float(stored[name]) for name in _FIGURES}
-            runs[int(stored["seed"])] = figures | {"hits": bytes.fromhex(stored["hits"]).hex()}
-        except (OSError, ValueError, KeyError, TypeError):
-            raise InputError(f"{file}: this is not a stored run. Delete it, and the run is repeated.") from None
-    return dict(sorted(runs.items()))
+def _seeds_to_show(row: Row, wanted: list[int], folder: Path | None) -> list[int]:
+    "Those that are stored and those that are wanted, or just one if the method takes no seed."
+    stored = sorted(int(file.stem) for file in folder.glob("*.json") if file.stem.isdigit()) if folder else []
+    seeds = list(dict.fromkeys([*stored, *wanted]))
+    return seeds if len(seeds) > 1 and "seed" in set(_options_of(row)) - set(row.options) else seeds[:1]
 
 # %% ../../../nbs/streams/study/experiments.ipynb #b0309426
 def run_experiments(
@@ -157,22 +147,18 @@ def run_experiments(
         for row in wanted.values():  # Bad options fail now, and no timed run pays for loading torch or compiling.
             _replay(log.stream.head(4), row, {"device": device})
     rows = wanted if options else wanted | {name: row for name, row in PAPER_ROWS.items() if name not in wanted}
-    folder, found = Path(store).expanduser() if store else None, []
+    columns, trials = [], []
     for stream, log in logs.items():
         drifts = task_changes(log.stream[task]) if task in log.stream else None
         about = {"stream": stream, "events": len(log.stream), "drifts_known": drifts is not None}
-        question = _stream_digest(log, drifts, device) if folder else ""
-        for name, row in tqdm(rows.items(), stream, unit=" methods", delay=2, leave=False):
-            stem = f"{question}-{digest}" if folder and (digest := _row_digest(row)) else None
-            runs = _stored_runs(folder, stem) if folder and stem else {}
-            for seed in seeds if name in wanted else []:
-                if seed not in runs and (not runs or "seed" in set(_options_of(row)) - set(row.options)):
-                    runs[seed] = _run(log, row, {"seed": seed, "device": device, "drifts": drifts})
-                    if folder and stem:
-                        write_text(
-                            folder / f"{stem}-{seed}.json", json.dumps({"method": name, "seed": seed} | runs[seed])
-                        )
-            found += [about | {"method": name, "seed": seed} | run for seed, run in runs.items()]
-    if not found:
+        question = _stream_digest(log, drifts, device) if store else ""
+        for name, row in rows.items():
+            digest = _row_digest(row)
+            folder = Path(store, f"{question}-{digest}").expanduser() if store and digest else None
+            for seed in _seeds_to_show(row, seeds if name in wanted else [], folder):
+                work = partial(_run, log, row, {"seed": seed, "device": device, "drifts": drifts})
+                trials.append(Trial(work, folder / f"{seed}.json" if folder else None))
+                columns.append(about | {"method": name, "seed": seed})
+    if not trials:
         raise InputError("There is nothing to run. Give at least one stream, method and seed.")
-    return pd.DataFrame(found)
+    return pd.DataFrame(columns).join(pd.DataFrame(run_trials(trials)))
