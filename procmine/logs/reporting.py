@@ -30,8 +30,9 @@ def _in_words(value: Any) -> str:
 def _describe(report: Report, log: EventLog, settings: Settings, warnings: list[str]) -> None:
     if warnings:
         report.sections.insert(0, show(list(map(notice, warnings))))
-    rows = settings.table().assign(value=list(map(_in_words, settings.values())))
-    verdicts = getattr(log, "verdicts", log.left_out.to_frame())
+    shown = settings.without("verdicts")  # They have a table of their own.
+    rows = shown.table().assign(value=list(map(_in_words, shown.values())))
+    verdicts = log.verdicts
     report.section(
         f"How {log.name} was read", table(rows, len(rows)), table(verdicts, _MOST_COLUMNS) if len(verdicts) else None
     )
