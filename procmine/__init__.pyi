@@ -55,6 +55,9 @@ from .pipelines.comparing.methods import compare_methods as compare_methods
 from .pipelines.running.cluster import use_cluster as use_cluster
 from .pipelines.running.runner import run_pipeline as run_pipeline
 from .pipelines.running.sweep import run_sweep as run_sweep
+from .rules.ant_miner import CAntMinerPB as CAntMinerPB
+from .rules.classy import CLASSY as CLASSY
+from .rules.gerd import GERD as GERD
 from .sequences.baselines.boomer import BOOMER as BOOMER
 from .sequences.baselines.dats import DATS as DATS
 from .sequences.baselines.lstm import LSTM as LSTM
@@ -68,9 +71,6 @@ from .sequences.flowminer.flowminer import FlowMiner as FlowMiner
 from .sequences.graph.graph import EventFlowGraph as EventFlowGraph
 from .sequences.predictor import SequencePredictor as SequencePredictor
 from .sequences.report import sequence_report as sequence_report
-from .sequences.rules.ant_miner import CAntMinerPB as CAntMinerPB
-from .sequences.rules.classy import CLASSY as CLASSY
-from .sequences.rules.gerd import GERD as GERD
 from .streams.baselines.dynatrain import DynaTrainCDD as DynaTrainCDD
 from .streams.baselines.gan import GAN as GAN
 from .streams.baselines.landmark import Landmark as Landmark

@@ -18,8 +18,8 @@ from ..logs.case_table import CaseTable
 from ..logs.log import EventLog
 from ..logs.similarity import interval, nls, nls_by_case
 from ..logs.variants import Variants
+from ..rules.comparisons import TermBins
 from .predictor import SequencePredictor, finished_rows, paired
-from .rules.comparisons import TermBins
 
 # %% ../../nbs/sequences/evaluation.ipynb #be6e8e4b
 def random_split(n_cases: int, seed: int, test_share: float = 0.2) -> tuple[np.ndarray, np.ndarray]:

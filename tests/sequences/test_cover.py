@@ -10,6 +10,7 @@ import pytest
 
 from procmine.logs.case_table import CaseTable
 from procmine.logs.variants import Alphabet, Variants, pack
+from procmine.rules.conditions import DecisionList, Rule, Term, integer_bits, joined
 from procmine.sequences.consequence.cover import EMIT, FREE, MISS, SKIP, Coverer, wire
 from procmine.sequences.consequence.encoding import (
     cover_bits,
@@ -18,7 +19,6 @@ from procmine.sequences.consequence.encoding import (
     structure_bits,
 )
 from procmine.sequences.graph.graph import EventFlowGraph, Routing
-from procmine.sequences.rules.conditions import DecisionList, Rule, Term, integer_bits, joined
 
 
 def cover(graph, words, allowed=None):

@@ -8,14 +8,14 @@ from rapidfuzz.distance import Levenshtein
 from procmine import ConSequence, FlowMiner, MedianPath, example_path, nls, read_log
 from procmine.logs.case_table import CaseTable
 from procmine.logs.variants import Variants, pack
+from procmine.rules.comparisons import TermBins
+from procmine.rules.conditions import Term, joined
 from procmine.sequences.evaluation import random_split
 from procmine.sequences.flowminer.consensus import Sample, Template, improved
 from procmine.sequences.flowminer.growth import Growth
 from procmine.sequences.flowminer.pruning import pruned
 from procmine.sequences.flowminer.unfolding import slot_program
 from procmine.sequences.graph.program import If, program_graph
-from procmine.sequences.rules.comparisons import TermBins
-from procmine.sequences.rules.conditions import Term, joined
 from procmine.sequences.study.experiments import log_trials
 from procmine.sequences.study.protocol import load_public
 from procmine.sequences.study.simulation import add_noise, simulate, simulate_graph, simulate_line, simulate_workshop

@@ -12,10 +12,10 @@ import procmine
 from procmine import ConSequence, FlowMiner, InputError
 from procmine.logs.case_table import CaseTable
 from procmine.logs.variants import RunningTrace, Variants
+from procmine.rules.conditions import Term
 from procmine.sequences.evaluation import score_table
 from procmine.sequences.graph.program import If, program_graph
 from procmine.sequences.graph.support import measure_support
-from procmine.sequences.rules.conditions import Term
 from procmine.sequences.study.simulation import add_noise, simulate_graph
 
 

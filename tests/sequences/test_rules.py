@@ -11,11 +11,11 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from procmine import GERD, InputError
 from procmine.logs.case_table import CaseTable
-from procmine.sequences.rules.ant_miner import CAntMinerPB, pessimistic_errors
-from procmine.sequences.rules.classy import CLASSY, class_bits, frequent_conjunctions
-from procmine.sequences.rules.comparisons import TermBins, cut_between, recut
-from procmine.sequences.rules.conditions import Term
-from procmine.sequences.rules.gerd import effect
+from procmine.rules.ant_miner import CAntMinerPB, pessimistic_errors
+from procmine.rules.classy import CLASSY, class_bits, frequent_conjunctions
+from procmine.rules.comparisons import TermBins, cut_between, recut
+from procmine.rules.conditions import Term
+from procmine.rules.gerd import effect
 
 
 def mixed_table(seed, size=200):

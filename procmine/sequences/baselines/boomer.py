@@ -16,8 +16,8 @@ from ...core.errors import InputError
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
+from ...rules.design import Design
 from ..predictor import SequencePredictor
-from ..rules.design import Design
 
 # %% ../../../nbs/sequences/baselines/boomer.ipynb #813150e3
 def _occurrences(word: str) -> list[tuple[str, int]]:

@@ -15,9 +15,9 @@ from ...core.errors import require_known
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
+from ...rules.comparisons import TermBins
+from ...rules.conditions import Term
 from ..predictor import SequencePredictor
-from ..rules.comparisons import TermBins
-from ..rules.conditions import Term
 
 # %% ../../../nbs/sequences/baselines/dats.ipynb #0ad41156
 _END = ""

@@ -14,9 +14,9 @@ from ...core.devices import one_thread, training, usable_device
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
+from ...rules.design import Design
 from .simple import cut_at_end
 from ..predictor import SequencePredictor
-from ..rules.design import Design
 
 # %% ../../../nbs/sequences/baselines/lstm.ipynb #89145b7f
 _BATCH, _MAX_STEPS = 64, 300

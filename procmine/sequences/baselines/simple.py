@@ -13,10 +13,10 @@ import numpy as np
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants, words_of
+from ...rules.design import Design
+from ...rules.gerd import discover_rules
 from ..flowminer.slots import SlotModel
 from ..predictor import SequencePredictor
-from ..rules.design import Design
-from ..rules.gerd import discover_rules
 
 # %% ../../../nbs/sequences/baselines/simple.ipynb #2f5633ba
 @saveable("MedianPath")

@@ -15,16 +15,16 @@ from sklearn.base import clone
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
+from ...rules.classifier import RuleClassifier
+from ...rules.conditions import DecisionList, Rule
+from ...rules.design import ClassifierRouter, Design
+from ...rules.gerd import GERD
 from .cover import MISS
 from .encoding import DescriptionLength, description_length
 from .structure import Draft, search_graph
 from ..graph.flow import FlowModel
 from ..graph.graph import EventFlowGraph, trimmed
 from ..predictor import paired
-from ..rules.classifier import RuleClassifier
-from ..rules.conditions import DecisionList, Rule
-from ..rules.design import ClassifierRouter, Design
-from ..rules.gerd import GERD
 
 # %% ../../../nbs/sequences/consequence/consequence.ipynb #7dc354e8
 _CLEAR_SAVING = 0.05

@@ -14,10 +14,10 @@ import numpy as np
 from ...core.compiling import lean_kernel
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants, pack
+from ...rules.comparisons import TermBins
+from ...rules.conditions import Condition, Term, integer_bits
 from .cover import FREE, MISS, Coverer, Covers, Wiring, wire
 from ..graph.graph import EventFlowGraph, Routing
-from ..rules.comparisons import TermBins
-from ..rules.conditions import Condition, Term, integer_bits
 
 # %% ../../../nbs/sequences/consequence/encoding.ipynb #7ac0c794
 EPSILON = 0.5

@@ -13,10 +13,10 @@ import pandas as pd
 
 from ...core.compiling import lean_kernel
 from ...logs.variants import Packed, pack
+from ...rules.comparisons import Entries, TermBins
+from ...rules.conditions import Condition, any_value
 from .consensus import MAX_SLACK
 from .slots import SlotModel
-from ..rules.comparisons import Entries, TermBins
-from ..rules.conditions import Condition, any_value
 
 # %% ../../../nbs/sequences/flowminer/clues.ipynb #7e091178
 _OUTSIDE = 1 << 20

@@ -15,6 +15,7 @@ from ...core.errors import InputError
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
+from ...rules.comparisons import MANY_CATEGORIES, TermBins
 from .codes import code_columns
 from .growth import Growth
 from .pruning import pruned
@@ -22,7 +23,6 @@ from .unfolding import slot_program
 from ..graph.flow import FlowModel
 from ..graph.graph import EventFlowGraph
 from ..graph.program import program_graph
-from ..rules.comparisons import MANY_CATEGORIES, TermBins
 
 # %% ../../../nbs/sequences/flowminer/flowminer.ipynb #d58de145
 _MAX_CASES = 50_000

@@ -15,10 +15,10 @@ import numpy as np
 
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
+from ...rules.comparisons import TermBins, recut
+from ...rules.conditions import Condition, price
 from .clues import find_clues, joint_clues
 from .slots import Patch, Region, SlotModel
-from ..rules.comparisons import TermBins, recut
-from ..rules.conditions import Condition, price
 
 # %% ../../../nbs/sequences/flowminer/growth.ipynb #493ddc14
 _JUDGED_CASES = 2_000  # The most cases of a region on which tests are compared

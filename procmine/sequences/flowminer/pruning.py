@@ -15,9 +15,9 @@ import numpy as np
 from ...logs.case_table import CaseTable
 from ...logs.similarity import paired_similarity
 from ...logs.variants import Variants
+from ...rules.comparisons import recut
+from ...rules.conditions import Term, price
 from ..graph.program import If
-from ..rules.comparisons import recut
-from ..rules.conditions import Term, price
 
 # %% ../../../nbs/sequences/flowminer/pruning.ipynb #18c2ee0e
 def _count_tests(program: Sequence[Any]) -> float:

@@ -17,8 +17,8 @@ from rapidfuzz.process import cpdist
 from ...core.compiling import lean_kernel
 from ...logs.similarity import medoid, paired_similarity
 from ...logs.variants import MAX_NODES, Variants, pack, words_of
+from ...rules.conditions import Condition
 from .consensus import ALWAYS, Sample, Template, improved
-from ..rules.conditions import Condition
 
 # %% ../../../nbs/sequences/flowminer/slots.ipynb #dd672ad2
 @dataclass(eq=False)

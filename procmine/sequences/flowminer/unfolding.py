@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from ...logs.case_table import CaseTable
+from ...rules.conditions import Condition
 from .slots import Slot, SlotModel
 from ..graph.program import If
-from ..rules.conditions import Condition
 
 # %% ../../../nbs/sequences/flowminer/unfolding.ipynb #6f15a2f6
 _STEP_PRICE = 0.2  # Of repeating an activity, where repeating a test costs 1

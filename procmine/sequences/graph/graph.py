@@ -20,8 +20,8 @@ from ...core.files import FilePath
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Alphabet, words_of
+from ...rules.conditions import DecisionList, Term
 from .outline import Branch, Outline
-from ..rules.conditions import DecisionList, Term
 
 # %% ../../../nbs/sequences/graph/graph.ipynb #20396494
 _RULE_COLUMNS = ["node", "after", "rule", "then", "support", "confidence"]

@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ...rules.conditions import Condition, DecisionList, Rule, joined
 from .graph import EventFlowGraph
-from ..rules.conditions import Condition, DecisionList, Rule, joined
 
 # %% ../../../nbs/sequences/graph/program.ipynb #6f95110f
 class If(NamedTuple):

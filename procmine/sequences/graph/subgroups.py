@@ -16,8 +16,8 @@ import pandas as pd
 from ...core.state import saveable
 from ...logs.case_table import CaseTable
 from ...logs.variants import Variants
-from ..rules.comparisons import MANY_CATEGORIES, Entries, TermBins
-from ..rules.conditions import Term
+from ...rules.comparisons import MANY_CATEGORIES, Entries, TermBins
+from ...rules.conditions import Term
 
 # %% ../../../nbs/sequences/graph/subgroups.ipynb #1976c4c6
 def shifted(ranges: np.ndarray, shift: np.ndarray | float) -> np.ndarray:

@@ -26,13 +26,13 @@ from ...core.report import Report
 from ...core.results.trials import Trial, run_trials
 from ...logs.similarity import SIMILARITIES, nls
 from ...logs.variants import trace_array
+from ...rules.ant_miner import CAntMinerPB
+from ...rules.classy import CLASSY
+from ...rules.design import ClassifierRouter
+from ...rules.gerd import GERD
 from ..consequence.consequence import ConSequence
 from ..evaluation import random_split
 from ..predictor import SequencePredictor
-from ..rules.ant_miner import CAntMinerPB
-from ..rules.classy import CLASSY
-from ..rules.design import ClassifierRouter
-from ..rules.gerd import GERD
 from .simulation import add_noise, simulate_graph, simulate_mill, simulate_program
 
 # %% ../../../nbs/sequences/study/experiments.ipynb #0a0b23d3

@@ -16,9 +16,9 @@ import pandas as pd
 
 from ...logs.case_table import CaseTable
 from ...logs.variants import Alphabet, Trace, trace_array
+from ...rules.conditions import DecisionList, Rule, Term, joined
 from ..graph.graph import EventFlowGraph, Routing, trimmed
 from ..graph.program import If, program_graph
-from ..rules.conditions import DecisionList, Rule, Term, joined
 
 # %% ../../../nbs/sequences/study/simulation.ipynb #565903e3
 class Simulation(NamedTuple):
