@@ -19,7 +19,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.state import saveable
-from .cut import seconds_of
+from .clock.local import seconds_of
 from .log import ACTIVITY, CASE, RESOURCE, TIMESTAMP, EventLog
 
 # %% ../../nbs/logs/stream.ipynb #7dffaacb

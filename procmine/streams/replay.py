@@ -162,7 +162,11 @@ def _keep_settings(predictor: Any, log: EventLog, end_activities: list[str]) -> 
 
 # %% ../../nbs/streams/replay.ipynb #a3fffc9e
 def _without_placeholders(log: EventLog) -> pd.DataFrame:
-    return log.stream if log.timed else log.stream.drop(columns=TIMESTAMP, errors="ignore")
+    return (
+        log.stream.assign(**{TIMESTAMP: log.stream[TIMESTAMP].dt.tz_convert(log.timezone)})
+        if log.timed
+        else log.stream.drop(columns=TIMESTAMP, errors="ignore")
+    )
 
 
 def _learn(predictor: Any, log: EventLog, end_activities: list[str], overlap: str, progress: Progress) -> Replay:

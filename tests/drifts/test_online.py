@@ -8,7 +8,7 @@ from procmine.drifts.drift import drift_table
 from procmine.drifts.finder import find_drifts
 from procmine.drifts.online import DriftDetector, DriftSignal, _disagreement
 from procmine.drifts.study.simulation import simulate_drifts
-from procmine.logs.cut import seconds_of
+from procmine.logs.clock.local import seconds_of
 from procmine.streams.metrics import task_changes
 from procmine.streams.study.simulation import simulate_stream
 

@@ -24,6 +24,7 @@ from .times import cautious_times, time_and_interval
 from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
 from ..predictor import TIMES, CaseForecaster, describe_cases, running_at
 from ..prefixes import DAY, END, as_it_was, case_ids, durations, export_time, seconds, unsettled_share
+from ...logs.clock.clock import Clock
 from ...logs.log import EventLog
 from ...logs.values import cell_text
 
@@ -123,7 +124,9 @@ class Forecaster(CaseForecaster):
 
     def _batches(self, log: EventLog, asked: pd.DataFrame) -> Iterator[pd.DataFrame]:
         situations, activities = self._encode(log, asked), self.situations_.activities.tolist()
-        pace = self.pace_.knowing(log.clock)
+        # A shut-down shows only afterwards, so a forecast that is made at each event cannot know of it.
+        at_events = asked["ended"].isna().all()
+        pace = self.pace_.knowing(Clock(holidays=log.given.get("holidays", ())) if at_events else log.clock)
         for start in range(0, len(asked), _BATCH):
             batch = asked.iloc[start : start + _BATCH]
             drawn = self._draw(situations.iloc[start : start + _BATCH], batch, pace)
