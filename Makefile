@@ -38,7 +38,7 @@ export: $(VENV)/installed  ## Rebuild procmine/ and README.md from nbs/
 	find procmine -name '*.py' ! -name __init__.py -delete
 	$(BIN)/nbdev-clean
 	$(BIN)/nbdev-export
-	$(BIN)/python -c "from pathlib import Path; from procmine.pipelines.reading import write_reading_options as write; write(Path('nbs/pipelines'))"
+	$(BIN)/python .ci/reading_options.py
 	$(BIN)/jupytext -q --to md --opt notebook_metadata_filter=-all --opt cell_metadata_filter=-all -o - nbs/index.ipynb \
 		| grep -v "^<!-- #" > README.md
 

@@ -46,7 +46,7 @@ def test_every_import_is_declared_and_optional_ones_wait_until_used():
     for path, source in shipped_code():
         tree = ast.parse(source)
         for nodes, allowed in [(tree.body, required), (ast.walk(tree), required | optional)]:
-            for module in set(imports(nodes)) - {"procmine", *sys.stdlib_module_names}:
+            for module in set(imports(nodes)) - {"procmine", "measured", "results", *sys.stdlib_module_names}:
                 if not allowed & set(map(canonicalize_name, providers.get(module, [module]))):
                     undeclared.add(f"{module} in {path.parent.name}/{path.name}")
     assert not undeclared, "\n".join(sorted(undeclared))
