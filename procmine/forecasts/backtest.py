@@ -18,7 +18,6 @@ import pandas as pd
 from ..core.display import show
 from ..core.errors import InputError
 from ..core.methods.registry import make_method, method_name
-from .attributes import without_closure_fields
 from .baselines.simple import LastActivityMedian
 from .predictor import TIMES, CaseForecaster, running_at
 from procmine.forecasts.prefixes import (
@@ -189,7 +188,7 @@ def backtest(
     progress: Callable[[float], object] = lambda share: None,
 ) -> Backtest:
     "Refit at past dates, and score the forecasts against what then happened."
-    log, methods = without_closure_fields(as_it_was(log)), dict[str, CaseForecaster]()
+    log, methods = as_it_was(log), dict[str, CaseForecaster]()
     for given in forecaster if isinstance(forecaster, list | tuple) else [forecaster]:
         method = make_method(CaseForecaster, given)  # type: ignore[type-abstract]
         methods[method_name(method) + f" {len(methods) + 1}" * (method_name(method) in methods)] = method
@@ -206,7 +205,7 @@ def backtest(
         )
     exports = {moment: then for moment in moments if _can_be_tried(then := log.until(moment))}
     if not exports:
-        raise NoBacktestError(f"{log.name}: at none of the past dates did it have both finished and running cases.")
+        raise NoBacktestError(f"{log.name}: at none of the past dates did it show both finished and running cases.")
     truths = {moment: _what_happened(log, outcomes, then) for moment, then in exports.items()}
     happened, parts = pd.concat(truths), dict[tuple[str, pd.Timestamp], pd.DataFrame]()
     within = min(happened["actual_remaining"].median(), happened["known_days"].min())
@@ -220,5 +219,7 @@ def backtest(
 
 
 def _can_be_tried(then: EventLog) -> bool:
+    if then.too_short:
+        return False
     lengths = then.traces.map(len)
     return bool((then.finished & (lengths > 1)).any() and (~then.finished & (lengths > 0)).any())

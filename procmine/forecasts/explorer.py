@@ -22,7 +22,7 @@ from ..core.widgets import Controls, reveal
 from .cases import readable_cases, reasons
 from .predictor import CaseForecaster
 from .prefixes import END
-from .report import forecast_report, log_for
+from .report import forecast_report
 from ..logs.columns import ACTIVITY
 from ..logs.log import EventLog
 from ..logs.picker import LogPicker
@@ -97,7 +97,7 @@ class ForecastExplorer(Explorer):
         progress("Forecasting")
         source = {"model": load(model, CaseForecaster)} if model else {"method": list(method.make())}
         report = forecast_report(events, backtests=backtests, progress=progress, **source | asked)
-        fitted, cases = report.models["model"], report.tables["running_cases"]
-        return report, {"One case": one_case(fitted, log_for(fitted, events, asked.get("as_of")), cases)} if len(
-            cases
-        ) else {}
+        fitted, cases = report.models["model"], report.tables.get("running_cases", pd.DataFrame())
+        if cases.empty:
+            return report, {}
+        return report, {"One case": one_case(fitted, fitted.log_at(events, asked.get("as_of")), cases)}

@@ -16,7 +16,6 @@ import pandas as pd
 from ..core.errors import InputError
 from ..logs.clock.local import as_moment
 from ..logs.columns import ACTIVITY, CASE, TIMESTAMP
-from ..logs.endings.waits import last_plausible
 from ..logs.log import EventLog
 
 # %% ../../nbs/forecasts/prefixes.ipynb #797de0a8
@@ -53,12 +52,12 @@ def in_words(days: float) -> str:
 
 
 def export_time(log: EventLog) -> pd.Timestamp:
-    "The moment up to which the log knows what happened: where it was cut, or else its last event."
+    "The moment up to which the log knows what happened, in local time."
     if not isinstance(log, EventLog):
         raise InputError(f"A forecast needs a log from procmine.read_log, not a {type(log).__name__}.")
     if not log.timed:
         raise InputError(f"{log.name}: it has no timestamps, and a forecast needs them. Name their column.")
-    return (log.exported or log.stream[TIMESTAMP].max()).tz_convert(log.timezone)
+    return log.now.tz_convert(log.timezone)
 
 
 def moment_option(name: str, date: Any, zone: str) -> pd.Timestamp:
@@ -70,21 +69,18 @@ def moment_option(name: str, date: Any, zone: str) -> pd.Timestamp:
 
 
 def as_it_was(log: EventLog, as_of: Any = None, keep: Collection[str] = ()) -> EventLog:
-    "The log at a moment. By default that is its last time, but for a few mistyped dates over a year after all others."
+    "The log at a moment, by default its last, with no case going on after its end."
     export_time(log)
-    if as_of is None and log.exported is None and not log.finished.all():
-        times = seconds(log.stream[TIMESTAMP]).to_numpy()
-        if (last := last_plausible(times)) < times.max() - 366 * DAY:
-            as_of = log.stream[TIMESTAMP][times <= last].max()
-    return log if as_of is None else log.until(moment_option("as_of", as_of, log.timezone), keep)
+    return (log if as_of is None else log.until(moment_option("as_of", as_of, log.timezone), keep)).up_to_ends()
 
 # %% ../../nbs/forecasts/prefixes.ipynb #bcd39fa2
 def prefix_table(log: EventLog) -> pd.DataFrame:
     "What is known at each event, on the index of `log.events`."
-    export_time(log)
-    events = log.events
+    now, events = seconds(export_time(log)), log.events
     case = events[CASE].factorize()[0]
     time = seconds(events[TIMESTAMP]).groupby(case).cummax().to_numpy()  # In file order, a clock may run backwards.
+    if time.max() > now and not log.finished.all():
+        time = np.minimum(time, now)  # An event that is dated ahead was in the export, so it had happened by then.
     first = np.flatnonzero(np.diff(case, prepend=-1))[case]
     known = {
         "activity": events[ACTIVITY],

@@ -22,7 +22,7 @@ from .clock.due import due_times
 from .clock.habits import with_habits
 from .clock.local import as_moment, local_text
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
-from .cut import as_recorded_at, open_at
+from .cut import as_recorded_at
 from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing, known_at
 from .endings.told import refuse_slips, says_finished
@@ -231,18 +231,28 @@ class EventLog:
     @property
     def notes(self) -> list[str]:
         "What was merged, left out or assumed, and why."
-        return [*self.reading_notes, *assumptions(self.standing)]
+        return [*self.reading_notes, *assumptions(self.standing, self.finished)]
 
     @property
     def warnings(self) -> list[str]:
         "The doubts that bear on every figure. Reports show them first."
         return doubts((self.whole or self).standing)
 
+    @property
+    def too_short(self) -> bool:
+        "Whether the history is too short to tell which cases have ended. `finished` is then no more than a guess."
+        return (self.whole or self).standing.too_short
+
+    @property
+    def other_endings(self) -> pd.Series:
+        "Case id -> last activity, for the cases that run only for lack of an end activity, and seem to be over."
+        return (self.whole or self).standing.other_endings.filter(self._ids)
+
     def read_as(self, settings: Settings) -> "EventLog":
         "The log under other settings, such as a model's. What it was itself told wins."
         from procmine.logs.reading.read import read_log
 
-        return read_log(self, settings=settings.telling(**self.given.told))
+        return read_log(self, settings=settings.under(self.given))
 
     def with_endings(
         self,
@@ -295,7 +305,7 @@ class EventLog:
         stream, rows = (as_recorded_at(moment, part, lost) for part in (self.stream, self._rows))
         told = self.told
         if told is not None:
-            told = told & ~told.index.isin(open_at(moment, self._rows, self.columns.get(_FINISHED)))
+            told = told & ~(self.standing.ends > moment).reindex(told.index).to_numpy()
         note = f"The log was cut at {local_text(moment, self.timezone)}."
         return replace(
             self,

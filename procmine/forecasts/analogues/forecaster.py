@@ -23,9 +23,13 @@ from .pools import Analogues
 from .times import cautious_times, time_and_interval
 from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
 from ..predictor import TIMES, CaseForecaster, describe_cases, running_at
-from ..prefixes import DAY, END, as_it_was, case_ids, durations, export_time, seconds, unsettled_share
+from ..prefixes import DAY, END, case_ids, durations, export_time, seconds, unsettled_share
 from ...logs.clock.clock import Clock
+from ...logs.endings.estimate import learned_rule
+from ...logs.endings.rule import History
+from ...logs.endings.standing import dated, usual_limit
 from ...logs.log import EventLog
+from ...logs.settings import Settings
 from ...logs.values import cell_text
 
 # %% ../../../nbs/forecasts/analogues/forecaster.ipynb #7273f21f
@@ -37,6 +41,17 @@ class _Drawn(NamedTuple):
     natural: np.ndarray  # The working time left in each analogue
     times: np.ndarray  # And as it is forecast
     over: np.ndarray
+
+
+def _with_endings(state: dict[str, Any]) -> Settings:
+    "The settings of a forecaster of version 2, with what the past cases that it holds show of endings."
+    settings, events, now = state["settings"], state["situations_"].waits, state["horizon_"]
+    case, activity, time = (events[name].to_numpy() for name in ("case", "activity", "start"))
+    if rule := learned_rule(History(case, activity, now - time, state["situations_"].activities.tolist())):
+        settings = settings.guessing("endings", dated(rule, pd.Timestamp(now, unit="s", tz="UTC")))
+    times = events.groupby("case")["start"]
+    taken = (times.max() - times.min())[state["library_"].tail_of == 0]
+    return settings.guessing("late_after", usual_limit(pd.to_timedelta(taken, unit="s")))
 
 
 @saveable("Forecaster")
@@ -58,6 +73,9 @@ class Forecaster(CaseForecaster):
 
     @staticmethod
     def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+        state = CaseForecaster.from_version_2(state)
+        if "library_" in state:
+            state["settings"] = _with_endings(state)
         return {"pace_" if name == "clock_" else name: value for name, value in state.items()}
 
     @property
@@ -65,11 +83,8 @@ class Forecaster(CaseForecaster):
         "The columns of the log that are read, besides the activity and the time."
         return [attribute.label for attribute in self.situations_.attributes]
 
-    def log_at(self, log: EventLog, as_of: Any = None) -> EventLog:
-        "The log at `as_of`. The columns that were chosen when fitting stay, whatever later events suggest of them."
-        self._require_fitted()
-        export_time(log)
-        return as_it_was(log, as_of, [name for each in self.situations_.attributes if (name := each.column_in(log))])
+    def _columns_in(self, log: EventLog) -> list[str]:
+        return [name for each in self.situations_.attributes if (name := each.column_in(log))]
 
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:
         random, time, ends = np.random.default_rng(self.seed), past["time"].to_numpy(), (past["next"] == END).to_numpy()

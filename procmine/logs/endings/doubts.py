@@ -23,7 +23,7 @@ def _dated_ahead(standing: Standing) -> str | None:
     ahead = standing.log.stream[standing.log.stream[TIMESTAMP] > standing.now]
     if ahead.empty:
         return None
-    zone = standing.log.timezone
+    zone = standing.log.given.get("timezone", "UTC")
     return (
         f"The log is taken to end on {local_text(standing.now, zone)}. Events dated long after all others, up to "
         f"{local_text(ahead[TIMESTAMP].max(), zone)}, do not count as today: {len(ahead):,}, with the case ids "
@@ -80,12 +80,12 @@ def doubts(standing: Standing) -> list[str]:
     return [doubt for check in checks if (doubt := check(standing))]
 
 
-def assumptions(standing: Standing) -> list[str]:
+def assumptions(standing: Standing, finished: pd.Series) -> list[str]:
     "A note on how many cases were taken to be running, if nobody told."
     log = standing.log
-    if log.endings_told or log.finished.all():
+    if log.endings_told or finished.all():
         return []
-    running = ~log.finished
+    running = ~finished
     last = log.stream.drop_duplicates(CASE, keep="last")
     counts = last[ACTIVITY][np.asarray(running[last[CASE]])].value_counts()
     where = f" Most stand at {quoted(counts.index[:3])}." if len(counts) else ""
