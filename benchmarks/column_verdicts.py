@@ -37,7 +37,7 @@ def leaks(events: pd.DataFrame, ended: pd.Series, random: np.random.Generator) -
     prices = events[ACTIVITY].map(dict(zip(activities, random.uniform(10, 100, len(activities)), strict=True)))
     cost = prices.groupby(events[CASE]).sum()
     counts = pd.crosstab(events[CASE], events[ACTIVITY])
-    reached = counts[(counts.gt(0)[ended].mean() - 0.7).abs().idxmin()] > 0
+    reached = counts[(counts.gt(0)[ended].mean().loc[lambda share: share < 1] - 0.7).abs().idxmin()] > 0
     return {
         "days open": days.round(2),
         "business days open": pd.Series(np.busday_count(*dates), ended.index),
@@ -50,7 +50,7 @@ def leaks(events: pd.DataFrame, ended: pd.Series, random: np.random.Generator) -
         "last activity": by_case[ACTIVITY].last(),
         "variant number": pd.Series(by_case[ACTIVITY].agg(tuple).factorize()[0], ended.index),
         "date of the last event": last,
-        "number issued on the way": ("N" + ended.index.to_series()).where(reached, "UNKNOWN"),
+        "number issued on the way": pd.Series(np.arange(size), ended.index).map("N{}".format).where(reached, "UNKNOWN"),
         **(
             {}
             if ended.all()
@@ -79,7 +79,7 @@ def honest(whole: pd.DataFrame, random: np.random.Generator) -> dict[str, pd.Ser
         "amount that slows a case": np.exp(3 * (ranks + random.normal(1, 0.15, size))).round(2),
         "amount that speeds a case": np.exp(3 * (random.normal(2, 0.3, size) - ranks)).round(2),
         "type that settles the ending": np.where(last == last.mode()[0], "plain", "special"),
-        "optional reference": ("R" + start.index.to_series()).where(random.random(size) < 0.6),
+        "optional reference": pd.Series(np.arange(size)).map("R{}".format).where(random.random(size) < 0.6),
         "rising price": (100 + 50 * start.rank(pct=True) + random.normal(0, 5, size)).round(2),
         "product launched of late": np.where((start.rank(pct=True) > 0.6) & (random.random(size) < 0.6), "new", "old"),
         "serial number": start.rank(method="first").astype(int),

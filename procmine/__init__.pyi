@@ -25,6 +25,7 @@ from .logs.reading.read import read_log as read_log
 from .logs.settings import Settings as Settings
 from .logs.settings import read_settings as read_settings
 from .logs.similarity import nls as nls
+from .logs.verdicts.changes import changed_columns as changed_columns
 from .matching.alignments import read_alignment as read_alignment
 from .matching.alignments import write_alignment as write_alignment
 from .matching.answers import Answers as Answers

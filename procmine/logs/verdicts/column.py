@@ -45,12 +45,14 @@ class Suspect:
         return np.asarray(self.values.isna() | self.text.str.lower().isin(_NOTHING_YET))
 
     @cached_property
-    def marks(self) -> list[np.ndarray]:
-        "Which cases lack a value, and which have each of the values that are commonest in running or finished cases."
-        sides = [self.courses.finished, ~self.courses.finished]
-        common = {value for side in sides for value in self.text[side].value_counts().index[:5]}
-        gaps = [self.absent, self.values.isna().to_numpy()]
-        return [*gaps, *(self.text.eq(value).to_numpy(bool) for value in sorted(common))]
+    def gaps(self) -> list[np.ndarray]:
+        "Which cases lack a value, in the wide sense and in the strict one."
+        return [self.absent, self.values.isna().to_numpy()]
+
+    @cached_property
+    def commonest(self) -> list[np.ndarray]:
+        "Which cases have each of the values that are commonest among the running ones."
+        return [self.text.eq(value).to_numpy(bool) for value in self.text[self.peers.running].value_counts().index[:8]]
 
     @cached_property
     def numbers(self) -> pd.Series:
@@ -84,7 +86,7 @@ class Suspect:
     def is_cleared(self) -> bool:
         "Whether there are running cases, and they have the values just as their peers do."
         is_filled = np.count_nonzero(~self.absent & self.peers.running) >= ENOUGH_CASES / 2
-        gaps = (abs(self.peers.compare(mark)[2]) for mark in self.marks)
+        gaps = (abs(self.peers.compare(mark)[2]) for mark in [*self.gaps, *self.commonest])
         return bool(self.peers.can_tell and is_filled and self.lag < 2 and max(gaps) < 3)
 
     @cached_property

@@ -18,21 +18,24 @@ from .courses import ENOUGH_CASES, Courses
 
 # %% ../../../nbs/logs/verdicts/signs.ipynb #43a3c597
 def marks_running_cases(column: Suspect) -> str | None:
-    for own, expected, errors in map(column.peers.compare, column.marks):
-        low, high = sorted([own, expected])
-        if abs(errors) > 4 and (high - low > 0.5 or low < high / 10 or 1 - high < (1 - low) / 10):
+    gaps, values = ([column.peers.compare(mark) for mark in marks] for marks in (column.gaps, column.commonest))
+    for own, expected, errors in [*gaps, *values]:
+        if errors > 3 and 1 - own < (1 - expected) / 20:
             return (
-                f"It tells which cases have ended: a gap or one value is in {own:.0%} of the running cases, "
-                f"and in {expected:.0%} of finished cases like them."
+                f"It tells which cases have ended: {own:.0%} of the running cases have the same value or none, "
+                f"against {expected:.0%} of finished cases like them."
             )
+    if sum(own for own, expected, _ in [gaps[1], *values] if expected < own / 20) > 0.9:
+        return "It tells which cases have ended: the running cases have values of their own."
     return None
 
 
 def marks_halted_cases(column: Suspect) -> str | None:
-    halted = column.courses.halted
-    if halted.sum() >= ENOUGH_CASES and any(correlation(mark, halted) > 0.8 for mark in column.marks):
-        return "A gap or one value marks the cases that have stopped halfway."
-    return None
+    "Without times, a log cannot tell which cases run, but it can tell which have stopped halfway."
+    if column.courses.timed or (halted := column.courses.halted).sum() < ENOUGH_CASES:
+        return None
+    is_marked = any(correlation(mark, halted) > 0.8 for mark in [*column.gaps, *column.commonest])
+    return "A gap or one value marks the cases that have stopped halfway." if is_marked else None
 
 
 def is_still_growing(column: Suspect) -> str | None:
@@ -48,13 +51,17 @@ def measures_the_case(column: Suspect) -> str | None:
     variety = numbers.nunique()
     if variety < 3 or len(numbers) < ENOUGH_CASES / 2:
         return None
-    counts = courses.counts.rename(columns="number of {!r} events".format)
-    for name, size in pd.concat([courses.sizes, counts], axis=1).loc[numbers.index].items():
-        if (size == numbers).mean() > 0.95:
+    counts = [] if column.is_cleared else [courses.counts.rename(columns="number of {!r} events".format)]
+    sizes = pd.concat([courses.sizes, *counts], axis=1).loc[numbers.index]
+    for name, size in sizes.items():
+        if (size == numbers)[(size != 0) | (numbers != 0)].mean() > 0.95:
             return f"It is the case's {name}."
-    closeness = column.growth.abs().max()
-    if closeness > 0.995 or (variety > 5 and closeness > 0.97 and not column.is_cleared):
-        return f"It follows the case's {column.growth.index[0]} too closely to have been known."
+    closeness = column.growth.abs()
+    if variety > 5:  # Rounding ties the short cases, which harms only their ranks.
+        linear = sizes[closeness.index].assign(own=numbers).corr()["own"].drop("own")
+        closeness = closeness.mask(linear > 0.999, 1)
+    if closeness.max() > (0.995 if column.is_cleared or variety <= 5 else 0.97):
+        return f"It follows the case's {closeness.idxmax()} too closely to have been known."
     return None
 
 
@@ -65,14 +72,24 @@ def _fit(parts: pd.DataFrame, numbers: pd.Series) -> float:
     return correlation(table[1::2] @ weights, numbers[1::2])
 
 
+def _is_threshold(numbers: pd.Series, had: pd.Series) -> bool:
+    "Whether an activity occurs just above a limit, as an approval does for large amounts, with no jump at the limit."
+    if not 0.1 < had.mean() < 0.9:
+        return False
+    return bool(abs(numbers[had].quantile(0.01) / max(numbers[~had].quantile(0.99), 1e-9) - 1.05) < 0.1)
+
+
 def adds_up_the_case(column: Suspect) -> str | None:
     numbers, courses = column.numbers[column.courses.finished], column.courses
     numbers = numbers[np.isfinite(numbers)]
     if numbers.nunique() <= 5 or len(numbers) < 4 * ENOUGH_CASES:
         return None
     by_steps, by_all = _fit(courses.counts, numbers), _fit(pd.concat([courses.counts, courses.sizes], axis=1), numbers)
-    if by_all > 0.995 or ((by_steps > 0.9 or by_all > 0.97) and not column.is_cleared):
+    if by_all > 0.995:
         return "It adds up the case's activities or its time, as a total cost does."
+    is_close = by_steps > 0.95 if column.is_cleared else by_steps > 0.9 or by_all > 0.97
+    if is_close and not any(_is_threshold(numbers, had) for _, had in courses.counts.loc[numbers.index].gt(0).items()):
+        return "It comes close to a sum over the case's activities or its time, as a total cost does."
     return None
 
 
@@ -98,7 +115,11 @@ def bands_the_duration(column: Suspect) -> str | None:
     lengths = pd.Series(column.courses.lengths)[finished]
     bands = lengths.groupby(column.text, dropna=False).agg(["min", "max", "size"]).sort_values("min")
     below, above = bands["max"].to_numpy()[:-1], bands["min"].to_numpy()[1:]
-    if bands["size"].nlargest(2).min() >= ENOUGH_CASES and (below <= above).all() and (below > 0.9 * above).any():
+    if (
+        bands["size"].nlargest(2).min() >= ENOUGH_CASES
+        and (below <= above).all()
+        and (above - below < np.maximum(above / 10, lengths.std() / 1000)).any()
+    ):
         return "It says on which side of a limit the case's duration lies."
     return None
 
@@ -150,18 +171,25 @@ def tells_the_ending(column: Suspect) -> str | None:
             return f"It tells how the case ends: those with {ending!r} go on to an activity of that name."
     return None
 
-# %% ../../../nbs/logs/verdicts/signs.ipynb #468605a7
+# %% ../../../nbs/logs/verdicts/signs.ipynb #258cfe7c
+def _never_without(one: np.ndarray, other: np.ndarray) -> bool:
+    "Whether cases that lack the other hardly ever have the one, and are too many for that to be chance."
+    share = min(one[other].mean(), 0.99) if other.any() else 0
+    return bool((1 - share) ** np.count_nonzero(~other) < 1e-5 and one[~other].mean() < share / 20)
+
+
 def is_issued_later(column: Suspect) -> str | None:
     finished, present = column.courses.finished, ~column.absent
     given = column.text[present]
     if column.values.dtype.kind == "M" or (column.numbers % 1).any() or not given.str.contains(r"\d").all():
         return None
-    if present.all() or given.nunique() <= max(0.9 * len(given), 1) or (present.mean() < 0.9 and column.is_cleared):
+    if present.all() or given.nunique() <= max(0.9 * len(given), 1):
         return None
-    for step, counts in column.courses.counts[finished].items():
-        without, share = present[finished][counts == 0], present[finished].mean()
-        if len(without) * -np.log1p(-min(share, 0.99)) > 9 and without.mean() < share / 10:
-            return f"It is issued on the way: cases that never reach {step!r} have none."
+    for step, had in column.courses.counts.gt(0).items():
+        if _never_without(present, had.to_numpy()):
+            return f"It is issued on the way: cases that do not reach {step!r} have none."
+        if present.mean() > 0.9 and _never_without(had.to_numpy()[finished], present[finished]):
+            return f"It is issued on the way: the few cases that have none never reach {step!r}."
     return None
 
 
