@@ -109,7 +109,15 @@ def test_a_clock_without_am_and_pm_is_refused():
         with pytest.raises(InputError, match="12-hour"):
             parse_times(rows, cases=cases)
     assert parse_times(written, time_format="%Y-%m-%d %H:%M", cases=cases).values.dt.hour.max() == 11
-    assert not parse_times(times - pd.Timedelta(hours=5), cases=cases).notes
+    far_east = times - pd.Timedelta(hours=5)  # In UTC, an office there works in the small hours.
+    for rows in (far_east, far_east.sample(frac=1, random_state=0)):
+        assert not parse_times(rows, cases=cases).notes
+
+
+@pytest.mark.parametrize(("cell", "unit"), [(1706709900, "milliseconds"), (1706709900000, "seconds")])
+def test_numbers_in_another_unit_than_the_given_are_refused(cell, unit):
+    with pytest.raises(InputError, match=f"no time in {unit}"):
+        parsed(cell, time_format=f"{unit} since 1970")
 
 
 def test_edges_of_the_clock_and_the_calendar():

@@ -20,7 +20,8 @@ def _span(cell: Any, direction: str) -> int:
     return max(int(span), 1) if re.fullmatch("[0-9]{1,6}", span := cell.get(direction, "")) else 1
 
 
-def _rows(table: Any, size: int) -> Iterator[list[str]]:
+def _rows(table: Any) -> Iterator[list[str]]:
+    require_within("levels of nesting", len(list(table.iterancestors())), "Save it as xlsx or CSV.")
     spanning: dict[int, tuple[list[str], int]] = {}  # For a column, the cells from above and the last row they reach
     for number, line in enumerate(table.xpath("tr | */tr")):
         row: list[str] = []
@@ -34,9 +35,17 @@ def _rows(table: Any, size: int) -> Iterator[list[str]]:
                 spanning[len(row)] = values, number + _span(cell, "rowspan") - 1
             row += values
             require_within("columns", len(row))
-        if (size := size - len(row)) < 0:
-            raise InputError("its table spans more cells than it has bytes. Save it as xlsx or CSV.")
         yield row
+
+
+def _tables(page: Any, most_cells: int) -> Iterator[list[list[str]]]:
+    for table in page.iter("table"):
+        rows = []
+        for row in _rows(table):
+            if (most_cells := most_cells - len(row)) < 0:
+                raise InputError("its tables span more cells than it has bytes. Save it as xlsx or CSV.")
+            rows.append(row)
+        yield rows
 
 
 def read_web_page(
@@ -48,7 +57,7 @@ def read_web_page(
     from lxml import etree
 
     page = etree.HTML(re.sub(rb"(?i)<br\b", b" <br", content), etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    found = [] if page is None else [list(_rows(table, len(etree.tostring(table)))) for table in page.iter("table")]
+    found = [] if page is None else list(_tables(page, 100_000 + len(content)))
     tables = {f"Table {number}": rows for number, rows in enumerate(found, 1) if has_known_header(rows, named)}
     if not tables:
         raise InputError(
