@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import DATA, publish
-from procmine import find_drifts, read_log, score_drifts, simulate_drifts
+from procmine import EventLog, find_drifts, read_log, score_drifts, simulate_drifts
 from procmine.drifts.evaluation import drift_scores
 from procmine.drifts.study.simulation import EXPORTS, FLOW_CHANGES, RHYTHMS
+from procmine.logs.log import ACTIVITY, CASE, RESOURCE, TIMESTAMP
 
 METHODS, SEED = ["Hindsight", "Online"], 1000
 OFFICE = ["office", "nightly", "weekly"]
@@ -29,6 +30,12 @@ REAL = {
     "Sepsis": "logs/sepsis.xes.gz",
     "Receipt": "logs/receipt.xes.gz",
 }
+FURTHER = {
+    "Billing": "logs/hospital_billing_10k.csv.gz",
+    "Traffic Fines": "logs/traffic_fines_10k.csv.gz",
+    "BPIC 2017": "streams/bpic2017_200k.csv.gz",
+}
+A_WEEK = pd.Timedelta(weeks=1)
 
 
 def pooled(rows: list[dict], by: list[str]) -> pd.DataFrame:
@@ -96,6 +103,39 @@ def real() -> pd.DataFrame:
     )
 
 
+def found_again(log: EventLog, first_day: pd.Timestamp, days: int) -> pd.DataFrame:
+    """A row for each drift over two months old in each daily export, and whether the next has it within a week."""
+    events, exports = log.stream.filter([CASE, ACTIVITY, TIMESTAMP, RESOURCE]), pd.date_range(first_day, periods=days)
+    found = [find_drifts(events[events[TIMESTAMP] <= day], aspects="all") for day in exports]
+    return pd.DataFrame(
+        [
+            (old.aspect, any(new.aspect == old.aspect and abs(new.time - old.time) <= A_WEEK for new in tomorrow))
+            for day, today, tomorrow in zip(exports, found, found[1:], strict=False)
+            for old in today
+            if old.time < day - pd.DateOffset(months=2)
+        ],
+        columns=["aspect", "again"],
+    )
+
+
+def daily() -> pd.DataFrame:
+    """Ten daily exports from each of the days by which 55%, 75% and 95% of a log's events have happened."""
+    rows = []
+    for name, file in (REAL | FURTHER).items():
+        log = read_log(DATA / file)
+        first_days = log.stream[TIMESTAMP].quantile([0.55, 0.75, 0.95]).dt.floor("D")
+        runs = pd.concat([found_again(log, day, 10) for day in first_days])
+        rows.append(runs.assign(log=name))
+    every = pd.concat(rows)
+    every = pd.concat([every, every.assign(log="All")]).astype({"again": float})
+    parts = {"flow": every[every["aspect"] == "flow"], "other aspects": every[every["aspect"] != "flow"]}
+    tables = [
+        part.groupby("log")["again"].agg(**{f"{name}: drifts": "size", f"{name}: found again": "mean"})
+        for name, part in parts.items()
+    ]
+    return pd.concat(tables, axis=1).reindex(every["log"].unique()).convert_dtypes().reset_index()
+
+
 if __name__ == "__main__":
-    for table in (changes, steady, benchmark, real):
+    for table in (changes, steady, benchmark, real, daily):
         publish(f"drifts_{table.__name__}", table())

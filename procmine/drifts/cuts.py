@@ -7,19 +7,21 @@ __all__ = ['usual_threshold', 'evidence_at', 'leaders', 'Cut', 'find_cuts']
 
 # %% ../../nbs/drifts/cuts.ipynb #8fa15a34
 from bisect import bisect
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from .grid import DAY, WEEK, block_starts
+from .grid import block_starts, roundness, rung
 from .rhythms import Rhythm, is_rhythm
 from .tally import Counts, Tally, evidence, likelihood_ratio
+from ..logs.clock.local import DAY, WEEK
 
 # %% ../../nbs/drifts/cuts.ipynb #ece44463
 def usual_threshold(tally: Tally) -> float:
     "The evidence that about one steady log in a hundred reaches somewhere."
-    return float(np.log(max(tally.yes.size, 1))) + 3.5
+    return float(np.log(rung(max(tally.yes.size, 1)))) + 3.5
 
 # %% ../../nbs/drifts/cuts.ipynb #d8b668c9
 _PIECES, _LEAST_BLOCKS, _LEADERS = 12, 4, 8
@@ -69,7 +71,10 @@ def _room(tally: Tally, rhythm: Rhythm, first: int, last: int) -> np.ndarray:
     times = tally.edges[cuts]
     return cuts[np.minimum(times - tally.edges[first], tally.edges[last] - times) >= rhythm.shortest]
 
-# %% ../../nbs/drifts/cuts.ipynb #5aa4983a
+# %% ../../nbs/drifts/cuts.ipynb #9c67a5df
+_LONG_AGO = 7 * WEEK
+
+
 class Cut(NamedTuple):
     "An edge at which the process changed."
 
@@ -81,12 +86,22 @@ def _likeliest(tally: Tally, first: int, room: np.ndarray, last: int) -> int:
     return int(room[likelihood_ratio(tally.between(first, room), tally.between(room, last)).sum(1).argmax()])
 
 
+def _steady_end(tally: Tally, cut: int, last: int) -> int:
+    "A long last period is judged up to a round moment in its last quarter, so the verdict is not drawn anew each day."
+    if last < tally.blocks or tally.edges[last] - tally.edges[cut] < _LONG_AGO:
+        return last
+    earliest = last - (last - cut) // 4
+    return earliest + int(roundness(tally.edges[earliest - 1 : last + 1])[1:].argmax())
+
+
 def _settle(tally: Tally, rhythm: Rhythm, first: int, cut: int, last: int, least: float) -> Cut:
     "Move a cut to where its leading questions put it, and judge it there."
+    last = _steady_end(tally, cut, last)
     found, room = evidence_at(tally, rhythm, first, cut, last, least), _room(tally, rhythm, first, last)
-    if not (found.any() and len(room)):
-        return Cut(cut, np.zeros_like(found))
-    best = _likeliest(tally.only(leaders(found)), first, room, last)
+    guide = found if found.any() else likelihood_ratio(tally.between(first, cut), tally.between(cut, last))
+    if not len(room) or guide.max() < least:
+        return Cut(cut, found * bool(len(room)))
+    best = _likeliest(tally.only(leaders(guide)), first, room, last)
     return Cut(best, found if best == cut else evidence_at(tally, rhythm, first, best, last, least))
 
 # %% ../../nbs/drifts/cuts.ipynb #fbc0cda4
@@ -137,16 +152,9 @@ def _proposals(tally: Tally, rhythm: Rhythm, start: int, least: float) -> list[i
             best[(firsts + cuts < 2 * cut) & (2 * cut < cuts + lasts)] = 0
     return edges
 
-# %% ../../nbs/drifts/cuts.ipynb #2f959bad
-def find_cuts(
-    tally: Tally,
-    rhythm: Rhythm,
-    threshold: float,
-    start: int = 0,  # Blocks before this edge serve only to find echoes
-) -> list[Cut]:
-    "The edges at which the process changed, in order."
-    settle = cache(lambda first, cut, last: _settle(tally, rhythm, first, cut, last, threshold / 3))
-    edges = _proposals(tally, rhythm, start, threshold / 2)
+# %% ../../nbs/drifts/cuts.ipynb #819eaf92
+def _prune(edges: list[int], settle: Callable[..., Cut], threshold: float) -> list[Cut]:
+    "Drop the weakest of the inner edges, until all that remain hold."
     while len(edges) > 2:
         cuts = []
         for place in range(1, len(edges) - 1):
@@ -157,3 +165,24 @@ def find_cuts(
             return cuts
         del edges[1 + int(np.argmin(strengths))]
     return []
+
+
+def find_cuts(
+    tally: Tally,
+    rhythm: Rhythm,
+    threshold: float,
+    start: int = 0,  # Blocks before this edge serve only to find echoes
+) -> list[Cut]:
+    "The edges at which the process changed, in order."
+    settle = cache(lambda first, cut, last: _settle(tally, rhythm, first, cut, last, threshold / 3))
+    edges = _proposals(tally, rhythm, start, threshold / 2)
+    untried = edges[1:-1]
+    while True:
+        cuts = _prune(edges, settle, threshold)
+        edges = [start, *(cut.edge for cut in cuts), tally.blocks]
+        places = {edge: bisect(edges, edge) for edge in untried if edge not in edges}
+        again = {edge: settle(edges[place - 1], edge, edges[place]) for edge, place in places.items()}
+        if not (holding := [edge for edge, cut in again.items() if cut.evidence.max() >= threshold]):
+            return cuts
+        untried.remove(best := max(holding, key=lambda edge: again[edge].evidence.max()))
+        edges.insert(places[best], again[best].edge)

@@ -12,9 +12,9 @@ import numpy as np
 
 from ..core.state import saveable
 from .cuts import find_cuts
-from .grid import DAY, WEEK
-from .rhythms import Rhythm, hour_of_week, shows_clock
+from .rhythms import Rhythm, shows_clock
 from .tally import Counts, Tally
+from ..logs.clock.local import DAY, WEEK, hour_of_week
 
 # %% ../../nbs/drifts/days.ipynb #280832d3
 _BLOCKS, _EVENTS_BETWEEN_TESTS, _LEAST_COUNT, _BATCH = 120, 400, 10, 10

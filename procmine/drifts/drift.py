@@ -43,7 +43,7 @@ class Drift(NamedTuple):
     detected: int | None = None  # The event by which the change had shown clearly
     evidence: float = float("nan")  # Against chance, in nats
     changes: tuple[Change, ...] = ()  # The transitions that changed, the clearest first
-    time: pd.Timestamp | None = None  # Of `position`. `None` in a log without timestamps
+    time: pd.Timestamp | None = None  # Of `position`, in the log's zone. `None` in a log without timestamps
     kind: str = "sudden"  # Or "gradual", or "recurring" if an earlier behaviour returns
     strength: float = float("nan")  # The size of the largest change, from 0 to 1
     aspect: str = "flow"  # Or "waiting", "arrivals" or "resources"

@@ -15,7 +15,7 @@ import pandas as pd
 from ..core.errors import InputError
 from .drift import Drift
 from .finder import case_places
-from ..logs.cut import as_moment
+from ..logs.clock.local import as_moment
 from ..logs.log import TIMESTAMP, EventLog
 from ..logs.reading.read import read_log
 
@@ -32,7 +32,7 @@ def _cases_before(log: EventLog, item: Any, places: np.ndarray) -> list[int]:
         count = int(item)
     else:
         try:
-            moment = as_moment(item if not isinstance(item, int | float) else None)
+            moment = as_moment(item if not isinstance(item, int | float) else None, log.timezone)
         except InputError:
             raise InputError(
                 f"truth={item!r} is no column of {log.name}, date such as 2024-03-01, or number of cases."

@@ -46,7 +46,7 @@ def _dated(found: Drift | int, log: EventLog, finder: DriftFinder) -> Drift:
             f"{method_name(finder)} gave a drift that begins at row {drift.position} and ends at {drift.end}."
         )
     time, until = (
-        log.stream[TIMESTAMP].iat[place] if log.timed and place is not None else None
+        log.stream[TIMESTAMP].iat[place].tz_convert(log.timezone) if log.timed and place is not None else None
         for place in (drift.position, drift.end)
     )
     return drift._replace(position=int(drift.position), time=time, until=until)

@@ -20,8 +20,7 @@ from ..core.errors import InputError
 from ..core.state import saveable
 from .days import Days
 from .drift import Change, Drift
-from .grid import DAY, HOUR, WEEK
-from .rhythms import hour_of_week
+from ..logs.clock.local import DAY, HOUR, WEEK, hour_of_week
 from ..logs.stream import MAX_CASES, Recent
 
 # %% ../../nbs/drifts/online.ipynb #90ebf148
@@ -201,7 +200,7 @@ class DriftDetector:
         "Whether a change after `source` only takes the last drift further, with no steady stretch between them."
         last = self.drifts[-1]
         old, gap = last.changes[0], position - (last.end or last.position)
-        if old.source != source or old[:2] not in self.numbers:
+        if source not in {change.source for change in last.changes} or old[:2] not in self.numbers:
             return False
         before, after = _shares(counts, np.array(self.sources))[:, self.numbers[old[:2]]]
         crept, moved = np.array([before - old.after, after - before]) * np.sign(old.after - old.before)

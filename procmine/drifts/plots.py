@@ -19,6 +19,7 @@ from .drift import Drift, percent
 from .moves import Moves
 from .steps import Steps
 from .tally import Counts, likelihood_ratio
+from ..logs.clock.local import to_wall
 from ..logs.log import EventLog
 
 # %% ../../nbs/drifts/plots.ipynb #f5c33120
@@ -58,7 +59,7 @@ class DriftPlots:
         return lines or dict.fromkeys(np.argsort(-whole.yes * (1 - whole.rate))[:3].tolist(), False)
 
     def _axis(self, seconds: np.ndarray) -> np.ndarray:
-        return (seconds * 1e6).astype("datetime64[us]") if self.log.timed else seconds
+        return (to_wall(seconds, self.log.timezone) * 1e6).astype("datetime64[us]") if self.log.timed else seconds
 
     def _span(self, drift: Drift) -> np.ndarray:
         if drift.time is None:

@@ -19,10 +19,11 @@ from ..core.report import Report
 from .drift import ASPECTS, Drift, drift_table
 from .evaluation import TOLERANCE, score_drifts
 from .finder import DriftFinder, find_drifts, period_cases, too_short
-from .grid import WEEK
 from .plots import DriftPlots
+from ..logs.clock.local import WEEK
 from ..logs.log import RESOURCE, TIMESTAMP, EventLog
 from ..logs.reading.read import read_log
+from ..logs.reporting import add_reading
 
 # %% ../../nbs/drifts/report.ipynb #642db402
 _MOST_DRAWN, _MOST_LISTED = 6, 20
@@ -37,8 +38,7 @@ def _limits(log: EventLog) -> list[str]:
             "The log has no timestamps. Changes are placed by the number of their event, in the order of the file. "
             "Waiting times and arrivals cannot be judged, and a night or a batch cannot be told from a change."
         ]
-    times = log.stream[TIMESTAMP]
-    if (times.max() - times.min()).total_seconds() < 2 * WEEK:
+    if (log.now - log.stream[TIMESTAMP].min()).total_seconds() < 2 * WEEK:
         return ["The log covers less than two weeks, so a weekly rhythm cannot be told from a change."]
     return []
 
@@ -68,7 +68,8 @@ def drift_details(plots: DriftPlots, number: int) -> list[Any]:
 def _add_summary(report: Report, plots: DriftPlots, method: str) -> None:
     log, flow = plots.log, plots.flow
     size = f"{counted(report.metrics['cases'], 'case')} and {counted(len(log.stream), 'event')}"
-    dates = " from {:%Y-%m-%d} to {:%Y-%m-%d}".format(*log.stream[TIMESTAMP].agg(["min", "max"])) if log.timed else ""
+    span = log.clock.local(pd.DatetimeIndex([log.stream[TIMESTAMP].min(), log.now])) if log.timed else None
+    dates = "" if span is None else " from {:%Y-%m-%d} to {:%Y-%m-%d}".format(*span)
     found = counted(len(flow), "change") if flow else "no change"
     short = None if plots.drifts else too_short(log)
     report.section(
@@ -77,7 +78,9 @@ def _add_summary(report: Report, plots: DriftPlots, method: str) -> None:
         [notice(limit) for limit in _limits(log)],
         None if short else plots.timeline(),
         table(_listed(flow).drop(columns="aspect"), _MOST_LISTED) if flow else None,
-        aside("Strength is the size of the largest change, from 0 to 1. Times are in UTC.") if flow else None,
+        aside(f"Strength is the size of the largest change, from 0 to 1. Times are in {log.timezone}.")
+        if flow
+        else None,
         [aside(note) for note in log.notes],
     )
 
@@ -95,7 +98,7 @@ def _add_periods(report: Report, log: EventLog, flow: Sequence[Drift]) -> None:
     if flow:
         sizes = pd.DataFrame({"cases": map(len, periods)}).rename_axis("period")
         if log.starts is not None:
-            starts = log.starts.groupby(numbers).agg(["min", "max"])
+            starts = log.clock.local(log.starts).groupby(numbers).agg(["min", "max"])
             sizes["first start"], sizes["last start"] = (starts[end].dt.strftime("%Y-%m-%d") for end in starts)
         hint = "periods.csv has each case's period. procmine.period_log(log, 1) is the log of period 1."
         report.section("Periods", sizes, aside(hint))
@@ -140,4 +143,5 @@ def report_with_plots(
     ):
         _add_other_aspects(report, log, others)
     _add_periods(report, log, plots.flow)
+    add_reading(report, log)
     return report, plots

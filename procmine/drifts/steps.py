@@ -6,12 +6,13 @@
 __all__ = ['Steps']
 
 # %% ../../nbs/drifts/steps.ipynb #e5618e10
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from ..logs.clock.hours import ALWAYS
 from ..logs.endings.waits import last_plausible
 from ..logs.log import ACTIVITY, CASE, TIMESTAMP, EventLog
 
@@ -64,6 +65,16 @@ class Steps:
         "The time since the step before."
         return np.where(self.begins, 0, np.diff(self.seconds, prepend=0))
 
+    def open_time(self, seconds: np.ndarray) -> np.ndarray:
+        "On a clock that stands still on the log's holidays and shut-down days."
+        clock = self.log.clock
+        return replace(clock, working_hours=ALWAYS).working(seconds) if len(clock.days_off) else seconds
+
+    @cached_property
+    def open_waits(self) -> np.ndarray:
+        "The waits on that clock."
+        return np.where(self.begins, 0, np.diff(self.open_time(self.seconds), prepend=0))
+
     @cached_property
     def _transitions(self) -> tuple[np.ndarray, np.ndarray]:
         source = np.where(self.begins, len(self.names), np.roll(self.activity, 1))
@@ -82,7 +93,7 @@ class Steps:
     @cached_property
     def horizon(self) -> float:
         "The end of the export, whatever a few events dated in the far future say."
-        return last_plausible(self.ends)
+        return self.log.now.timestamp() if self.log.timed else float(self.ends.max())
 
     def name(self, activity: int) -> str | None:
         return self.names[activity] if activity < len(self.names) else None

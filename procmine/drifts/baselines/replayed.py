@@ -10,6 +10,7 @@ from ...core.state import saveable
 from ..drift import Drift
 from ..finder import DriftFinder
 from ..online import DriftDetector
+from ...logs.clock.local import to_wall
 from ...logs.log import EventLog
 from ...logs.stream import Events, inputs_of
 
@@ -23,5 +24,5 @@ class Online(DriftFinder):
 
     def find(self, log: EventLog) -> list[Drift]:
         events, detector = Events.from_frame(inputs_of(log)), DriftDetector(threshold=self.threshold)
-        first_reports = detector.update_many(events.cases, events.activities, events.seconds)
+        first_reports = detector.update_many(events.cases, events.activities, to_wall(events.seconds, log.timezone))
         return list({drift.detected: drift for drift in [*first_reports, *detector.drifts]}.values())

@@ -272,6 +272,6 @@ class Hindsight(DriftFinder):
         if len(log.stream) < LEAST_CASES or len((steps := Steps.of(log)).starts) < LEAST_CASES:
             return []
         steps = steps.without_left_edge()
-        rhythm = Rhythm.of(steps.seconds, log.timed, np.median(steps.ends - steps.starts))
+        rhythm = Rhythm.of(steps.seconds, log.timed, np.median(steps.ends - steps.starts), log.timezone)
         wanted = [aspect for aspect in dict.fromkeys(aspects) if _can_change(steps, aspect)]
         return [drift for aspect in wanted for drift in _Search(steps, rhythm, aspect, self.threshold).drifts()]

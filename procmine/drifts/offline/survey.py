@@ -103,7 +103,11 @@ def flow_survey(steps: Steps) -> Survey:
     survey.stop_before(steps.horizon, (_known_at(steps) - steps.starts[steps.case])[event])
     return survey
 
-# %% ../../../nbs/drifts/offline/survey.ipynb #9c05e1ce
+# %% ../../../nbs/drifts/offline/survey.ipynb #dffe110f
+_RUNGS = 4
+_INWARDS = np.exp2(np.array([0.5, 0, -0.5]) / _RUNGS)  # Rounded outwards, no mark might part two fixed waits.
+
+
 def least_wait(steps: Steps) -> float:
     "Less time than this, gained or lost, does not matter to a case."
     return rung(np.mean(steps.ends - steps.starts) / 100)
@@ -124,9 +128,9 @@ def waiting_events(steps: Steps) -> np.ndarray:
 def waiting_survey(steps: Steps) -> Survey:
     "Keys are three for each transition."
     events = waiting_events(steps)
-    began, transition, waits = steps.seconds[events - 1], steps.transition[events], steps.waits[events]
+    began, transition, waits = steps.seconds[events - 1], steps.transition[events], steps.open_waits[events]
     quartiles = pd.Series(waits).groupby(transition).quantile(np.array([0.25, 0.5, 0.75])).unstack()
-    marks = np.maximum(rung(quartiles.clip(lower=0), 8), least_wait(steps))
+    marks = np.maximum(rung(quartiles.clip(lower=0) * _INWARDS, _RUNGS), least_wait(steps))
     unit, quartile = np.nonzero(waits[:, None] > marks.loc[transition].to_numpy())
     survey = Survey(np.maximum.accumulate(began), steps.place[events - 1], unit, 3 * transition[unit] + quartile)
     survey.ask_within(transition, survey.keys // 3)
@@ -158,6 +162,7 @@ def arrival_survey(steps: Steps) -> Survey:
     "There is one key."
     cases = np.arange(len(steps.starts))
     survey = Survey(steps.starts, steps.place[steps.begins], cases, np.zeros_like(cases))
-    survey.asked = np.diff(survey.edges)[:, None] * 1e6 * len(cases) / np.ptp(survey.edges)
+    open_for = np.maximum(np.diff(steps.open_time(survey.edges)), np.diff(survey.edges) / 50)
+    survey.asked = open_for[:, None] * 1e6 * len(cases) / np.ptp(survey.edges)
     survey.stop_before(steps.horizon, _known_at(steps)[steps.begins] - steps.starts)
     return survey

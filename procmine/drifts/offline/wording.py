@@ -9,11 +9,11 @@ __all__ = ['flow_sentences', 'waiting_sentences', 'arrival_sentences', 'resource
 import numpy as np
 
 from ..drift import percent
-from ..grid import DAY, HOUR
 from .dating import Passage, Successors
 from .order import reorderings
 from .survey import Survey, least_wait, resource_names, waiting_events
 from ..steps import Steps
+from ...logs.clock.local import DAY, HOUR
 
 # %% ../../../nbs/drifts/offline/wording.ipynb #05eec352
 _RARE, _LEAST_GAP, _LEAST_WAITS = 0.1, 0.15, 5
@@ -95,7 +95,8 @@ def waiting_sentences(steps: Steps, survey: Survey, passage: Passage, changed: n
             continue
         first, begin, end, last = survey.firsts[np.minimum(passage, survey.limits[question])]
         waits = [
-            steps.waits[part[steps.transition[part] == transition]] for part in (events[first:begin], events[end:last])
+            steps.open_waits[part[steps.transition[part] == transition]]
+            for part in (events[first:begin], events[end:last])
         ]
         if min(map(len, waits)) < _LEAST_WAITS:
             continue
@@ -113,7 +114,9 @@ def waiting_sentences(steps: Steps, survey: Survey, passage: Passage, changed: n
 
 def arrival_sentences(steps: Steps, survey: Survey, passage: Passage, changed: np.ndarray) -> list[tuple[str, float]]:
     edges = np.minimum(passage, survey.limits[0])
-    before, _, after = np.diff(survey.firsts[edges]) * DAY / np.maximum(np.diff(survey.edges[edges]), 1e-9)
+    before, _, after = (
+        np.diff(survey.firsts[edges]) * DAY / np.maximum(np.diff(steps.open_time(survey.edges[edges])), 1e-9)
+    )
     rates = " a day before, ".join(f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}" for rate in (before, after))
     return [(f"{'More' if after > before else 'Fewer'} cases begin: {rates} after.", _gap(before, after))]
 
