@@ -142,6 +142,7 @@ def _add_predictions(report: Report, traces: pd.Series, predicted: np.ndarray, s
     scores = nls_by_case(traces, predicted, similarity=similarity)
     predictions = pd.DataFrame({"actual": traces, "predicted": predicted, "nls": scores})
     report.tables["predictions"] = _written(predictions)
+    report.tables["case_scores"] = predictions[["nls"]]
     report.section(
         "The most unusual test cases",
         "These are the least like their prediction. All test cases are in predictions.csv.",
