@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.pandas_compat  # Arrow would load this in the middle of the first read.
 
 from ..core.errors import InputError
 
@@ -49,6 +50,9 @@ def _holds_text(column: pd.Series) -> bool:
 def first_values(column: pd.Series) -> list[str]:
     "A column's first few values, as text."
     cells = column.array
+    if isinstance(cells, pd.arrays.ArrowStringArray):  # Far quicker than by way of pandas
+        text = cells.__arrow_array__()
+        return list((text.drop_null() if text[:25].null_count else text)[:25].to_pylist())
     if (head := cells[:25]).isna().any():
         head = cells.take(np.flatnonzero(~np.asarray(cells.isna()))[:25])
     return list(map(cell_text, head.tolist()))
@@ -74,7 +78,13 @@ def without(column: pd.Series, words: Sequence[str]) -> pd.Series:
 
 def is_blank(column: pd.Series) -> np.ndarray:
     "Which cells of a text column are missing or hold only spaces."
-    return np.asarray(pc.binary_length(pc.utf8_ltrim_whitespace(arrow_text(column))).fill_null(0)) == 0
+    text = arrow_text(column)
+    offsets, content = text_bytes(text)
+    blank = offsets[1:] == offsets[:-1]
+    initials = content[offsets[:-1][~blank]]
+    if not text.null_count and ((ord(" ") < initials) & (initials < 128)).all():
+        return np.asarray(blank)
+    return np.asarray(pc.binary_length(pc.utf8_ltrim_whitespace(text)).fill_null(0)) == 0
 
 
 def text_bytes(text: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:

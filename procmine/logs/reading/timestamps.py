@@ -134,7 +134,7 @@ def _from_layouts(column: pd.Series, dayfirst: bool | None, count: str | None) -
     text = arrow_text(column)
     offsets, content = text_bytes(text)
     fields = {name: np.full(len(text), -1, np.int32) for name in FIELDS}
-    numeric, zones = np.zeros(len(text), bool), {}
+    numeric, zones = np.zeros(len(text), bool), dict[str, np.ndarray]()
     for shape, rows in _groups(text):
         numeric[rows] = is_number = bool(re.fullmatch(r"0{1,19}([.,]0+)?", shape))
         if layout := layout_of(shape):
