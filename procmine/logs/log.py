@@ -33,7 +33,7 @@ from .verdicts.rulings import Rulings
 
 # %% ../../nbs/logs/log.ipynb #5e6c777e
 PLACE = "event_index"  # The name of the index of `events`
-_FINISHED = "finished"  # The role of the column that says whether a case has ended
+_FINISHED = "finished"  # The key in `columns` of the column that says whether a case has ended
 
 
 def in_stream_order(frame: pd.DataFrame) -> pd.DataFrame:
@@ -62,6 +62,9 @@ class EventLog:
     exported: pd.Timestamp | None = None  # The moment at which `until` cut the log
     whole: "EventLog | None" = None  # The log from which `select` took these cases
     given: Settings = field(default_factory=Settings)  # What was told, and what was worked out before this log was made
+    assumed: dict[str, Any] = field(default_factory=dict)  # The part of `given` that yields to a model's settings
+    zoneless: bool = False  # Whether the source's times named no zone
+    misfits: Sequence[str] = ()  # How the log differs from its settings
 
     def __post_init__(self) -> None:
         self._chosen = None if self.attributes is None else dict(map(self._find_attribute, self.attributes))
@@ -231,12 +234,12 @@ class EventLog:
     @property
     def notes(self) -> list[str]:
         "What was merged, left out or assumed, and why."
-        return [*self.reading_notes, *assumptions(self.standing, self.finished)]
+        return [*self.reading_notes, *self.misfits, *assumptions(self.standing, self.finished)]
 
     @property
     def warnings(self) -> list[str]:
         "The doubts that bear on every figure. Reports show them first."
-        return doubts((self.whole or self).standing)
+        return [*self.misfits, *doubts((self.whole or self).standing)]
 
     @property
     def too_short(self) -> bool:
@@ -250,9 +253,9 @@ class EventLog:
 
     def read_as(self, settings: Settings) -> "EventLog":
         "The log under other settings, such as a model's. What it was itself told wins."
-        from procmine.logs.reading.read import read_log
+        from procmine.logs.reading.again import read_as
 
-        return read_log(self, settings=settings.under(self.given))
+        return read_as(self, settings)
 
     def with_endings(
         self,

@@ -15,10 +15,10 @@ from typing import Any
 import pandas as pd
 import tomlkit
 
-from ..core.errors import InputError, require_known
+from ..core.errors import InputError
 from ..core.files import FilePath, existing_file, write_text
 from ..core.state import saveable
-from .options import OPTIONS
+from .options import OPTIONS, require_valid
 
 # %% ../../nbs/logs/settings.ipynb #ca34798a
 @saveable("Settings")
@@ -31,8 +31,8 @@ class Settings(Mapping[str, Any]):
     reasons: dict[str, str] = field(default_factory=dict, compare=False)  # Why each guess was made
 
     def __post_init__(self) -> None:
-        for name in [*self.told, *self.worked_out]:
-            require_known("setting", name, OPTIONS)
+        for name, value in [*self.told.items(), *self.worked_out.items()]:
+            require_valid(name, value)
 
     def __getitem__(self, name: str) -> Any:
         return self.told[name] if name in self.told else self.worked_out[name]
@@ -71,12 +71,15 @@ class Settings(Mapping[str, Any]):
         "What a model keeps for later files. That all cases have ended, or none has, is said of one file only."
         return self.without("finished") if isinstance(self.get("finished"), bool) else self
 
-    def under(self, given: "Settings") -> "Settings":
-        "A model's settings for a log that was read with `given`. What that log was told wins."
-        if "activities" not in given:  # Its guesses are only the reader's own.
-            return self.telling(**given.told)
-        # It was read by the settings of an earlier log, in which a guess may have been corrected.
-        return given.telling(**self.without(*given).told)
+    def filled_from(self, other: "Settings") -> "Settings":
+        "These settings, and the other's where these have no value."
+        rest = other.without(*self)
+        reasons = self.reasons | {name: why for name, why in rest.reasons.items() if name in rest}
+        return Settings(rest.told | self.told, rest.worked_out | self.worked_out, reasons)
+
+    def under(self, top: "Settings") -> "Settings":
+        "These settings with others on top. Guesses that rest on a changed value go."
+        return top.filled_from(self.telling(**top))
 
     def obey(self, path: FilePath) -> bool:
         "Whether these settings hold all that a settings file says. Further activities may have been seen since."

@@ -6,127 +6,56 @@
 __all__ = ['read_log', 'read_cases']
 
 # %% ../../../nbs/logs/reading/read.ipynb #9230cbc3
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import pandas as pd
 
-from ...core.errors import InputError, require_known
+from ...core.errors import InputError
 from ...core.files import FilePath
-from procmine.logs.columns import (
-    ACTIVITY,
-    CASE,
-    LIFECYCLE,
-    OPTIONS,
-    RESOURCE,
-    TIMESTAMP,
-    find_column,
-    is_name,
-    plain_name,
-)
+from ..clock.clock import Clock
+from ..columns import RESOURCE, find_column, listed, plain_name
 from ..log import EventLog, in_stream_order
-from .events import checked_events, ids_as_text, typed_cells
-from .lifecycle import merge_lifecycle
-from .roles import case_column, recognise
+from ..options import COLUMNS
+from .again import read_again
+from .building import built, checked, completed
+from .choosing import case_column
+from .fitting import without_container_names
+from .parsing import Parsed, ids_as_text
 from .sources import opened, source_name
-from .table import FLATTEN, Table
-from .times import are_placeholders, in_time_order, placeholder_times
 from ..settings import Settings, read_settings
-from ..transitions import steps_of
-from ..values import as_text, cell_error, quoted, text_columns
+from ..values import cell_error
 
-# %% ../../../nbs/logs/reading/read.ipynb #3c803e9e
-def _names(option: Any, columns: Collection[str] = ()) -> list[Any]:
-    "The columns that an option names. Commas part them, unless a column has that very name."
-    if isinstance(option, str) and plain_name(option) not in map(plain_name, columns):
-        option = [name.strip() for name in option.split(",")]
-    return list(filter(is_name, option if pd.api.types.is_list_like(option) else [option]))
-
-
-def _activity_column(frame: pd.DataFrame, option: Any, taken: Iterable[Any]) -> str | None:
-    "The column that `activity=` names. Several are joined into one, as by a classifier of XES."
-    names = list(dict.fromkeys(find_column(name, frame.columns) for name in _names(option, frame.columns)))
-    if len(names) < 2:
-        return next(iter(names), None)
-    joined, *others = [as_text(frame[name]) for name in names]
-    for part in others:
-        joined = (joined + "+" + part).fillna(joined).fillna(part)
-    frame[",".join(names)] = joined
-    # The parts go, since a lifecycle that is in the activity pairs nothing. Those with a role of their own stay.
-    kept = {RESOURCE, *(find_column(name, frame.columns) for name in taken if is_name(name))}
-    for name in set(names) - kept:
-        del frame[name]
-    return ",".join(names)
-
-
-def _note_classifier(table: Table, activity: str) -> None:
-    "Tell if the file's classifier parts activities that the column does not, other than into starts and completes."
-    keys = list(table.classifier)
-    if LIFECYCLE in keys and all(steps_of(as_text(table.frame[LIFECYCLE]).dropna().unique()).values()):
-        keys.remove(LIFECYCLE)
-    if set(keys) - {activity}:
-        count = len(table.frame[list({activity, *keys})].drop_duplicates())
-        if count > table.frame[activity].nunique(dropna=False):
-            table.notes.append(
-                f"The activity is {activity!r} alone, though the file's classifier names {quoted(table.classifier)}. "
-                f"To follow it, pass activity={','.join(table.classifier)!r}."
-            )
-
-
-def _roles(table: Table, named: dict[str, Any]) -> dict[str, str]:
-    if not len(table.frame):
-        raise InputError("it holds no events: there are no rows or only empty traces. Export it again.")
-    keys = named[ACTIVITY] if ACTIVITY in table.frame or _names(named[ACTIVITY]) else table.classifier
-    taken = [name for role, name in named.items() if role != ACTIVITY]
-    roles = recognise(table.frame, named | {ACTIVITY: _activity_column(table.frame, keys, taken)}, table.notes)
-    if CASE not in roles and (objects := [name for name in table.frame if name.startswith("ocel:type")]):
-        raise InputError(f"it has objects and no cases: {quoted(objects)}. {FLATTEN}")
-    if missing := [OPTIONS[role] for role in (CASE, ACTIVITY) if role not in roles]:
-        raise InputError(
-            f"no {' or '.join(missing)} column was recognised among {quoted(table.frame.columns, 30)}. A log has one "
-            f"row for each event. Name the column with {' and '.join(f'{option}=' for option in missing)}."
-        )
-    if not _names(keys):
-        _note_classifier(table, roles[ACTIVITY])
-    if TIMESTAMP in roles:
-        times = table.frame[roles[TIMESTAMP]]
-        # The events of a log without timestamps may come back, with their placeholders.
-        if times.array.isna().all() or are_placeholders(times):
-            del table.frame[roles.pop(TIMESTAMP)]
-    return roles
-
-
-def _arranged(table: Table, rows: pd.DataFrame, order: str, lifecycle: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    "The events of the log, and the rows that they were merged from."
-    if order == "time":
-        rows = in_time_order(rows, table.notes)
-    events = merge_lifecycle(rows, table.notes) if LIFECYCLE in rows and lifecycle == "complete" else rows
-    if TIMESTAMP not in rows:
-        table.notes.append("There are no timestamps, so the events keep their order. For pm4py they have placeholders.")
-        events = pd.concat([events, pd.Series(placeholder_times(len(events)), events.index, name=TIMESTAMP)], axis=1)
-    return events.reset_index(drop=True), rows.reset_index(drop=True)
-
-
-def _told(log: EventLog, end_activities: Sequence[str], finished: bool | str | None) -> EventLog:
-    return log if finished is None and not len(end_activities) else log.with_endings(end_activities, finished)
-
-
+# %% ../../../nbs/logs/reading/read.ipynb #634f23ae
 def read_log(
     source: Any,  # The path of an XES, CSV, Excel or Parquet file, a DataFrame, a pm4py log or an `EventLog`
     *,
     settings: Settings | FilePath | None = None,  # Those of an earlier log or a model, or their file. Options win
-    case: str | None = None,  # The column with the case ids, if it is not recognised
+    case: str | Sequence[str] | None = None,  # The column with the case ids, or several that together identify a case
     activity: str | Sequence[str] | None = None,  # Several columns, as a list or as "a,b", are joined with a plus
     timestamp: str | Literal[False] | None = None,  # False reads the log as if it had none
+    clock: str | Literal[False] | None = None,  # The column with the time of day, if the timestamp is a date
+    start: str | Literal[False] | None = None,  # The column that says when each event began
+    start_clock: str | Literal[False] | None = None,
+    status_end: str | Literal[False] | None = None,  # The column that says when a status was left. It is not read
     resource: str | Literal[False] | None = None,
     lifecycle_column: str | Literal[False] | None = None,  # The column that says start or complete
+    order_column: str | Literal[False] | None = None,  # The column that orders a case's events of one time
+    event_id: str | Literal[False] | None = None,  # The column by which an event that repeats counts once
+    text: Sequence[str] | None = None,  # Columns that stay as typed, such as codes
+    activities: Sequence[str] | None = None,  # Those of the process. With [], a file of another process is read too
     attributes: Sequence[str] | None = None,  # The columns of `log.cases`, instead of those known at the start
     end_activities: Sequence[str] = (),  # A case that holds one of them has ended. By default that is worked out
     finished: bool | str | None = None,  # True if all cases have ended, False if none has, or the column that says
+    time_format: str | None = None,  # In the codes of strftime, or such as "seconds since 1970"
     dayfirst: bool | None = None,  # Whether 05/02/2024 is in February, if the column does not tell
     order: Literal["time", "file"] | None = None,  # By default the events are put in order of time
+    newest_first: bool | None = None,  # Whether the lower of two rows with one time came first
+    exact_midnight: bool | None = None,  # Whether 00:00 is a real time, and no date without one
     lifecycle: Literal["complete", "all"] | None = None,  # "all" keeps starts and completes as separate events
+    lifecycle_words: Sequence[str] | None = None,  # The words for start and for complete, if they are not known
+    counted_at_start: Sequence[str] | None = None,  # The activities that are started and never completed
+    drop_repeats: bool | None = None,  # Leave out, and count, rows that repeat another in every cell
     drop_incomplete: bool | None = None,  # Leave out, and count, rows that lack a case, an activity or a timestamp
     decimal: Literal[".", ","] | None = None,  # The decimal mark, if the numbers do not tell
     sheet: str | None = None,
@@ -139,52 +68,39 @@ def read_log(
 ) -> EventLog:
     "Read an event log. `log.notes` tells what was merged, left out or assumed, and `log.settings` how it was read."
     options = {name: value for name, value in locals().items() if name not in ("source", "settings")}
-    earlier = source.given if isinstance(source, EventLog) and settings is None else read_settings(settings)
-    return _read(
-        source, earlier.telling(**options | {"end_activities": end_activities if len(end_activities) else None})
-    )
-
-
-def _read(source: Any, settings: Settings) -> EventLog:
-    case, activity, timestamp, resource = map(settings.get, ["case", "activity", "timestamp", "resource"])
-    lifecycle_column, attributes, finished = map(settings.get, ["lifecycle_column", "attributes", "finished"])
-    dayfirst, decimal, sheet, encoding = map(settings.get, ["dayfirst", "decimal", "sheet", "encoding"])
-    order, lifecycle = settings.get("order", "time"), settings.get("lifecycle", "complete")
-    end_activities, drop_incomplete = settings.get("end_activities", ()), settings.get("drop_incomplete", False)
-    require_known("order", order, ["time", "file"])
-    require_known("lifecycle", lifecycle, ["complete", "all"])
-    require_known("dayfirst", dayfirst, [None, True, False])
-    require_known("decimal mark", decimal, [None, ".", ","])
-    named = {CASE: case, ACTIVITY: activity, TIMESTAMP: timestamp, RESOURCE: resource, LIFECYCLE: lifecycle_column}
-    attributes = [attributes] if isinstance(attributes, str) else attributes
+    options["end_activities"] = end_activities if len(end_activities) else None
+    # An empty field of a form tells nothing.
+    fresh = {
+        name: value
+        for name, value in options.items()
+        if value is not None and not (isinstance(value, str) and not value)
+    }
+    earlier = read_settings(settings)
+    Clock.of(earlier.telling(**fresh))  # A zone or hours that cannot be read are refused now, and not within a job.
     if isinstance(source, EventLog):
-        if any(
-            name
-            not in (None, "", role, source.columns.get(role), source.given.get(OPTIONS.get(role, "lifecycle_column")))
-            for role, name in named.items()
-        ):
-            raise InputError(
-                f"{source.name}: it is already read. To choose other columns, pass its file or its .events."
+        given = source.given.under(without_container_names(earlier, source.columns.values())).telling(**fresh)
+        log = read_again(source, given, fresh)
+    else:
+        log = _read(in_stream_order(source) if isinstance(source, pd.DataFrame) else source, earlier, fresh)
+    return checked(log, log.given) if "activities" in earlier or "activities" in fresh else log
+
+
+def _read(source: Any, earlier: Settings, fresh: dict[str, Any]) -> EventLog:
+    given = earlier.telling(**fresh)
+    named = [str(name) for option in [*COLUMNS, "attributes", "finished"] for name in listed(given.get(option))]
+    with opened(source, named, given.get("sheet"), given.get("encoding")) as table:
+        try:
+            return completed(
+                built(table, source_name(source), without_container_names(given, table.frame.columns), fresh)
             )
-        if settings == source.given:
-            return source
-        return _told(replace(source, attributes=attributes, given=settings), end_activities, finished)
-    source = in_stream_order(source) if isinstance(source, pd.DataFrame) else source
-    given = [*named.values(), attributes, finished if isinstance(finished, str) else None]
-    with opened(source, [str(name) for option in given for name in _names(option)], sheet, encoding) as table:
-        roles = _roles(table, named)
-        events, rows = _arranged(
-            table, checked_events(table, roles, dayfirst, decimal, drop_incomplete), order, lifecycle
-        )
-        if table.empty_cases is not None and len(table.empty_cases) and roles[CASE] == CASE:
-            table.notes.append(
-                f"Cases without events are in the traces, but not in the events: {len(table.empty_cases):,}."
-            )
-            rows = pd.concat([rows, table.empty_cases], ignore_index=True)
-        text = [] if table.typed else [name.removeprefix("case:") for name in text_columns(rows)]
-        log = EventLog(events, source_name(source), table.notes, TIMESTAMP in roles, roles, attributes, rows, text)
-        log.lifecycle, log.given = lifecycle, settings
-        return _told(log, end_activities, finished)
+        except InputError as error:
+            # She may not know that the format comes from an earlier file.
+            formats = [
+                f"{name}={given[name]!r}"
+                for name in ("dayfirst", "time_format")
+                if name in given and name not in fresh and f"{name}=" in str(error)
+            ]
+            raise InputError(f"{error} Its settings say {' and '.join(formats)}." if formats else str(error)) from None
 
 # %% ../../../nbs/logs/reading/read.ipynb #be8d4002
 def _row_labels(source: Any, count: int) -> pd.Series:
@@ -204,7 +120,7 @@ def read_cases(
     encoding: str | None = None,
 ) -> pd.DataFrame:
     "Read a table of cases, indexed by their ids as text. `.attrs['notes']` tells what was left out or assumed."
-    require_known("decimal mark", decimal, [None, ".", ","])
+    formats = Settings().telling(dayfirst=dayfirst, decimal=decimal)
     text = [text] if isinstance(text, str) else list(map(str, text))
     with opened(source, [*text, *filter(None, [case])], sheet, encoding) as table:
         frame = table.frame
@@ -220,9 +136,8 @@ def read_cases(
             del frame[column]
         frame.columns = [name if name.removeprefix("case:") in frame else name.removeprefix("case:") for name in frame]
         as_typed = set(map(plain_name, [*text, RESOURCE]))
-        for name in [name for name in frame if plain_name(name) in as_typed]:
-            frame[name] = as_text(frame[name])
-        others = [name for name in text_columns(frame) if plain_name(name) not in as_typed]
-        cases = typed_cells(table, frame, others, dayfirst, decimal).set_axis(pd.Index(ids, name="case"))
+        words = [name for name in frame if plain_name(name) in as_typed]
+        table.typed = False  # Text in a DataFrame may spell numbers too.
+        cases = Parsed(table, formats).values(frame.columns, words).set_axis(pd.Index(ids, name="case"))
     cases.attrs["notes"] = table.notes
     return cases

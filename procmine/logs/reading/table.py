@@ -21,16 +21,15 @@ import pyarrow.compute as pc
 
 from ...core.errors import InputError
 from ...core.files import unguard_cell
-from ..columns import CASE
 from ..limits import require_within
 from .footers import footer_length
-from .roles import roles_among
+from .names import names_a_log
 from ..values import TEXT, Guesses, arrow_text, quoted, text_bytes
 
 # %% ../../../nbs/logs/reading/table.ipynb #50bc1e32
 @dataclass
 class Table:
-    "The rows of a source, before any column has a role."
+    "The rows of a source, before any column is chosen."
 
     frame: pd.DataFrame  # Indexed by the number that the user sees beside each row
     notes: list[str] = field(default_factory=list)
@@ -97,9 +96,8 @@ _STARTS_WITH_DIGIT = re.compile(r"[+-]?\d")
 def header_rank(row: Sequence[str], named: Collection[str]) -> tuple[bool, int]:
     "How much a row looks like a header. `named` holds the column names that the user gave."
     cells = [tidy(cell[:200]) for cell in row[:500]]
-    roles = roles_among(cells, named)
     words = {cell for cell in cells[1:] if cell and not _STARTS_WITH_DIGIT.match(cell)}
-    return CASE in roles and len(roles) > 1, len(words)
+    return names_a_log(cells, named), len(words)
 
 
 def has_known_header(rows: Sequence[Sequence[str]], named: Collection[str]) -> bool:
