@@ -7,6 +7,7 @@ import papermill
 import pytest
 
 from procmine import InputError, read_log
+from procmine.logs.options import OPTIONS
 from procmine.pipelines.parameters import convert, read_parameters, settle_parameters
 from procmine.pipelines.reading import READING
 from procmine.pipelines.running.runner import find_pipelines
@@ -87,7 +88,8 @@ def test_every_pipeline_takes_every_reading_option_and_the_common_words(name, ca
 
 def test_the_reading_options_are_those_of_read_log():
     others = inspect.signature(read_log).parameters.keys() ^ read_parameters(READING).keys()
-    assert others == {"source", "attributes", "service_time", "deadline"}
+    for_the_file = {name for name, option in OPTIONS.items() if option.example is None}  # Said in a settings file
+    assert others - for_the_file == {"source", "attributes", "service_time", "deadline"}
 
 
 def test_a_comma_in_brackets_parts_nothing():
