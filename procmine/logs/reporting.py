@@ -21,7 +21,7 @@ _MOST_VALUES, _MOST_COLUMNS = 8, 200
 
 def _in_words(value: Any) -> str:
     if isinstance(value, dict):
-        value = [f"{name}: {_in_words(item)}" for name, item in value.items()]
+        return "a table, in settings.toml"
     if isinstance(value, list):
         return quoted(value, _MOST_VALUES) if value else "none"
     return str(value).lower() if isinstance(value, bool) else str(value)

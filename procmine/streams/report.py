@@ -160,6 +160,11 @@ def _add_open_cases(report: Report, predictor: Predictor) -> None:
         basis = f"A case is over once it has had {' or '.join(predictor.endings.activities)}."
     elif predictor.endings.told:
         basis = "The run was told which cases have ended."
+    elif len(cases) and cases["end_probability"].isna().all():
+        basis = (
+            "That is all of them, because the history is too short to tell which have ended. If you know, say so with "
+            "end_activities= or finished=."
+        )
     else:
         basis = (
             "Which cases have ended was assumed from what each has done and how long it has been idle. If you know, "

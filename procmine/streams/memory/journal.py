@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.state import saveable
-from ...logs.clock.local import DAY
-from ...logs.endings.estimate import called_running, running_chances
+from ...logs.clock.local import DAY, times_of
+from ...logs.log import ACTIVITY, CASE, TIMESTAMP, EventLog
 
 # %% ../../../nbs/streams/memory/journal.ipynb #f2a4372f
 ENTRY = np.dtype([("case", "i4"), ("activity", "i4"), ("seconds", "f8"), ("start", "f8")])  # NaN is unknown
@@ -150,16 +150,17 @@ class Journal:
         return entries[np.argsort(times.fillna(-np.inf), kind="stable")]
 
     def standing(self) -> pd.DataFrame:
-        "For each case, its last activity, the chance that it is over, and whether it counts as over."
-        entries = self.in_time_order()
-        cases, numbers = pd.factorize(entries["case"])
+        "For each case, its last activity, the chance that it is over, and whether it counts as over, as in a log."
+        entries, names = self.in_time_order(), pd.array(list(self.numbers), "str")
         # Without times, the events of the other cases measure how long a case has been idle.
-        clock = pd.Series(entries["seconds"]).ffill().bfill().fillna(pd.Series(np.arange(len(entries)))).to_numpy()
-        chances = running_chances(cases, pd.factorize(entries["activity"])[0], clock)
-        last = pd.Series(entries["activity"]).groupby(cases).last().to_numpy()
-        index = pd.Index(self.names(numbers), object)
-        table = pd.DataFrame({"last_activity": pd.Series(self.names(last), index, object)})
-        return table.assign(end_probability=1 - chances, over=~np.isnan(chances) & ~called_running(chances))
+        clock = pd.Series(entries["seconds"]).ffill().bfill().fillna(pd.Series(np.arange(len(entries))))
+        events = pd.DataFrame(
+            {CASE: names[entries["case"]], ACTIVITY: names[entries["activity"]], TIMESTAMP: times_of(clock.to_numpy())}
+        )
+        table = events.groupby(CASE, sort=False)[ACTIVITY].last().astype(object).to_frame("last_activity")
+        if events.empty or (log := EventLog(events)).standing.too_short:
+            return table.assign(end_probability=np.nan, over=False)
+        return table.assign(end_probability=log.finished_probability, over=log.finished)
 
     def __getstate__(self) -> dict[str, Any]:
         entries = self.entries
