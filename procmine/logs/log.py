@@ -26,7 +26,7 @@ from .cut import as_recorded_at
 from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing, known_at
 from .endings.told import refuse_slips, says_finished
-from .settings import Settings
+from .settings import Settings, stamped
 from .values import cell_text
 from .variants import mark_running
 from .verdicts.rulings import Rulings
@@ -177,7 +177,7 @@ class EventLog:
     @cached_property
     def cases(self) -> pd.DataFrame:
         "What is known when each case starts, on the index of `traces`."
-        return self.rulings.cases()
+        return stamped(self.rulings.cases(), self.given)
 
     @property
     def left_out(self) -> pd.Series:

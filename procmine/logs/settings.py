@@ -82,8 +82,9 @@ class Settings(Mapping[str, Any]):
         return top.filled_from(self.telling(**top))
 
     def obey(self, path: FilePath) -> bool:
-        "Whether these settings hold all that a settings file says. Further activities may have been seen since."
-        return all(self.get(name) == value for name, value in _from_file(path).items() if name != "activities")
+        "Whether these settings hold all that a user can say in a settings file. The rest may have grown since."
+        stated = _from_file(path)
+        return all(self.get(name) == stated[name] for name in stated if OPTIONS[name].example is not None)
 
     def table(self) -> pd.DataFrame:
         "A row for each setting, with its value and where that came from."
