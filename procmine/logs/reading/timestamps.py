@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,9 +31,6 @@ class Times:
     notes: list[str] = field(default_factory=list)
     guesses: Guesses = field(default_factory=dict)
     zoneless: bool = False  # Whether most cells name no zone
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.values, self.dayfirst, self.notes))
 
 
 _UNREADABLE = (
