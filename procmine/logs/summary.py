@@ -9,7 +9,6 @@ __all__ = ['summary']
 from collections import Counter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..core.display import Html, aside, heading, notice, show, table
@@ -18,8 +17,8 @@ from .values import quoted
 
 # %% ../../nbs/logs/summary.ipynb #2fba7054
 def _overview(log: Any, variant_count: int) -> str:
-    lengths, times = log.traces.map(len), log.stream[TIMESTAMP].to_numpy("datetime64[us]")
-    first, last = np.datetime_as_string([times.min(), times.max()], "D")
+    lengths, times = log.traces.map(len), log.stream[TIMESTAMP]
+    first, last = (moment.tz_convert(log.timezone).date() for moment in (times.min(), times.max()))
     period = f" It runs from {first} to {last}." if log.timed else ""
     return (
         f"{len(log.stream):,} events in {len(lengths):,} cases, with {log.stream[ACTIVITY].nunique():,} activities and "
