@@ -104,7 +104,8 @@ def case_ids(log: EventLog, rows: np.ndarray) -> pd.Index:
 def unsettled_share(log: EventLog) -> float:
     "The share of the oldest fifth of the cases that still run. It is high where a log is younger than its cases."
     starts = pd.Series(log.starts)
-    return 1 - float(log.finished[starts <= starts.quantile(0.2)].mean())
+    over = log.finished | log.finished.index.isin(log.other_endings.index)
+    return 1 - float(over[starts <= starts.quantile(0.2)].mean())
 
 
 def outcome_table(log: EventLog) -> pd.DataFrame:

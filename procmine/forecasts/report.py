@@ -23,7 +23,7 @@ from .cases import case_table, for_spreadsheets, readable_cases, reasons
 from .futures import Futures
 from .plots import backlog_plot, backtest_plot, work_plot
 from .predictor import TOO_SHORT, CaseForecaster
-from .prefixes import DAY, as_it_was, export_time, in_words, unsettled_share
+from .prefixes import DAY, as_it_was, export_time, in_words
 from ..logs.clock.spans import as_span
 from ..logs.endings.standing import usual_limit
 from ..logs.log import EventLog
@@ -47,7 +47,10 @@ def _limits(log: EventLog, deadline: Any, service_time: Any) -> tuple[dict[str, 
         allowed = "each case's own service time"
     return limits, f"With {'the deadline and ' * (deadline is not None)}{allowed},"
 
-# %% ../../nbs/forecasts/report.ipynb #abb0a736
+# %% ../../nbs/forecasts/report.ipynb #d0f34810
+_YOUNG, _TOO_YOUNG = 0.3, 0.5  # Shares of the oldest cases that still run
+
+
 def _range(counts: np.ndarray) -> str:
     low, high = np.quantile(counts, [0.1, 0.9], method="inverted_cdf")
     return f"{counts.mean():,.0f}" + f" (between {low:,} and {high:,})" * bool(low < high)
@@ -77,7 +80,7 @@ def _how_late(risks: pd.DataFrame) -> str:
     return text
 
 
-def _doubts(log: EventLog, futures: Futures, fitted_here: bool) -> list[Any]:
+def _doubts(log: EventLog, futures: Futures, unsettled: float) -> list[Any]:
     "What a backtest cannot show, because it rests on the same log."
     doubts = []
     if others := len(log.other_endings):
@@ -90,12 +93,23 @@ def _doubts(log: EventLog, futures: Futures, fitted_here: bool) -> list[Any]:
             "The log leaves it unclear which cases have ended, and all figures here rest on a guess. Say which have, "
             "with end_activities or finished."
         )
-    if fitted_here and (share := unsettled_share(log)) >= 0.3:
+    if unsettled >= _YOUNG:
         doubts.append(
-            f"Even of the oldest fifth of the cases, {share:.0%} still run. So the log has not shown how long cases "
-            "take, and these times are likely too short. A longer history would help."
+            f"Even of the oldest fifth of the cases, {unsettled:.0%} had not ended. So the history has not shown how "
+            "long cases take, and the times here are likely too short. A longer one would help."
         )
     return [notice(doubt) for doubt in doubts]
+
+
+def _only_what_is_known(report: Report, futures: Futures, risks: pd.DataFrame | None) -> str:
+    "The answer of a history in which the typical case has not ended. `risks` is `None` if no limit was told."
+    count = counted(len(futures.cases), "case is", "cases are")
+    text = f"As of {futures.as_of:%Y-%m-%d %H:%M %Z}, {count} running. The history is too short to tell when "
+    report.metrics["expected_late_cases"] = None
+    if risks is None:
+        report.metrics["overdue_cases"] = None
+        return f"{text}they will end, or what is late."
+    return f"{text}they will end. So far {counted(risks['overdue'].sum(), 'case is', 'cases are')} overdue."
 
 
 def _add_backlog(report: Report, coming: Backlog) -> None:
@@ -148,6 +162,8 @@ def _backtested(
 # %% ../../nbs/forecasts/report.ipynb #ffc10ede
 def _add_cases(report: Report, model: CaseForecaster, log: EventLog, futures: Futures, chances: pd.DataFrame) -> None:
     cases = report.tables["running_cases"] = case_table(model.predict(log), futures, chances)
+    if model.unsettled_ >= _TOO_YOUNG:
+        cases[["remaining_low_days", "remaining_high_days"]] = np.nan
     if len(cases):
         caption = "Cases that are overdue come last. running_cases.csv has all, with the rest of each path."
         report.section(
@@ -206,8 +222,13 @@ def forecast_report(
         "overdue_cases": int(risks["overdue"].sum()),
     }
     report.metrics["expected_late_cases"] = risks["late_probability"].sum()
-    if len(futures.cases):
-        answer = [_when(futures), f"{late} {_how_late(risks)}", *_doubts(then, futures, not model)]
+    doubts, too_young = _doubts(then, futures, forecaster.unsettled_), forecaster.unsettled_ >= _TOO_YOUNG
+    if len(futures.cases) and too_young:
+        limited = any(value is not None or name in then.given for name, value in promises.items())
+        known = _only_what_is_known(report, futures, risks if limited else None)
+        report.section("The answer", notice(known), doubts, trust[:1])
+    elif len(futures.cases):
+        answer = [_when(futures), f"{late} {_how_late(risks)}", *doubts]
         report.section("The answer", answer, backlog_plot(coming), trust[:1])
     else:
         mend = "Give an earlier as_of, or say which cases have ended with end_activities or finished."
@@ -215,7 +236,8 @@ def forecast_report(
             "The answer", notice(f"No case is running as of {futures.as_of:%Y-%m-%d %H:%M %Z}. {mend}"), trust[:1]
         )
     _add_cases(report, forecaster, then, futures, chances)
-    _add_backlog(report, coming)
+    if not too_young:
+        _add_backlog(report, coming)
     if trust[1:]:
         report.section("How well it did in the past", trust[1:])
     unseen = sorted(set(futures.cases["last_activity"]) - set(forecaster.activities_))

@@ -94,3 +94,10 @@ def test_a_forecaster_of_version_2_has_settings():
     assert settings.told == {"end_activities": ["Return"]}
     assert settings["endings"]["after"]["Return"] == {"goes_on": 0}
     assert pd.Timedelta(settings["late_after"]) > pd.Timedelta(0)
+
+
+def test_told_endings_give_a_count_but_no_times_while_the_typical_case_has_not_ended(log_of):
+    rows = [(case, "Open", case / 10) for case in range(100)] + [(case, "Close", 10) for case in range(0, 100, 10)]
+    report = forecast_report(log_of(rows, end_activities=["Close"]), "simple", backtests=0)
+    assert (report.metrics["running_cases"], report.metrics["overdue_cases"]) == (90, None)
+    assert report.tables["running_cases"]["remaining_high_days"].isna().all()

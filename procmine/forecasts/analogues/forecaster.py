@@ -23,7 +23,7 @@ from .pools import Analogues
 from .times import cautious_times, time_and_interval
 from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
 from ..predictor import TIMES, CaseForecaster, describe_cases, running_at
-from ..prefixes import DAY, END, case_ids, durations, export_time, seconds, unsettled_share
+from ..prefixes import DAY, END, case_ids, durations, export_time, seconds
 from ...logs.clock.clock import Clock
 from ...logs.endings.estimate import learned_rule
 from ...logs.endings.rule import History
@@ -106,7 +106,6 @@ class Forecaster(CaseForecaster):
             left.groupby(codes[left.index]).median().reindex(range(codes.max() + 2)).fillna(left.median()).to_numpy()
         )
         self.history_ = max(self.horizon_ - float(np.median(time[ends])), 1.0)
-        self.unsettled_ = unsettled_share(log)
         history = self.horizon_ - time.min()
         self.settled_ = max(history - past["remaining"].quantile(0.9), history / 2) / DAY
         self.peers_ = (

@@ -52,7 +52,7 @@ def _flags(done: np.ndarray) -> np.ndarray:
 _RIDGE, _INTERCEPT_RIDGE = 0.3, 0.05
 _MOST_STEPS, _LONGEST_STEP, _SETTLED = 15, 2.0, 0.02
 _EXAMPLES_OF_A_KIND, _EXAMPLES_IN_ALL = 2000, 100_000
-_MOST_ODDS, _LEAST_WEIGHT = 6, 0.2
+_MOST_ODDS, _LEAST_WEIGHT, _UNLIKELY = 6, 0.2, 0.1
 
 
 def _logistic(scores: np.ndarray) -> np.ndarray:
@@ -98,7 +98,9 @@ def _line(events: _Situations, waits: Waits, kinds: list[np.ndarray], size: int,
         return _coefficients(features, events.followed[rows], over, weights)
 
     varying = np.flatnonzero(flags.min(axis=0) < flags.max(axis=0))
-    weight = np.abs(fitted(varying)[1:]) * np.sqrt(flags[:, varying].std(axis=0))
+    full = fitted(varying)
+    may_go_on = _logistic(full[0] + (flags - centre)[:, varying] @ full[1:]).max() > _UNLIKELY
+    weight = may_go_on * np.abs(full[1:]) * np.sqrt(flags[:, varying].std(axis=0))
     kept = varying[[place for place in np.argsort(-weight)[:_MOST_ODDS] if weight[place] > _LEAST_WEIGHT]]
     intercept, *effects = fitted(kept).tolist()
     goes_on = float(_logistic(np.array(intercept - centre[kept] @ np.array(effects))))
