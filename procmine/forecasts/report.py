@@ -88,7 +88,7 @@ def _doubts(log: EventLog, futures: Futures, unsettled: float) -> list[Any]:
             f"These figures include {counted(others, 'case')} without an end activity that may never move again. "
             "running_cases.csv marks them as seems_over."
         )
-    if futures.over.mean() >= 0.2:
+    if futures.over.size and futures.over.mean() >= 0.2:
         doubts.append(
             "The log leaves it unclear which cases have ended, and all figures here rest on a guess. Say which have, "
             "with end_activities or finished."

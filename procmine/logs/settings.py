@@ -120,11 +120,20 @@ _HEAD = """\
 """
 
 
+def _item(value: Any, depth: int = 0) -> Any:
+    "A value for TOML. Tables that lie deep take one line each, and no heading."
+    if not isinstance(value, dict):
+        return tomlkit.item(value)
+    table = tomlkit.table() if depth < 2 else tomlkit.inline_table()
+    table.update({key: _item(part, depth + 1) for key, part in value.items()})
+    return table
+
+
 def _section(values: dict[str, Any], reasons: dict[str, str]) -> Any:
     section = tomlkit.table()
     # In TOML, whatever follows a nested table belongs to it, so those come last.
     for name in sorted(filter(values.__contains__, OPTIONS), key=lambda name: isinstance(values[name], dict)):
-        item = tomlkit.item(values[name])
+        item = _item(values[name])
         if not isinstance(values[name], dict):
             section.add(tomlkit.comment(OPTIONS[name].meaning))
         if reason := reasons.get(name):

@@ -22,7 +22,13 @@ from .told import ended_at
 from .waits import last_plausible
 from ..settings import Settings
 
-# %% ../../../nbs/logs/endings/standing.ipynb #f7d4325f
+# %% ../../../nbs/logs/endings/standing.ipynb #5697cfa3
+_HOW_TO_READ = (
+    "After each activity: the chance that a case goes on (0 ends it, 1 never does), the days within which 10, 25, 50, "
+    "75, 90, 99 and 99.9% of the waits are over, and earlier activities that multiply the odds."
+)
+
+
 class _Log(Protocol):
     "What is needed of an `EventLog`."
 
@@ -181,7 +187,7 @@ class Standing:
         if not self.log.timed or self.too_short:
             return settings
         if not isinstance(settings.get("finished"), str) and self._has_a_rule and self.rule:
-            settings = settings.guessing("endings", dated(self.rule, self.now))
+            settings = settings.guessing("endings", dated(self.rule, self.now), _HOW_TO_READ)
         taken = (self.ends - self.log.starts).dropna()
         if len(taken) and not {"service_time", "deadline"} & settings.keys():
             reason = f"Nine in ten of the {len(taken):,} finished cases ended within it."
