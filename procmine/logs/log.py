@@ -19,7 +19,7 @@ from ..core.errors import InputError
 from .attributes import CaseAttributes
 from .clock.clock import Clock
 from .clock.due import due_times
-from .clock.habits import with_habits
+from .clock.habits import habits_at, with_habits
 from .clock.local import as_moment, local_text
 from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
 from .cut import as_recorded_at
@@ -315,7 +315,7 @@ class EventLog:
             stream=stream,
             recorded=rows,
             told=told,
-            given=self.rulings.written_into(known_at(moment, self.given), lost),
+            given=self.rulings.written_into(habits_at(moment, known_at(moment, self.given)), lost),
             exported=min(moment, self.exported or moment),
             reading_notes=[*self.reading_notes, note],
         )

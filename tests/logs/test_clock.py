@@ -187,3 +187,10 @@ def test_typed_dates_are_local():
     log = read_log(pd.DataFrame({"case": ["a", "b"], "activity": "A", "timestamp": times}), timezone="Pacific/Auckland")
     assert list(log.until("2024-03-04").traces.index) == ["a"]
     assert list(log.between("2024-03-04").traces.index) == ["b"]
+
+
+def test_a_cut_forgets_the_closures_of_its_future():
+    events = office_events(Clock("UTC", OFFICE, ("2024-02-05 to 2024-02-09", "2024-05-06 to 2024-05-17")), 2000)
+    log = read_log(events, settings=read_log(events).settings)
+    assert log.until("2024-04-01").clock.shut_down == ("2024-02-05 to 2024-02-09",)
+    assert log.until("2024-05-13").clock.shut_down[1:] == ("2024-05-06 to 2024-05-10",)

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['benchmark_log', 'published_protocol', 'as_of_protocol']
 
-# %% ../../../nbs/forecasts/study/protocols.ipynb #62d5912a
+# %% ../../../nbs/forecasts/study/protocols.ipynb #88756734
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -35,6 +36,7 @@ def published_protocol(method: Any, log: EventLog, training_share: float = 0.8) 
         log.select(cases[: int(training_share * len(cases))]),
         log.select(cases[int(training_share * len(cases)) :]),
     )
+    training = replace(training, whole=None)  # Else it would know the shut-downs that only the test cases show.
     forecaster = make_method(CaseForecaster, method)  # type: ignore[type-abstract]
     forecast, truth = forecaster.fit(training).predict_prefixes(test), outcome_table(test)
     names, stops = truth["activity"].tolist(), last_rows(truth)[truth["case"]] + 1
