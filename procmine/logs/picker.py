@@ -199,7 +199,7 @@ class LogPicker(Group):
         summary = ", ".join(counted(count, noun) for noun, count in sizes.items())
         running = f"Cases still running: {(~log.finished).sum():,}."
         running = running if log.timed or log.endings_told else "It has no times to tell which cases still run."
-        running = "It is too short to tell which cases still run." if log.standing.too_short else running
+        running = "It is too short to tell which cases still run." if log.too_short else running
         self.job.message.show(aside(f"{log.name}: {summary}. {running}"))
         for listener in self._listeners:
             listener(log)

@@ -190,7 +190,9 @@ def add_new_cases(
     "Add the predictions for a table of new cases, and the activities to expect from them."
     settings = (read_settings(settings) if settings else model.settings).telling(**told)
     report.settings = report.settings or settings
-    options = {name: settings.get(name) for name in ("dayfirst", "decimal", "encoding")} | {"sheet": told.get("sheet")}
+    options = {name: settings.get(name) for name in ("dayfirst", "decimal", "encoding", "timezone")} | {
+        "sheet": told.get("sheet")
+    }
     options["text"] = [str(name) for name, kind in getattr(model, "kinds_", {}).items() if kind == "text"]
     cases = read_cases(source, **options)
     if isinstance(case := settings.get("case"), str) and plain_name(case) in map(plain_name, cases):

@@ -22,7 +22,6 @@ from ..logs.columns import ACTIVITY, CASE, TIMESTAMP
 from ..logs.log import EventLog
 from ..logs.settings import Settings
 from ..logs.stream import Events, as_names
-from ..logs.values import quoted
 from .memory.journal import Journal
 from .memory.overlap import find_news
 from .predictor import Outcomes, Predictor, require_predictor, step_through
@@ -120,22 +119,7 @@ def _absent_ends(names: list[str], known: list[str]) -> list[str]:
             require_known("activity", name, known)
     return [f"The end activity {name!r} has not occurred yet. Check its spelling." for name in absent]
 
-# %% ../../nbs/streams/replay.ipynb #f52923e8
-_FEWEST_KNOWN = 0.2  # Of a file's events, the share whose activities the predictor must have seen
-_FEWEST_TO_JUDGE = 20
-
-
-def _require_same_process(log: EventLog, settings: Settings) -> None:
-    "A stream drifts, so new activities are welcome. A file with hardly a known one is of another process."
-    known, activities = settings.get("activities"), log.stream[ACTIVITY]
-    if known and len(activities) >= _FEWEST_TO_JUDGE and (seen := activities.isin(known)).mean() < _FEWEST_KNOWN:
-        raise InputError(
-            f"{log.name}: it seems to be of another process. {(~seen).sum():,} of its {len(seen):,} events have "
-            f"activities that the predictor has never seen: {quoted(activities[~seen].value_counts().index, 3)}. "
-            f"It knows {quoted(known, 3)}. Check the file and its activity column, or start a new predictor."
-        )
-
-
+# %% ../../nbs/streams/replay.ipynb #81dab7c8
 def read_for(
     predictor: Any,
     log: Any,  # An `EventLog`, or whatever `read_log` takes
@@ -146,12 +130,8 @@ def read_for(
 
     settings = predictor.settings if isinstance(predictor, Predictor) else Settings()
     if not isinstance(log, EventLog):
-        log = read_log(log, settings=settings, finished=finished)
-    else:
-        log = log.read_as(settings) if settings else log
-        log = log if finished is None else read_log(log, finished=finished)
-    _require_same_process(log, settings)
-    return log
+        return read_log(log, settings=settings, finished=finished)
+    return read_log(log.read_as(settings) if settings else log, finished=finished)
 
 
 def _keep_settings(predictor: Any, log: EventLog, end_activities: list[str]) -> None:

@@ -118,9 +118,10 @@ def read_cases(
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    timezone: str | None = None,  # That of times without one
 ) -> pd.DataFrame:
     "Read a table of cases, indexed by their ids as text. `.attrs['notes']` tells what was left out or assumed."
-    formats = Settings().telling(dayfirst=dayfirst, decimal=decimal)
+    formats = Settings().telling(dayfirst=dayfirst, decimal=decimal, timezone=timezone)
     text = [text] if isinstance(text, str) else list(map(str, text))
     with opened(source, [*text, *filter(None, [case])], sheet, encoding) as table:
         frame = table.frame

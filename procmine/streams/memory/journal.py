@@ -158,7 +158,7 @@ class Journal:
             {CASE: names[entries["case"]], ACTIVITY: names[entries["activity"]], TIMESTAMP: times_of(clock.to_numpy())}
         )
         table = events.groupby(CASE, sort=False)[ACTIVITY].last().astype(object).to_frame("last_activity")
-        if events.empty or (log := EventLog(events)).standing.too_short:
+        if events.empty or (log := EventLog(events)).too_short:
             return table.assign(end_probability=np.nan, over=False)
         return table.assign(end_probability=log.finished_probability, over=log.finished)
 
