@@ -11,7 +11,7 @@ from sklearn.base import clone
 import procmine
 from procmine import InputError
 from procmine.core.methods.packed import pack
-from procmine.core.methods.registry import make_method, own_source, parse_options
+from procmine.core.methods.registry import known_methods, make_method, method_options, own_source, parse_options
 from procmine.core.methods.tables import METHODS, SAVED
 from procmine.logs.settings import Settings
 from procmine.streams.predictor import Predictor
@@ -88,6 +88,13 @@ def test_the_five_jobs_have_one_contract(base, name, option, value):
     assert method.settings == Settings()
     with pytest.raises(ValueError, match="nonsense"):
         method.set_params(nonsense=1)
+
+
+def test_our_methods_keep_all_their_options():
+    for base in ("SequencePredictor", "Predictor", "Matcher", "CaseForecaster", "DriftFinder"):
+        for name in known_methods(getattr(procmine, base)):
+            method = make_method(getattr(procmine, base), name)
+            assert set(method.get_params()) == set(method_options(type(method))), name
 
 
 def test_a_refused_option_changes_nothing():

@@ -95,7 +95,7 @@ class DynaTrainCDD(NeuralPredictor):
         **settings: Any,  # Those of `NeuralPredictor`, such as `window`, `seed` and `device`
     ) -> None:
         super().__init__(epochs=epochs, learning_rate=learning_rate, **settings)
-        self.detector = PrefixTreeCDD(delta)
+        self.delta, self.detector = delta, PrefixTreeCDD(delta)
 
     def make_network(self, activities: int) -> DenseNetwork:
         return DenseNetwork(activities, self.prefix_length)

@@ -40,6 +40,7 @@ class LastDrift(NeuralPredictor):
         require_counts(steps=steps)
         self.steps = int(steps)
         self.signal = DriftSignal(drifts, self.cases.limit)
+        self.drifts = None if drifts is None else sorted(self.signal.told)
         self.last_drift = 0
         self.past = np.empty((0, self.prefix_length + 2), np.int32)
 

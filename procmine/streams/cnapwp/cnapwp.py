@@ -71,7 +71,8 @@ class CNAPwP(NeuralPredictor):
         self.recent = deque(maxlen=max(self.window, self.buffer))
         self.recent_cases: deque[str] = deque(maxlen=self.recent.maxlen)
         self.signal = DriftSignal(drifts, self.cases.limit)
-        self.freeze = not (general_prompt or expert_prompt) if freeze is None else freeze
+        self.drifts = None if drifts is None else sorted(self.signal.told)
+        self.freeze, self.width, self.heads, self.dropout, self.prompting = freeze, width, heads, dropout, prompting
         self.layers: dict[str, Any] = {"width": width, "heads": heads, "dropout": dropout, "prompting": prompting}
         self.first_lengths: list[int] = []
         self.bucket_starts: list[int] = []
@@ -135,7 +136,8 @@ class CNAPwP(NeuralPredictor):
             self.bucket_starts = fit_buckets(self.first_lengths, self.buckets)
         if self.since_drift and self._is_full(self.since_drift):
             self._switch_task(self.since_drift)
-        if self.freeze and self.last_update >= _FIRST_EVENTS:
+        freeze = not (self.general_prompt or self.expert_prompt) if self.freeze is None else self.freeze
+        if freeze and self.last_update >= _FIRST_EVENTS:
             earlier = [self.network.embedding, self.network.position, self.network.first]
             for part in [self.network.second, *([] if self.freeze == "second layer" else earlier)]:
                 part.requires_grad_(False)
