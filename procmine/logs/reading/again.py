@@ -44,7 +44,7 @@ def _other_types(log: EventLog, settings: Settings, rows: pd.DataFrame) -> tuple
     "Whether the settings make text of a column that is none, and whether they make numbers of one that is text."
     text = {name.removeprefix("case:") for name in as_list(settings.get("text"))}
     to_text = any(name.removeprefix("case:") in text and rows[name].dtype.kind in "iufb" for name in rows)
-    unclear = [first_values(rows[name]) for name in rows if name in log.text and name not in text]
+    unclear = [first_values(rows[name]) for name in rows if name in log.text and name not in [*text, *OPTIONS]]
     has_mark = settings.get("decimal") != log.given.get("decimal")
     return to_text, has_mark and any(all(re.fullmatch(r"[\d.,]+", value) for value in values) for values in unclear)
 
@@ -94,6 +94,11 @@ def _read_again(log: EventLog, settings: Settings, fresh: Collection[str]) -> Ev
         again = replace(again, stream=new.stream, recorded=new.recorded, timed=new.timed, reading_notes=notes)
         again.columns = {own: name for own, name in log.columns.items() if own not in OPTIONS} | new.columns
         again.given = settings.filled_from(new.given)
+    if settings.get("order") == "file" != log.given.get("order"):
+        again.reading_notes = [
+            *again.reading_notes,
+            "Its events are in order of time. For order='file', read its file again.",
+        ]
     if log.whole is not None:
         again.whole = None if CASE in columns else _read_again(log.whole, settings, fresh)
     return completed(again, earlier=None if CASE in columns else log.given)

@@ -19,6 +19,7 @@ from .parsing import Parsed
 from .table import Table
 from .times import are_placeholders
 from ..settings import Settings
+from ..values import text_columns
 
 # %% ../../../nbs/logs/reading/building.ipynb #395537b1
 def built(
@@ -39,6 +40,7 @@ def built(
     guesses = settings.without(*given)
     log = EventLog(events, name, table.notes, bool(parsed.names(settings, "timestamp")), recorded=rows)
     log.given, log.assumed = given.filled_from(guesses), dict(guesses)
+    log.text = [] if table.typed else text_columns(rows)
     log.zoneless = log.timed and parsed.times(settings).zoneless
     log.columns = {own: ",".join(names) for own, option in OPTIONS.items() if (names := parsed.names(settings, option))}
     return log
@@ -61,7 +63,7 @@ def completed(
         log,
         columns=log.columns | {own: _source_name(log, own) for own in OPTIONS if own in log.columns},
         attributes=as_list(given["attributes"]) if "attributes" in changed else log.attributes,
-        text=[name.removeprefix("case:") for name in as_list(given.get("text"))],
+        text=[name.removeprefix("case:") for name in dict.fromkeys([*log.text, *as_list(given.get("text"))])],
         lifecycle=given.get("lifecycle", "complete"),
     )
     if changed & {"end_activities", "finished"}:

@@ -29,7 +29,7 @@ def _note_classifier(table: Table, activity: str) -> None:
     frame, keys = table.frame, list(table.classifier)
     if LIFECYCLE in keys and all(steps_of(as_text(frame[LIFECYCLE]).dropna().unique()).values()):
         keys.remove(LIFECYCLE)
-    if keys in ([], [activity]):
+    if not keys or (len(keys) == 1 and frame[keys[0]].equals(frame[activity])):
         return
     if activity not in keys or len(frame[keys].drop_duplicates()) > frame[activity].nunique(dropna=False):
         table.notes.append(

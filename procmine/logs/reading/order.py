@@ -104,17 +104,19 @@ def _guess_midnight(rows: pd.DataFrame, by_time: Steps, steps: Steps, parsed: Pa
     shares = pd.Series(midnight, rows.index).groupby(rows[ACTIVITY]).mean()
     if shares.max() >= 0.5 and (is_one_way(steps) or settings["order_column"]):
         return settings.guessing("exact_midnight", False, f"{shares.idxmax()!r} is mostly at 00:00")
-    return settings.guessing("exact_midnight", True, "nothing shows that it stands for a whole day")
+    return settings
 
 
 def guess_order(rows: pd.DataFrame, steps: Steps, parsed: Parsed, settings: Settings) -> Settings:
     "The settings with what orders the events that no time tells apart."
     if settings.get("order") == "file" or (steps.signs > 0).all():
         return settings
+    ticks = _ticks(rows)
     backwards = np.count_nonzero(steps.signs < 0) - 20 * np.count_nonzero(steps.signs > 0)
-    if backwards >= 2 - (np.diff(_ticks(rows)) <= 0).all():
+    if backwards >= 2 - (np.diff(ticks) <= 0).all():
         settings = settings.guessing("newest_first", True, "the rows of the cases run back in time")
-    by_time = steps_in(rows, settings, np.argsort(_ticks(rows), kind="stable"))
+    is_sorted = (ticks[steps.before] <= ticks[steps.after]).all()
+    by_time = steps if is_sorted else steps_in(rows, settings, np.argsort(ticks, kind="stable"))
     if by_time.signs.all():
         return settings
     if "order_column" not in settings:

@@ -64,6 +64,7 @@ class Parsed:
     def __init__(self, table: Table, settings: Settings) -> None:
         self.table, self.frame, self._format = table, table.frame, settings
         self._dayfirst = settings.get("dayfirst")
+        self._cases: dict[tuple[str, ...], pd.Series] = {}
         self._times: dict[tuple[str, ...], Times] = {}
         self._values: dict[str, pd.Series] = {}
 
@@ -73,8 +74,11 @@ class Parsed:
 
     def cases(self, settings: Settings) -> pd.Series:
         "Each row's case id."
-        parts = [ids_as_text(self.frame[name]) for name in self.names(settings, "case")]
-        return joined(parts).where(parts[0].notna())  # An item without its order is no case.
+        if (names := tuple(self.names(settings, "case"))) not in self._cases:
+            first, *others = [ids_as_text(self.frame[name]) for name in names]
+            # An item without its order is no case.
+            self._cases[names] = joined([first, *others]).where(first.notna()) if others else first
+        return self._cases[names]
 
     def activities(self, settings: Settings) -> pd.Series:
         "Each row's activity."
@@ -112,7 +116,7 @@ class Parsed:
     def _dates_or_text(self, column: pd.Series) -> pd.Series:
         if holds_dates(column):
             with suppress(InputError):  # Nothing rests on an attribute's dates, so unclear ones stay as typed.
-                dates = self._parsed(without_blanks(column), cases=None).values
+                dates = self._parsed(without_blanks(column)).values
                 return dates.mask(stand_ins(dates))
         column = without(column, NULLS)
         if len(distinct := column.unique()) <= 1000:
