@@ -68,11 +68,19 @@ _PROTOCOLS = {
 }
 
 
+def _by_stretch(result: Replay, start: int, stretches: int = 50) -> pd.DataFrame:
+    "The accuracy on equal stretches of the stream, over which a sweep tests. Events in a row share their luck."
+    correct = result.scores["correct"].iloc[start:]
+    stretch = np.arange(len(correct)) * stretches // len(correct)
+    return correct.groupby(stretch).mean().rename_axis("stretch").to_frame("accuracy")
+
+
 def _add_accuracy(report: Report, results: Mapping[str, Replay], start: int, how: str, notes: list[str]) -> None:
     figures = pd.DataFrame({name: summary(result, start) for name, result in results.items()}).T.rename_axis("method")
     name = next(iter(results))
     events = results[name].events
     sizes = {"events": len(events), "cases": events[CASE].nunique(), "activities": events[ACTIVITY].nunique()}
+    report.tables["case_scores"] = _by_stretch(results[name], start)
     report.metrics |= {"method": name, **figures.loc[name], **sizes, "methods": figures.to_dict("index")}
     report.tables["methods"] = figures
     extras = [word for word, column in [("resource", RESOURCE), ("time", TIMESTAMP)] if column in events]
