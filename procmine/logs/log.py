@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from ..core.errors import InputError
 from .attributes import CaseAttributes
@@ -27,7 +28,7 @@ from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing, known_at
 from .endings.told import refuse_slips, says_finished
 from .settings import Settings, stamped
-from .values import cell_text
+from .values import arrow_text, cell_text
 from .variants import mark_running
 from .verdicts.rulings import Rulings
 
@@ -139,8 +140,7 @@ class EventLog:
 
     @cached_property
     def _case_codes(self) -> np.ndarray:
-        codes, ids = self.stream[CASE].factorize()
-        return self._ids.get_indexer(ids)[codes]
+        return np.asarray(pc.index_in(arrow_text(self.stream[CASE]), arrow_text(self._ids)), np.intp)
 
     @cached_property
     def traces(self) -> pd.Series:

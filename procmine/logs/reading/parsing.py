@@ -13,28 +13,38 @@ from typing import Any
 from unicodedata import normalize
 
 import pandas as pd
-import pyarrow.compute as pc
 
 from ...core.errors import InputError
-from ..columns import named_columns, plain_name
+from ..columns import is_name, named_columns, plain_name
 from ..layouts import holds_dates
 from .daytimes import with_clock
 from .table import FLATTEN, Table
 from .times import stand_ins, without_blanks
 from .timestamps import Times, parse_times
 from ..settings import Settings
-from ..values import NULLS, arrow_text, as_text, cell_error, quoted, text_columns, typed, without
+from procmine.logs.values import (
+    NULLS,
+    arrow_text,
+    as_text,
+    cell_error,
+    quoted,
+    text_bytes,
+    text_columns,
+    typed,
+    without,
+)
 
 # %% ../../../nbs/logs/reading/parsing.ipynb #7f9929bc
 def ids_as_text(column: pd.Series) -> pd.Series:
     "A column of case ids as text."
     ids = as_text(column)
     is_ocel = str(column.name).startswith("ocel:type")
-    if is_ocel or any(pc.any(pc.starts_with(arrow_text(ids), mark)).as_py() for mark in "[{"):
+    letters = text_bytes(arrow_text(ids))[1].tobytes()
+    if is_ocel or b"[" in letters or b"{" in letters:
         lists = ids.str.fullmatch(r"""[\[{]\s*(['"].*|.*,.*)[\]}]""" + "|.*[,;].*" * is_ocel)
         if lists.any():
             raise cell_error(ids, lists, f"is a list of objects, and no case id. {FLATTEN}")
-    if pc.any(pc.match_substring(arrow_text(ids), "+")).as_py():
+    if b"+" in letters:
         rounded = ids.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d")
         if rounded.any():
             raise cell_error(ids, rounded, "is an id that was rounded as a number. Export the column as text.")
@@ -63,14 +73,15 @@ class Parsed:
 
     def __init__(self, table: Table, settings: Settings) -> None:
         self.table, self.frame, self._format = table, table.frame, settings
-        self._dayfirst = settings.get("dayfirst")
+        self._dayfirst, self._columns = settings.get("dayfirst"), table.frame.columns.tolist()
         self._cases: dict[tuple[str, ...], pd.Series] = {}
         self._times: dict[tuple[str, ...], Times] = {}
         self._values: dict[str, pd.Series] = {}
 
     def names(self, settings: Settings, *options: str) -> list[str]:
         "The columns that the options name."
-        return [name for option in options for name in named_columns(settings.get(option), self.frame.columns)]
+        given = [value for option in options if is_name(value := settings.get(option))]
+        return [name for value in given for name in named_columns(value, self._columns)]
 
     def cases(self, settings: Settings) -> pd.Series:
         "Each row's case id."
