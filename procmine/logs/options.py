@@ -11,6 +11,7 @@ import json
 from typing import NamedTuple
 
 from ..core.errors import InputError, require_known
+from .columns import listed
 
 # %% ../../nbs/logs/options.ipynb #5896857c
 class Option(NamedTuple):
@@ -119,6 +120,8 @@ def require_valid(name: str, value: object) -> None:
     "Refuse a setting that does not exist, or a value that it cannot have."
     require_known("setting", name, OPTIONS)
     meaning, _, _, takes = OPTIONS[name]
+    if name in ("case", "activity") and not listed(value) and value is not False:
+        raise InputError(f"{name} cannot be empty. {meaning}.")
     if takes and not any(_fits(value, wanted) for wanted in takes):
         kinds = [_KINDS.get(wanted) if isinstance(wanted, type) else json.dumps(wanted) for wanted in takes]
         raise InputError(f"{name} cannot be {value!r}. It takes {' or '.join(filter(None, kinds))}. {meaning}.")

@@ -28,8 +28,8 @@ from .reading.read import read_log
 from .reading.sources import opened
 from .settings import Settings
 
-# %% ../../nbs/logs/picker.ipynb #e019b7e9
-_ROLES = {
+# %% ../../nbs/logs/picker.ipynb #55292de8
+_OWN_COLUMNS = {
     "case": CASE,
     "activity": ACTIVITY,
     "timestamp": TIMESTAMP,
@@ -66,7 +66,7 @@ def _reading_controls() -> dict[str, widgets.Widget]:
     return {
         "settings": FilePicker("Settings file"),
         **format_controls(),
-        **{name: _choice(_label(name)) for name in [*_ROLES, *_TIME_COLUMNS]},
+        **{name: _choice(_label(name)) for name in [*_OWN_COLUMNS, *_TIME_COLUMNS]},
         **{
             name: widgets.Text(
                 description=_label(name), placeholder=f"such as {OPTIONS[name].example}", continuous_update=False
@@ -206,11 +206,11 @@ class LogPicker(Group):
 
     def _offer(self, columns: list[str], log: EventLog | None) -> None:
         self._quiet, named = True, [(name, name) for name in columns]
-        for option, role in _ROLES.items():
-            if log and not is_set(self.options[option]) and isinstance(name := log.columns.get(role), str):
-                self._recognised[role] = name
-            found = f"{self._recognised[role]} (recognised)" if role in self._recognised else "as found"
-            none = [("(none)", False)] if role in (TIMESTAMP, RESOURCE) else []
+        for option, own in _OWN_COLUMNS.items():
+            if log and not is_set(self.options[option]) and isinstance(name := log.columns.get(own), str):
+                self._recognised[own] = name
+            found = f"{self._recognised[own]} (recognised)" if own in self._recognised else "as found"
+            none = [("(none)", False)] if own in (TIMESTAMP, RESOURCE) else []
             offer(self.options[option], [(found, ""), *none, *named])
         for option in _TIME_COLUMNS:
             offer(self.options[option], [("as found", ""), ("(none)", False), *named])

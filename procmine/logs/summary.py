@@ -18,7 +18,7 @@ from .values import quoted
 # %% ../../nbs/logs/summary.ipynb #2fba7054
 def _overview(log: Any, variant_count: int) -> str:
     lengths, times = log.traces.map(len), log.stream[TIMESTAMP]
-    first, last = (moment.tz_convert(log.timezone).date() for moment in (times.min(), times.max()))
+    first, last = (str(moment.tz_convert(log.timezone)).split()[0] for moment in (times.min(), times.max()))
     period = f" It runs from {first} to {last}." if log.timed else ""
     return (
         f"{len(log.stream):,} events in {len(lengths):,} cases, with {log.stream[ACTIVITY].nunique():,} activities and "
@@ -60,7 +60,7 @@ def _attributes(cases: pd.DataFrame) -> pd.DataFrame:
 def summary(log: Any) -> Html:
     "An `EventLog`'s size, notes, most frequent traces and activities, and attributes."
     variants = Counter(log.traces)
-    read_from = [f"{option} {log.columns[role]!r}" for role, option in OPTIONS.items() if role in log.columns]
+    read_from = [f"{option} {log.columns[own]!r}" for own, option in OPTIONS.items() if own in log.columns]
     left_out = log.left_out.index.to_series().groupby(log.left_out, sort=False).agg(", ".join)
     return show(
         heading(log.name),

@@ -101,3 +101,8 @@ def test_a_classifier_beside_the_name_gets_a_note(read):
     event = '<event><string key="concept:name" value="{}"/><string key="job" value="{}"/></event>'.format
     log = read(f'<log><classifier name="Job" keys="job"/><trace>{event("a", "Cut")}{event("b", "Saw")}</trace></log>')
     assert log.traces["1"] == ("a", "b") and "activity='job'" in " ".join(log.notes)
+
+
+@pytest.mark.parametrize("name", ["updated_by", "comments", "Candidate", "Time zone", "overtime"])
+def test_a_name_that_merely_holds_a_word_for_time_is_an_attribute(read, name):
+    assert read(f"case,activity,{name}\n1,Open,u12\n1,Close,u13\n").events[name].tolist() == ["u12", "u13"]

@@ -13,6 +13,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ...core.errors import InputError
+from ...core.files import FilePath
 from ..columns import ACTIVITY, CASE, OPTIONS, TIMESTAMP, as_list, has_columns, listed
 from ..log import EventLog
 from ..options import FORMAT
@@ -20,7 +21,7 @@ from .building import built, checked, completed
 from .fitting import without_container_names
 from .table import Table
 from .timestamps import parse_times
-from ..settings import Settings
+from ..settings import Settings, read_settings
 from ..values import first_values
 
 # %% ../../../nbs/logs/reading/again.ipynb #35917fcf
@@ -116,8 +117,9 @@ def read_again(
         raise InputError(f"{log.name}: {error}") from None
 
 
-def read_as(log: EventLog, settings: Settings) -> EventLog:
+def read_as(log: EventLog, settings: Settings | FilePath) -> EventLog:
     "The log under a model's settings. They replace only what the reader assumed by itself."
+    settings = read_settings(settings)
     assumed = [name for name, value in log.assumed.items() if log.given.get(name) == value]
     own = log.given.without(*assumed)
     theirs = without_container_names(settings, log.columns.values())

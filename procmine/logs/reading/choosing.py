@@ -92,10 +92,8 @@ class Survey:
         return self._all_like(r"1\d{9}(\d{3}){0,3}([.,]\d+)?", name)
 
     def like_times(self, name: str) -> bool:
-        is_duration = re.search(names.DURATIONS, plain_name(name))
-        serial = self._all_like(r"[34]\d{4}[.,]\d{3,}", name)
-        worded = self._all_like(r"(?![-\d.,]*$)(?!\d+:\d\d\S*$).*\d.*", name)
-        return not is_duration and (self.like_unix_time(name) or serial or worded)
+        serial, worded = r"[34]\d{4}[.,]\d+", r"(?![-\d.,]*$)(?!\d+:\d\d\S*$).*\d.*"
+        return names.speaks_of_time(name) and (self.like_unix_time(name) or self._all_like(f"{serial}|{worded}", name))
 
     def like_date_and_time(self, name: str) -> bool:
         return self._all_like(r"(?=.{12,45}$).*(\d\d.*\D\d\d?:\d\d|\d:\d\d.*\d{4}).*", name)
@@ -148,9 +146,7 @@ CANDIDATES = {
         Candidate("its name suggests it, and it changes within cases", _TIME_NAMES, [Survey.moves]),
         Candidate("its dates change, and have times of day", _ANY, [Survey.moves, Survey.actual, Survey.has_clock]),
         Candidate("no other dates change within cases", _ANY, [Survey.moves, Survey.not_only_deadlines]),
-        Candidate(
-            "it looks like times that change", [names.ANY_TIME], [Survey.actual, Survey.like_times, Survey.changes]
-        ),
+        Candidate("its name and its values look like times", _ANY, [Survey.like_times, Survey.changes]),
         Candidate("it looks like times that change", _ANY, [Survey.actual, Survey.like_date_and_time, Survey.changes]),
         Candidate("its name suggests it, and it holds dates", [names.DATES], [Survey.dated]),
         Candidate("its dates have times of day", _ANY, [Survey.dated, Survey.has_clock]),
@@ -233,9 +229,11 @@ def _with_times(parsed: Parsed, settings: Settings) -> Settings:
 
 
 def _untimed(parsed: Parsed, settings: Settings) -> Settings:
+    if "time_format" in settings and "timestamp" not in settings:
+        raise InputError("no column was recognised that time_format= could apply to. Name it with timestamp=.")
     survey = Survey(parsed, settings)
-    tests = [survey.dated, survey.like_unix_time, survey.like_date_and_time]
-    doubts = [name for name in survey.free if any(test(name) for test in tests) or matching([name], USUAL["timestamp"])]
+    tests = [survey.dated, survey.like_unix_time, survey.like_date_and_time, names.speaks_of_time]
+    doubts = [name for name in survey.free if any(test(name) for test in tests)]
     if doubts and "timestamp" not in settings.told:
         parsed.table.notes.append(f"If one of {quoted(doubts)} says when events happen, name it with timestamp=.")
     return settings.guessing("timestamp", False, "no column holds the times of events")

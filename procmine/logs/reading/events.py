@@ -40,7 +40,7 @@ def text_attributes(parsed: Parsed, settings: Settings) -> list[str]:
 
 def _times(parsed: Parsed, settings: Settings, cases: pd.Series) -> dict[str, pd.Series]:
     times, notes = parsed.times(settings), parsed.table.notes
-    date, *clock = parsed.names(settings, "timestamp", "clock")
+    date, *clock = dict.fromkeys(parsed.names(settings, "timestamp", "clock"))
     notes += [f"The date in {date!r} and the time in {name!r} were joined." for name in clock] + times.notes
     if parsed.names(settings, "start"):
         starts, ends = real_span(parsed.times(settings, "start").values, times.values)

@@ -6,7 +6,7 @@
 __all__ = ['read_log', 'read_cases']
 
 # %% ../../../nbs/logs/reading/read.ipynb #9230cbc3
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any, Literal
 
 import pandas as pd
@@ -26,7 +26,13 @@ from .sources import opened, source_name
 from ..settings import Settings, read_settings
 from ..values import cell_error
 
-# %% ../../../nbs/logs/reading/read.ipynb #634f23ae
+# %% ../../../nbs/logs/reading/read.ipynb #21e788b8
+def _tells(name: str, value: Any) -> bool:
+    "Whether an option says something. An empty field of a form does not."
+    is_empty = isinstance(value, Sized) and not len(value)
+    return value is not None and not (is_empty and (isinstance(value, str) or name in [*COLUMNS, "end_activities"]))
+
+
 def read_log(
     source: Any,  # The path of an XES, CSV, Excel or Parquet file, a DataFrame, a pm4py log or an `EventLog`
     *,
@@ -68,13 +74,7 @@ def read_log(
 ) -> EventLog:
     "Read an event log. `log.notes` tells what was merged, left out or assumed, and `log.settings` how it was read."
     options = {name: value for name, value in locals().items() if name not in ("source", "settings")}
-    options["end_activities"] = end_activities if len(end_activities) else None
-    # An empty field of a form tells nothing.
-    fresh = {
-        name: value
-        for name, value in options.items()
-        if value is not None and not (isinstance(value, str) and not value)
-    }
+    fresh = {name: value for name, value in options.items() if _tells(name, value)}
     earlier = read_settings(settings)
     Clock.of(earlier.telling(**fresh))  # A zone or hours that cannot be read are refused now, and not within a job.
     if isinstance(source, EventLog):

@@ -46,17 +46,20 @@ def _keys(rows: pd.DataFrame) -> list[str]:
 
 
 def _event_id(rows: pd.DataFrame) -> str | None:
-    "A column in which two rows of a case agree only if they are the same event, and some do."
-    for name in matching(rows, [_EVENT_IDS]):
-        same_id = _repeats(rows, [name, CASE])
-        if same_id.any() and not rows[name].hasnans and (same_id == _repeats(rows, [name, *_keys(rows)])).all():
-            return name if rows[CASE][~same_id].duplicated().any() else None
+    "A column in which two rows agree only if they are the same event, and some do."
+    named = matching(rows, [_EVENT_IDS])
+    for name in dict.fromkeys([*named, *matching(rows, [".*id"])]):
+        same_id = _repeats(rows, [name, CASE] if name in named else [name])  # The first kind may count within a case.
+        if same_id.any() and not rows[name].hasnans and (same_id == _repeats(rows, [*_keys(rows), name])).all():
+            return name if name in named or rows[CASE][~same_id].duplicated().any() else None
     return None
 
 
 def guess_repeats(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> Settings:
     "The settings with what shows that repeated rows are one event."
     if settings.get("event_id") or settings.get("drop_repeats") is not None:
+        return settings
+    if TIMESTAMP in rows and not _repeats(rows, _keys(rows)).any():
         return settings
     if "event_id" not in settings and (name := _event_id(rows)):
         return settings.guessing("event_id", name, "rows that share it also share their activity and time")

@@ -51,8 +51,8 @@ def _uselessness(name: str, courses: Courses) -> str | None:
     cells, rows = courses.rows[name], courses.rows
     if cells.dtype == object and not cells.dropna().head(25).map(pd.api.types.is_scalar).all():
         return "It holds lists or nested values."
-    for role, noun in {CASE: "case", ACTIVITY: "activity", RESOURCE: "resource"}.items():
-        if role in rows and all(as_text(cells[:size]).equals(rows[role][:size]) for size in (20, None)):
+    for own, noun in {CASE: "case", ACTIVITY: "activity", RESOURCE: "resource"}.items():
+        if own in rows and all(as_text(cells[:size]).equals(rows[own][:size]) for size in (20, None)):
             return f"It repeats the {noun} column."
     if cells.dtype.kind in "iuO" and (variety := cells.nunique()) > max(len(courses.finished), 0.8 * len(cells)):
         if variety == len(cells) >= 10 * ENOUGH_CASES and not holds_dates(cells):
