@@ -1,6 +1,6 @@
 """How many planted columns get the right verdict: `python -m benchmarks.column_verdicts`.
 
-Each log is taken twice: whole, and as an export by which 70% of its cases had begun, told which have ended. Leaks are
+Each log is taken whole, and as an export by which 70% of its cases had begun, told or not which have ended. Leaks are
 worked out from the export. Honest columns are fixed for a case whenever it is exported, and some are drawn around its
 true duration, as if they had caused it. All get names that say nothing, such as `field a`.
 """
@@ -87,7 +87,7 @@ def honest(whole: pd.DataFrame, random: np.random.Generator) -> dict[str, pd.Ser
     return {kind: pd.Series(np.asarray(values), start.index) for kind, values in columns.items()}
 
 
-def trial(whole: pd.DataFrame, running: bool, seed: int = 0) -> pd.DataFrame:
+def trial(whole: pd.DataFrame, running: bool, told: bool = True, seed: int = 0) -> pd.DataFrame:
     """A row for each planted column, with the verdict on it."""
     random, by_case = np.random.default_rng(seed), whole.groupby(CASE)[TIMESTAMP]
     moment = by_case.min().quantile(0.7) if running else whole[TIMESTAMP].max()
@@ -97,7 +97,8 @@ def trial(whole: pd.DataFrame, running: bool, seed: int = 0) -> pd.DataFrame:
     planted |= {(kind, False): values for kind, values in honest(whole, random).items()}
     names = [f"field {letter}" for letter in ascii_lowercase[: len(planted)]]
     columns = {name: events[CASE].map(values) for name, values in zip(names, planted.values(), strict=True)}
-    verdicts = read_log(events.assign(**columns, ended=events[CASE].map(ended)), finished="ended").verdicts.loc[names]
+    log = read_log(events.assign(**columns, ended=events[CASE].map(ended)), finished="ended" if told else None)
+    verdicts = log.verdicts.loc[names]
     table = pd.DataFrame(list(planted), names, ["column", "leak"]).join(verdicts)
     return table.assign(right=table["verdict"] == np.where(table["leak"], "hindsight", "known at the start"))
 
@@ -109,8 +110,8 @@ def bare(source: object) -> pd.DataFrame:
 def main() -> None:
     logs = [bare(DATA / file) for file in LOGS]
     logs += [bare(simulate_repairs(cases, seed=cases, running=False)) for cases in (300, 700, 2000)]
-    sides = {"with running cases": True, "without": False}
-    trials = pd.concat(trial(log, running, 100).assign(side=side) for log in logs for side, running in sides.items())
+    sides = {"running, told": (True, True), "running, untold": (True, False), "all ended": (False, True)}
+    trials = pd.concat(trial(log, *how, seed=100).assign(side=side) for log in logs for side, how in sides.items())
     right = trials.groupby(["leak", "column", "side"], sort=False)["right"].agg(lambda r: f"{r.sum()} of {len(r)}")
     table = right.unstack("side", sort=False).reset_index()
     publish(

@@ -63,7 +63,7 @@ class Suspect:
         elif values.dtype.kind == "O" and self.text.dropna()[:20].str.fullmatch(_SPAN).all():
             values = pd.to_timedelta(self.text.where(self.text.str.fullmatch(_SPAN)), errors="coerce")
         if values.dtype.kind == "m":
-            return values.dt.total_seconds()
+            return values.dt.total_seconds().astype(float)
         return values.astype(float) if values.dtype.kind in "iuf" else pd.Series(np.nan, values.index)
 
     @cached_property

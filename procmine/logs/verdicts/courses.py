@@ -82,6 +82,11 @@ class Courses:
         return pd.DataFrame(sizes, dtype=float)
 
     @cached_property
+    def ages(self) -> pd.DataFrame:
+        "The time from the start to the export, in the units of `sizes`."
+        return pd.DataFrame(_spans(self.starts, pd.Series(self.now, self.starts.index)) if self.timed else {})
+
+    @cached_property
     def lengths(self) -> np.ndarray:
         "The duration, or the number of events in a log without times."
         return self.sizes["duration" if self.timed else "number of events"].fillna(0).to_numpy()
@@ -108,9 +113,7 @@ class Peers:
         self.running = ~courses.finished
         self.can_tell = min(self.running.sum(), courses.finished.sum()) >= ENOUGH_CASES
         if self.can_tell:
-            ages = courses.lengths
-            if courses.timed:
-                ages = (courses.now - courses.starts).dt.total_seconds().fillna(0).to_numpy()
+            ages = courses.ages["duration"].fillna(0).to_numpy() if courses.timed else courses.lengths
             self.weights = _peer_weights(courses.lengths[courses.finished], ages[self.running])
             order = np.argsort(ages[courses.finished]) if courses.timed else np.arange(len(self.weights))[::-1]
             self.latest = order[: max(self.running.sum() // 2, 3 * ENOUGH_CASES)]
