@@ -64,11 +64,12 @@ def test_the_sum_of_a_column_is_a_total(shop):
 
 
 def test_verdicts_are_applied_to_later_files_and_can_be_corrected(shop, tmp_path):
-    log, path = read_log(stamped(shop), end_activities=ENDS), tmp_path / "settings.toml"
+    shop = shop.assign(desk=np.where(shop["activity"].isin(ENDS).groupby(shop["case"]).transform("any"), "Z", "B"))
+    log, path = read_log(shop, end_activities=ENDS), tmp_path / "settings.toml"
     log.settings.save(path)
-    running = stamped(shop[~shop["case"].map(log.finished)]).assign(colour="red")
+    running = shop[~shop["case"].map(log.finished)].assign(colour="red")
     expected = log.verdicts["verdict"].to_dict() | {"colour": "known at the start"}
-    assert verdicts(running, finished=False)["score"] != "hindsight" == expected["score"]
+    assert verdicts(running, finished=False)["desk"] != "hindsight" == expected["desk"]
     assert verdicts(running, settings=path) == expected
     assert set(read_log(running, settings=path).settings["verdicts"]) == set(expected)
     text = path.read_text(encoding="utf-8")

@@ -18,8 +18,12 @@ from .courses import ENOUGH_CASES, Courses
 
 # %% ../../../nbs/logs/verdicts/signs.ipynb #d275876b
 def _is_common_of_late(mark: np.ndarray, courses: Courses) -> bool:
-    "Whether the mark is clearly more common in the cases that began last, as nothing that merely slows a case is."
-    return courses.timed and correlation(mark, courses.ages["duration"]) < -max(0.1, 3 / len(mark) ** 0.5)
+    "Whether the mark is common in recent cases, unlike a priority, and only in the running ones, unlike a new product."
+    if not courses.timed or not correlation(mark, ages := courses.ages["duration"]) < -max(0.1, 3 / len(mark) ** 0.5):
+        return False
+    recent = pd.Series(mark)[ages <= ages[mark].quantile(0.8)]
+    finished = courses.finished[recent.index]
+    return bool(finished.sum() >= ENOUGH_CASES and recent[finished].mean() < recent[~finished].mean() / 2)
 
 
 def marks_running_cases(column: Suspect) -> str | None:
