@@ -19,13 +19,13 @@ from .forecasts.backtest import backtest as backtest
 from .forecasts.explorer import ForecastExplorer as ForecastExplorer
 from .forecasts.predictor import CaseForecaster as CaseForecaster
 from .forecasts.report import forecast_report as forecast_report
+from .logs.changes import changed_columns as changed_columns
 from .logs.log import EventLog as EventLog
 from .logs.reading.read import read_cases as read_cases
 from .logs.reading.read import read_log as read_log
 from .logs.settings import Settings as Settings
 from .logs.settings import read_settings as read_settings
 from .logs.similarity import nls as nls
-from .logs.verdicts.changes import changed_columns as changed_columns
 from .matching.alignments import read_alignment as read_alignment
 from .matching.alignments import write_alignment as write_alignment
 from .matching.answers import Answers as Answers
