@@ -166,6 +166,8 @@ def local_due(tmp_path, column, cells, **options):
         ("Due", ["13.03.2024", "12.03.2024"], {"deadline": "Due"}, ["13 23:59", "12 23:59"]),
         ("Due", ["2024-03-12 14:00", "2024-03-12"], {"deadline": "Due"}, ["12 14:00", "12 23:59"]),
         ("Due", ["2024-03-09", "2024-03-20"], {"deadline": "Due", "service_time": "1 week"}, ["09 23:59", "15 15:00"]),
+        ("Note", ["x"], {"deadline": "9999-12-31"}, [""]),
+        ("Due", ["9999-12-31", "2024-03-10"], {"deadline": "Due"}, ["", "10 23:59"]),
         ("Note", ["x"], {"deadline": "2024-03-11"}, ["11 23:59"]),
         ("Note", ["x"], {"deadline": "2024-03-11 00:00"}, ["11 00:00"]),
         ("SLA", ["2 business days", "4 working hours", ""], {"service_time": "SLA"}, ["12 15:00", "11 11:00", ""]),
@@ -178,7 +180,7 @@ def test_when_cases_are_due(tmp_path, column, cells, options, expected):
 
 
 def test_numbers_without_a_unit_get_a_message(tmp_path):
-    with pytest.raises(InputError, match="does not tell their unit"):
+    with pytest.raises(InputError, match="'SLA', 5 is a bare number"):
         local_due(tmp_path, "SLA", ["5"], service_time="SLA")
 
 

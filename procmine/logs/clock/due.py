@@ -16,11 +16,12 @@ import pandas as pd
 
 from ...core.errors import InputError
 from .clock import Clock
-from .local import DAY, seconds_of, times_of, wall_to_seconds
+from .local import DAY, as_moment, seconds_of, times_of, wall_to_seconds
 from .spans import Span, as_span, unit_in
 
 # %% ../../../nbs/logs/clock/due.ipynb #8afeb912
 _LAST_INSTANT = pd.Timedelta(1, "us")
+_NEVER = 2200  # From this year on, a date such as 9999-12-31 stands for no deadline
 
 
 def _end_of_day(wall: np.ndarray, clock: Clock) -> pd.DatetimeIndex:
@@ -28,6 +29,8 @@ def _end_of_day(wall: np.ndarray, clock: Clock) -> pd.DatetimeIndex:
 
 
 def _deadline(date: Any, clock: Clock) -> pd.Timestamp:
+    if as_moment(date).year >= _NEVER:
+        return pd.NaT
     moment = clock.moment(date)
     timed = re.search(r"\d[T ]\d", date) if isinstance(date, str) else getattr(date, "tzinfo", None)
     wall = clock.wall(moment)
@@ -38,6 +41,7 @@ def _deadlines(dates: pd.Series, clock: Clock) -> pd.Series:
     "A column of times cannot say which of them were dates, so midnight stands for the day."
     if dates.dtype.kind != "M":
         return pd.to_datetime(dates.map({date: _deadline(date, clock) for date in dates.unique()}), utc=True)
+    dates = dates[dates.dt.year < _NEVER]
     seconds = seconds_of(dates)
     wall = seconds if dates.dt.tz is None or (seconds % DAY == 0).all() else clock.wall(seconds)
     exact = seconds if dates.dt.tz else wall_to_seconds(seconds, clock.timezone)
@@ -50,8 +54,8 @@ def _span_in(value: Any, column: Any) -> Span:
         return as_span(value)
     if not (unit := unit_in(str(column))):
         raise InputError(
-            f"{column!r} holds numbers such as {value}, and its name does not tell their unit. Put the unit into its "
-            "name, as in 'SLA hours' or 'SLA business days', or into its cells."
+            f"{value} is a bare number. Put its unit into the column's name, as in 'SLA hours' or 'SLA business days', "
+            "or into the cells."
         )
     return as_span(Span(float(value) * unit.amount, unit.unit))
 
@@ -87,7 +91,7 @@ def due_times(
 ) -> pd.Series:
     "Case id -> when it is due, in UTC. It is missing for a case without a limit."
     due = pd.Series(pd.NaT, starts.index, "datetime64[us, UTC]", "due")
-    for option, value, read in [("deadline", deadline, clock.moment), ("service_time", service_time, as_span)]:
+    for option, value, read in [("deadline", deadline, as_moment), ("service_time", service_time, as_span)]:
         if value is None:
             continue
         try:
@@ -97,9 +101,10 @@ def due_times(
             elif isinstance(value, pd.Series):
                 limit = _deadlines(value, clock)
             else:
-                limit = pd.Series(_deadline(value, clock), starts.index)
+                limit = pd.Series(_deadline(value, clock), starts.index, due.dtype)
         except InputError as error:
-            raise InputError(f"{option}={error}") from None
+            where = f": in the column {value.name!r}, " if isinstance(value, pd.Series) and value.name else "="
+            raise InputError(f"{option}{where}{error}") from None
         limit = limit.reindex(starts.index).astype(due.dtype)
         due = due.where(limit.isna() | (due <= limit), limit)
     return due
