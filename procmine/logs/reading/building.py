@@ -10,7 +10,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ...core.errors import InputError
-from ..columns import ACTIVITY, OPTIONS, TIMESTAMP, as_list, has_columns, listed
+from ..columns import ACTIVITY, OPTIONS, START, TIMESTAMP, as_list, has_columns, listed
 from ..log import EventLog
 from .events import events_of
 from .fitting import in_terms_of, new_activities
@@ -31,7 +31,7 @@ def built(
     "The events in a table, with all that was told or worked out to read them."
     applied = given
     if TIMESTAMP in table.frame and len(table.frame) and are_placeholders(table.frame[TIMESTAMP]):
-        table.frame = table.frame.drop(columns=TIMESTAMP)
+        table.frame = table.frame.drop(columns=[TIMESTAMP, START], errors="ignore")  # pm4py copies them to a start.
         applied = given.telling(timestamp=False) if given.get("timestamp") == TIMESTAMP else given
     applied = in_terms_of(table, applied, fresh)
     parsed = Parsed(table, applied)
