@@ -106,7 +106,9 @@ def real() -> pd.DataFrame:
 def found_again(log: EventLog, first_day: pd.Timestamp, days: int) -> pd.DataFrame:
     """A row for each drift over two months old in each daily export, and whether the next has it within a week."""
     events, exports = log.stream.filter([CASE, ACTIVITY, TIMESTAMP, RESOURCE]), pd.date_range(first_day, periods=days)
-    found = [find_drifts(events[events[TIMESTAMP] <= day], aspects="all") for day in exports]
+    found = [
+        find_drifts(EventLog(events[events[TIMESTAMP] <= day].reset_index(drop=True)), aspects="all") for day in exports
+    ]
     return pd.DataFrame(
         [
             (old.aspect, any(new.aspect == old.aspect and abs(new.time - old.time) <= A_WEEK for new in tomorrow))
@@ -119,12 +121,12 @@ def found_again(log: EventLog, first_day: pd.Timestamp, days: int) -> pd.DataFra
 
 
 def daily() -> pd.DataFrame:
-    """Ten daily exports from each of the days by which 55%, 75% and 95% of a log's events have happened."""
+    """Eight daily exports from each of the days by which 55%, 75% and 95% of a log's events have happened."""
     rows = []
     for name, file in (REAL | FURTHER).items():
         log = read_log(DATA / file)
         first_days = log.stream[TIMESTAMP].quantile([0.55, 0.75, 0.95]).dt.floor("D")
-        runs = pd.concat([found_again(log, day, 10) for day in first_days])
+        runs = pd.concat([found_again(log, day, 8) for day in first_days])
         rows.append(runs.assign(log=name))
     every = pd.concat(rows)
     every = pd.concat([every, every.assign(log="All")]).astype({"again": float})

@@ -147,3 +147,9 @@ def test_a_slow_change_is_one_gradual_drift():
     assert len(play(detector, cases_of(traces.tolist()))) == 1
     (drift,) = detector.drifts
     assert drift.kind == "gradual" and 3000 <= drift.position < 3900 < drift.end
+
+
+def test_a_slow_change_is_one_drift_whichever_of_its_transitions_leads():
+    rhythms = ["office", "nightly", "weekly"]
+    events = procmine.simulate_drifts(["", "serial"], 1500, gradual=0.5, rhythms=rhythms, export="window", seed=107)
+    assert [drift.kind for drift in procmine.find_drifts(events, method="Online")] == ["gradual"]

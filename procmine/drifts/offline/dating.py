@@ -156,6 +156,7 @@ class Successors:
                 break
         self.places, self.seconds = steps.place[dating[order]], np.maximum.accumulate(steps.seconds[dating[order]])
         self.gains, self.lead = by_time.gains, by_time.likelihood - by_case.likelihood
+        self.doubt = max(_ORDER_EVIDENCE, min(by_time.misfit, by_case.misfit) / 5)  # Ups and downs give small leads.
 
     def _log_shares(self, counts: np.ndarray) -> np.ndarray:
         totals = np.array([np.bincount(self._sources, side)[self._sources] for side in counts])
@@ -176,7 +177,7 @@ class Successors:
     @property
     def running_cases(self) -> bool | None:
         "Whether cases under way changed too, if the log tells."
-        return self.lead > 0 if abs(self.lead) > _ORDER_EVIDENCE else None
+        return self.lead > 0 if abs(self.lead) > self.doubt else None
 
     def dates(self) -> tuple[int, int | None]:
         "The first event of a change that reaches running cases, and the last if it is gradual."

@@ -173,7 +173,11 @@ class _Search:
         passage, found = self._across(place, place)
         successors = self._successors(passage, tuple(self._changed(found))) if self.aspect == "flow" else None
         running_cases = successors.running_cases if successors else None
-        position, end = successors.dates() if successors and running_cases else self._block_dates(passage, found)
+        position, end = self._block_dates(passage, found)
+        if successors and running_cases:
+            first, last = successors.dates()
+            if (last or first) <= self.survey.places[-_LEAST_BETWEEN]:  # Or no case would begin in the last period.
+                position, end = first, last
         return Drift(position, evidence=float(found.max()), aspect=self.aspect, end=end, running_cases=running_cases)
 
     def _sentences(self, place: int) -> list[tuple[str, float]]:
