@@ -167,7 +167,12 @@ class Matcher(Method):
         return dict(zip(scores, _spread(work, n_jobs), strict=True))
 
     def score_all(
-        self, models: Models, *, pairs: Iterable[tuple[str, str]] | None = None, n_jobs: int | None = None
+        self,
+        models: Models,
+        *,
+        pairs: Iterable[tuple[str, str]] | None = None,
+        n_jobs: int | None = None,
+        consult_others: bool = True,  # False compares no two models but `pairs`, not even for their votes
     ) -> dict[tuple[str, str], Scores]:
         "The scores from which `match_all` chooses."
         from joblib import delayed
@@ -176,7 +181,7 @@ class Matcher(Method):
         wanted = [(source, target) for source, target in (combinations(named, 2) if pairs is None else pairs)]
         for name in {name for pair in wanted for name in pair}:
             require_known("model", name, named)
-        scored = self._pairs_to_score(list(named), wanted)
+        scored = self._pairs_to_score(list(named), wanted) if consult_others else wanted
         read = dict(zip(named, self._read(list(named.values())), strict=True))
         scores = _spread([delayed(self._score)(read[source], read[target], 0) for source, target in scored], n_jobs)
         return self._reconcile(dict(zip(scored, scores, strict=True)), wanted)

@@ -31,7 +31,7 @@ def consistent(
     closeness = {name: {third: best.sum() for third, best in row.items()} for name, row in reach.items()}
 
     def revised(source: str, target: str) -> np.ndarray:
-        thirds = [third for third in towards[source] if third not in (source, target)]
+        thirds = [third for third in towards[source] if third in towards[target] and third not in (source, target)]
         votes, voters = _OWN_VOTES * towards[source][target], np.array(float(_OWN_VOTES))
         for third in nlargest(
             MAX_WITNESSES, thirds, lambda name: min(closeness[source][name], closeness[target][name])
