@@ -260,5 +260,5 @@ def stream_report(
     if protocol == "online":
         _add_open_cases(report, first)
     report.metrics["notes"] = results[name].notes
-    add_reading(report, log, first.settings)
+    add_reading(report, log, first.settings.telling(finished=log.given.told.get("finished")))
     return report

@@ -1,4 +1,3 @@
-import inspect
 import subprocess
 import sys
 import threading
@@ -7,7 +6,7 @@ from pathlib import Path
 
 import ipywidgets as widgets
 
-from procmine import InputError, read_log
+from procmine import InputError, example_path, read_log
 from procmine.core.display import aside, counted
 from procmine.core.exploring.base import Explorer
 from procmine.core.exploring.inputs import FilePicker
@@ -15,6 +14,9 @@ from procmine.core.exploring.jobs import Job
 from procmine.core.exploring.page import Surroundings
 from procmine.core.report import Report
 from procmine.logs.picker import LogPicker
+from procmine.pipelines.parameters import read_parameters
+from procmine.pipelines.reading import READING
+from procmine.streams.report import stream_report
 
 PATIENCE = 120
 LOG = b"case,activity\n1,Order\n1,Ship\n"
@@ -130,7 +132,24 @@ def test_an_upload_stays_in_its_folder_and_is_called_by_its_name(upload, said):
 
 
 def test_every_reading_option_has_a_control():
-    assert set(inspect.signature(read_log).parameters) - set(LogPicker().parts) == {"attributes"}
+    assert read_parameters(READING).keys() <= LogPicker().parts.keys()
+
+
+def test_the_form_reads_by_a_saved_model_or_a_settings_file(said):
+    file, model = example_path("repairs.csv"), FilePicker("Saved model")
+    log = read_log(file, end_activities=[read_log(file).traces.iloc[0][0]])
+    report = stream_report(log, "BackoffNGram")
+    report.save("out")
+    (picker := LogPicker(file)).follow(model)
+    for control, path in [
+        (model, "out/predictor.procmine"),
+        (model, ""),
+        (picker.parts["settings"], "out/settings.toml"),
+    ]:
+        control.path.value = path
+        picker.wait()
+        running = report.metrics["open_cases"] if path else (~read_log(file).finished).sum()
+        assert f"Cases still running: {running}." in said(picker.job.message)
 
 
 def test_reading_errors_name_the_control(upload, said):

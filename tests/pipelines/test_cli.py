@@ -78,6 +78,7 @@ def test_values_arrive_as_typed_and_follow_the_earlier_run(toy, earlier):
         "metrics.json",
         "report.html",
         "report.ipynb",
+        "settings.toml",
         "notes.txt",
         "earlier",
     }
