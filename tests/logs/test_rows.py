@@ -73,8 +73,9 @@ def test_an_order_is_the_case_unless_its_item_is_named_too(read):
     assert read(rows).traces.to_dict() == {"7": ("Create", "Pick", "Pick")}
     assert read(rows, case="Order,Item").traces.to_dict() == {"7+1": ("Create", "Pick"), "7+2": ("Pick",)}
     assert read(rows.replace("Order,Item", "VBELN,POSNR")).traces.index.tolist() == ["7+1", "7+2"]
-    with pytest.raises(InputError, match="column 'Order': the empty cell"):
-        read(rows + ",2,Ship\n7,1,Ship\n", case=["Order", "Item"])
+    for missing in ("", "NULL"):
+        with pytest.raises(InputError, match=r"column 'Order': .* without its case"):
+            read(f"{rows}{missing},2,Ship\n7,1,Ship\n", case=["Order", "Item"])
 
 
 @pytest.mark.parametrize(

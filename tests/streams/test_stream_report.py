@@ -95,7 +95,7 @@ def test_a_file_of_one_moment_is_not_learned_twice(stream, tmp_path, method):
 
 
 def test_without_times_the_order_shows_what_is_new(stream, yesterday):
-    report = stream_report(stream[850:1000].drop(columns="timestamp"), model=yesterday)
+    report = stream_report(procmine.read_log(stream[850:1000].drop(columns="timestamp")), model=yesterday)
     assert report.metrics["events"] == 100 and "the log has no times" in report._repr_html_()
 
 

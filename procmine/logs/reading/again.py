@@ -64,45 +64,55 @@ def _with_own_names(log: EventLog, settings: Settings, rows: pd.DataFrame, colum
     return rows.drop(columns=unjoined).rename(columns=names)
 
 
-def _read_again(log: EventLog, settings: Settings, fresh: Collection[str]) -> EventLog:
+def _rederived(log: EventLog, settings: Settings, fresh: Collection[str]) -> EventLog:
+    "The log with these settings, and with its events made again if they would have read its rows otherwise."
     rows = log.stream if log.recorded is None else log.recorded
     rows = rows if log.timed else rows.drop(columns=TIMESTAMP, errors="ignore")
-    lost = [name for name in fresh if name in _AS_WRITTEN and log.given.get(name) not in (None, settings[name])]
-    if lost or log.given.get("status_end", "") == settings.get("timestamp"):
-        name = [*lost, "timestamp"][0]
-        raise InputError(f"it was read with {name}={log.given[name]!r}, not {settings[name]!r}. Read its file again.")
     columns, (to_text, to_numbers) = _other_columns(log, settings, rows, fresh), _other_types(log, settings, rows)
     zones = log.timezone, settings.get("timezone", "UTC")
     is_moved = log.zoneless and zones[0] != zones[1]
     differs = [name for name in _FOR_ROWS if (settings.get(name) or None) != (log.given.get(name) or None)]
-    again = replace(log, given=settings)
-    if (
-        columns
-        or differs
-        or to_text
-        or to_numbers
-        or is_moved
-        or settings.get("lifecycle", "complete") != log.lifecycle
+    if not any(
+        [columns, differs, to_text, to_numbers, is_moved, settings.get("lifecycle", "complete") != log.lifecycle]
     ):
-        if is_moved:
-            rows = rows.assign(**{name: _rezoned(rows[name], *zones) for name in rows.select_dtypes("datetimetz")})
-            again.exported = log.exported and _rezoned(pd.Series([log.exported]), *zones)[0]
-        has_event = rows[ACTIVITY].notna()
-        frame = _with_own_names(log, settings, rows[has_event], columns).rename_axis("row")
-        table = Table(frame, typed=not to_numbers, empty_cases=rows[~has_event])
-        new = built(table, log.name, settings.without("time_format", "newest_first"), fresh)
-        notes = list(dict.fromkeys([*log.reading_notes, *new.reading_notes]))
-        again = replace(again, stream=new.stream, recorded=new.recorded, timed=new.timed, reading_notes=notes)
-        again.columns = {own: name for own, name in log.columns.items() if own not in OPTIONS} | new.columns
-        again.given = settings.filled_from(new.given)
+        return replace(log, given=settings)
+    exported = log.exported
+    if is_moved:
+        rows = rows.assign(**{name: _rezoned(rows[name], *zones) for name in rows.select_dtypes("datetimetz")})
+        exported = exported and _rezoned(pd.Series([exported]), *zones)[0]
+    applied = settings.without("time_format", "newest_first")
+    if not log.timed and TIMESTAMP not in columns:
+        applied = applied.telling(timestamp=False)
+    has_event = rows[ACTIVITY].notna()
+    frame = _with_own_names(log, settings, rows[has_event], columns).rename_axis("row")
+    new = built(Table(frame, typed=not to_numbers, empty_cases=rows[~has_event]), log.name, applied, fresh)
+    return replace(
+        log,
+        stream=new.stream,
+        recorded=new.recorded,
+        timed=new.timed,
+        exported=exported,
+        reading_notes=list(dict.fromkeys([*log.reading_notes, *new.reading_notes])),
+        columns={own: name for own, name in log.columns.items() if own not in OPTIONS} | new.columns,
+        given=settings.filled_from(new.given),
+        whole=None if CASE in columns else log.whole,
+        told=None if CASE in columns else log.told,
+    )
+
+
+def _read_again(log: EventLog, settings: Settings, fresh: Collection[str]) -> EventLog:
+    lost = [name for name in fresh if name in _AS_WRITTEN and log.given.get(name) not in (None, settings[name])]
+    if lost or log.given.get("status_end", "") == settings.get("timestamp"):
+        name = [*lost, "timestamp"][0]
+        raise InputError(f"it was read with {name}={log.given[name]!r}, not {settings[name]!r}. Read its file again.")
+    again = _rederived(log, settings, fresh)
     if settings.get("order") == "file" != log.given.get("order"):
-        again.reading_notes = [
-            *again.reading_notes,
-            "Its events are in order of time. For order='file', read its file again.",
-        ]
-    if log.whole is not None:
-        again.whole = None if CASE in columns else _read_again(log.whole, settings, fresh)
-    return completed(again, earlier=None if CASE in columns else log.given)
+        note = "Its events are in order of time. For order='file', read its file again."
+        again.reading_notes = [*again.reading_notes, note]
+    if again.whole is not None:
+        again.whole = _read_again(again.whole, settings, fresh)
+    has_lost_endings = again.told is None and log.told is not None
+    return completed(again, earlier=None if has_lost_endings else log.given)
 
 
 def read_again(

@@ -92,12 +92,13 @@ def _missing_ids(ids: pd.Series) -> list[str]:
 
 def _without_gaps(parsed: Parsed, settings: Settings, rows: pd.DataFrame) -> pd.DataFrame:
     for column in rows.columns.intersection([CASE, ACTIVITY, TIMESTAMP]):
-        gaps = rows[column].array.isna() if column == TIMESTAMP else is_blank(rows[column])
+        name, *others = parsed.names(settings, OPTIONS[column])
+        values = as_text(parsed.frame.loc[rows.index, name]) if others and column == CASE else rows[column]
+        gaps = values.array.isna() if column == TIMESTAMP else is_blank(values)
         if column != TIMESTAMP and parsed.table.empty_cases is None:  # A trace is a case whatever it is called.
-            gaps |= among(rows[column], _missing_ids(rows[CASE]) if column == CASE else NULLS)
+            gaps |= among(values, _missing_ids(values) if column == CASE else NULLS)
         if not gaps.any():
             continue
-        name = parsed.names(settings, OPTIONS[column])[0]
         if not settings.get("drop_incomplete"):
             mend = "Fill it in, delete the row, or pass drop_incomplete=True."
             raise cell_error(

@@ -54,9 +54,10 @@ def _stand_in(table: Table, settings: Settings, option: str) -> Any:
             [] if option == "status_end" else [f"It lacks the column {missing}, which the settings name as {option}."]
         )
         return False
+    none = "" if option in ("case", "activity") else f" To go without it, pass {option}=False."
     raise InputError(
         f"it does not fit its settings: they name the column {missing} as {option}, and it has only "
-        f"{quoted(frame.columns, 30)}. Export that column too, or name another with {option}=."
+        f"{quoted(frame.columns, 30)}. Export that column too, or name another with {option}=.{none}"
     )
 
 
