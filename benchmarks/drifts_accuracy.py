@@ -33,7 +33,6 @@ REAL = {
 FURTHER = {
     "Billing": "logs/hospital_billing_10k.csv.gz",
     "Traffic Fines": "logs/traffic_fines_10k.csv.gz",
-    "BPIC 2017": "streams/bpic2017_200k.csv.gz",
 }
 A_WEEK = pd.Timedelta(weeks=1)
 
