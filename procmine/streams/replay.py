@@ -137,7 +137,9 @@ def read_for(
 def _keep_settings(predictor: Any, log: EventLog, end_activities: list[str]) -> None:
     if isinstance(predictor, Predictor):
         seen = {*predictor.settings.get("activities", []), *log.stream[ACTIVITY].unique()}
-        settings = log.settings.lasting().telling(end_activities=end_activities or None)
+        lost_its_times = not log.timed and predictor.settings.get("timestamp")  # The next file may have them again.
+        settings = predictor.settings if lost_its_times else log.settings.lasting()
+        settings = settings.telling(end_activities=end_activities or None)
         predictor.settings = settings.without("activities").guessing("activities", seen)
 
 # %% ../../nbs/streams/replay.ipynb #a3fffc9e

@@ -58,6 +58,12 @@ def test_a_log_of_another_process_is_refused_and_teaches_nothing(saved_before):
     assert np.array_equal(predictor.journal.entries["case"], learned["case"])
 
 
+def test_one_file_without_times_does_not_take_them_from_the_next():
+    replay(predictor := BackoffNGram(), tickets(15))
+    replay(predictor, read_log(tickets(16), timestamp=False))
+    assert replay(predictor, tickets(17)).times is not None
+
+
 def test_new_activities_are_welcome_and_known_from_then_on():
     replay(predictor := BackoffNGram(), tickets(15))
     replay(predictor, tickets(16).replace({"Work": "Solve"}))
