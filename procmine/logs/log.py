@@ -27,6 +27,7 @@ from .cut import as_recorded_at
 from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing, known_at
 from .endings.told import refuse_slips, says_finished
+from .outcomes import outcome_table, outcomes_in
 from .settings import Settings, stamped
 from .values import arrow_text, cell_text
 from .variants import mark_running
@@ -225,6 +226,15 @@ class EventLog:
         if self.whole is not None:
             return self.whole.finished.reindex(self._ids)
         return pd.Series(~self.standing.running, self._ids, name="finished")
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        "Case id and the name of an outcome in the settings -> whether the case has it, missing while undecided."
+        outcomes = outcomes_in(self.given)
+        seen = [*(self.whole or self).stream[ACTIVITY].unique(), *self.given.get("activities", ())]
+        for outcome in outcomes.values():
+            refuse_slips(outcome.activities, seen)
+        return outcome_table(outcomes, self.stream, self.finished)
 
     @property
     def endings_told(self) -> bool:

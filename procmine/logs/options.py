@@ -98,6 +98,12 @@ PROMISES = {
     ),
     "service_time": Option("The time allowed for a case, or the column that holds it", "5 business days"),
     "deadline": Option("A date by which the cases are due, or the column that holds each case's", "Due date"),
+    "outcomes": Option(
+        "Names for how a case can turn out: with any of some activities, or without them",
+        {"rejected": ["Reject", "Cancel"], "unpaid": {"without": ["Pay"]}},
+        (),
+        (dict,),
+    ),
 }
 PROCESS = {
     "activities": Option(

@@ -144,7 +144,7 @@ def _section(values: dict[str, Any], reasons: dict[str, str]) -> Any:
 
 def _as_toml(settings: Settings) -> str:
     suggestions = "".join(
-        f"# {tomlkit.dumps({name: option.example}).strip()}  # {option.meaning}\n"
+        f"# {tomlkit.dumps({name: _item(option.example, depth=2)}).strip()}  # {option.meaning}\n"
         for name, option in OPTIONS.items()
         if name not in settings and option.example is not None
     )

@@ -89,7 +89,7 @@ def test_every_pipeline_takes_every_reading_option_and_the_common_words(name, ca
 def test_the_reading_options_are_those_of_read_log():
     others = inspect.signature(read_log).parameters.keys() ^ read_parameters(READING).keys()
     for_the_file = {name for name, option in OPTIONS.items() if option.example is None}  # Said in a settings file
-    assert others - for_the_file == {"source", "attributes", "service_time", "deadline"}
+    assert others - for_the_file == {"source", "attributes", "service_time", "deadline", "outcomes"}
 
 
 def test_a_comma_in_brackets_parts_nothing():

@@ -6,7 +6,7 @@
 __all__ = ['read_log', 'read_cases']
 
 # %% ../../../nbs/logs/reading/read.ipynb #9230cbc3
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, Literal
 
 import pandas as pd
@@ -17,6 +17,7 @@ from ..clock.clock import Clock
 from ..columns import RESOURCE, find_column, listed, plain_name
 from ..log import EventLog, in_stream_order
 from ..options import COLUMNS
+from ..outcomes import outcomes_in
 from .again import read_again
 from .building import built, checked, completed
 from .choosing import case_column
@@ -71,12 +72,14 @@ def read_log(
     holidays: str | Sequence[str] | None = None,  # A country such as "DE", and other days without work
     service_time: str | None = None,  # The time allowed for a case, such as "5 business days", or its column
     deadline: str | None = None,  # A date by which the cases are due, or the column that holds each case's
+    outcomes: Mapping[str, Any] | None = None,  # Such as {"rejected": ["Reject"], "unpaid": {"without": ["Pay"]}}
 ) -> EventLog:
     "Read an event log. `log.notes` tells what was merged, left out or assumed, and `log.settings` how it was read."
     options = {name: value for name, value in locals().items() if name not in ("source", "settings")}
     fresh = {name: value for name, value in options.items() if _tells(name, value)}
     earlier = read_settings(settings)
     Clock.of(earlier.telling(**fresh))  # A zone or hours that cannot be read are refused now, and not within a job.
+    outcomes_in(earlier.telling(**fresh))
     if isinstance(source, EventLog):
         given = source.given.under(without_container_names(earlier, source.columns.values())).telling(**fresh)
         log = read_again(source, given, fresh)
