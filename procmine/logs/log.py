@@ -22,7 +22,7 @@ from .clock.clock import Clock
 from .clock.due import due_times
 from .clock.habits import habits_at, with_habits
 from .clock.local import as_moment, local_text
-from .columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column
+from .columns import ACTIVITY, CASE, OPTIONS, RESOURCE, START, TIMESTAMP, find_column
 from .cut import as_recorded_at
 from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing, known_at
@@ -32,6 +32,7 @@ from .settings import Settings, stamped
 from .values import arrow_text, cell_text
 from .variants import mark_running
 from .verdicts.rulings import Rulings
+from .where import Condition, conditions_text, meeting, read_conditions, refuse_unknown_values
 
 # %% ../../nbs/logs/log.ipynb #5e6c777e
 PLACE = "event_index"  # The name of the index of `events`
@@ -349,6 +350,51 @@ class EventLog:
             raise InputError(f"{self.name}: it has no timestamps. Choose its cases with select.")
         starts = self.starts if start is None else self.starts[self.starts >= as_moment(start, self.timezone)]
         return self.select((starts if end is None else starts[starts < as_moment(end, self.timezone)]).index)
+
+    def values_of(self, name: str) -> pd.Series:
+        "All values of a column, or of another name that `where` takes, by case id. A case may have many."
+        columns = {label: column for column, label in self._labels.items() if column not in OPTIONS}
+        if name not in columns:
+            if name in ("started", "ended"):
+                if self.starts is None or self.ends is None:
+                    raise InputError(f"{self.name}: it has no timestamps, so its cases cannot be chosen by date.")
+                return self.starts if name == "started" else self.ends
+            if name == "finished":
+                return self.finished
+            if name == "outcome":
+                cases, outcomes = np.nonzero(self.outcomes.to_numpy(bool, na_value=False))
+                return pd.Series(pd.Categorical.from_codes(outcomes, self.outcomes.columns), self._ids[cases])
+            columns |= {option: column for column, option in OPTIONS.items() if column in self._rows}
+        column = columns.get(name) or self._find_attribute(name)[1]
+        return self._rows[column].set_axis(pd.Index(self._rows[CASE], name="case"))
+
+    def meets(self, conditions: str = "", /, **values: Any) -> pd.Series:
+        "Case id -> whether `where` keeps the case."
+        meets = np.ones(len(self._ids), bool)
+        for condition in read_conditions(conditions, values):
+            meets &= self._meeting(condition)
+        return pd.Series(meets, self._ids)
+
+    def _meeting(self, condition: Condition) -> np.ndarray:
+        refuse_unknown_values(condition, (self.whole or self).values_of(condition.name))
+        return meeting(condition, self.values_of(condition.name), self._ids, self.timezone)
+
+    def where(
+        self,
+        conditions: str = "",  # Such as "amount >= 1000 and activity != Reject and started = 2024-Q1"
+        /,
+        **values: Any,  # The value that a name must have, or a list of which any will do, such as priority="high"
+    ) -> "EventLog":
+        "The log of the cases that meet all conditions, whole."
+        text = conditions_text(read_conditions(conditions, values))
+        if not text:
+            return self
+        meets = self.meets(conditions, **values)
+        if not meets.any():
+            raise InputError(f"{self.name}: it has no case where {text}.")
+        log = self.select(self._ids[meets])
+        note = f"Of {len(meets):,} cases, the {meets.sum():,} where {text} were kept."
+        return replace(log, name=f"{self.name} where {text}", reading_notes=[*self.reading_notes, note])
 
     def __repr__(self) -> str:
         return f"<EventLog {self.name}: {len(self.stream):,} events in {len(self._ids):,} cases>"

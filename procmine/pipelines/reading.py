@@ -26,7 +26,10 @@ def _declared(name: str, option: Option) -> str:
 
 # The attributes and the promises are options of only those pipelines that use them.
 READING = "\n".join(
-    ['settings: str = ""  # The settings.toml of an earlier run, to read by. The options below win over it']
+    [
+        'where: str = ""  # Conditions on attributes, dates and activities that a case must meet, as for log.where',
+        'settings: str = ""  # The settings.toml of an earlier run, to read by. The options below win over it',
+    ]
     + [
         _declared(name, option)
         for name, option in OPTIONS.items()

@@ -72,10 +72,11 @@ def read_log(
     holidays: str | Sequence[str] | None = None,  # A country such as "DE", and other days without work
     service_time: str | None = None,  # The time allowed for a case, such as "5 business days", or its column
     deadline: str | None = None,  # A date by which the cases are due, or the column that holds each case's
+    where: str | None = None,  # Keeps the cases that meet these conditions, as `log.where` does. It is no setting
     outcomes: Mapping[str, Any] | None = None,  # Such as {"rejected": ["Reject"], "unpaid": {"without": ["Pay"]}}
 ) -> EventLog:
     "Read an event log. `log.notes` tells what was merged, left out or assumed, and `log.settings` how it was read."
-    options = {name: value for name, value in locals().items() if name not in ("source", "settings")}
+    options = {name: value for name, value in locals().items() if name not in ("source", "settings", "where")}
     fresh = {name: value for name, value in options.items() if _tells(name, value)}
     earlier = read_settings(settings)
     Clock.of(earlier.telling(**fresh))  # A zone or hours that cannot be read are refused now, and not within a job.
@@ -85,7 +86,8 @@ def read_log(
         log = read_again(source, given, fresh)
     else:
         log = _read(in_stream_order(source) if isinstance(source, pd.DataFrame) else source, earlier, fresh)
-    return checked(log, log.given) if "activities" in earlier or "activities" in fresh else log
+    log = checked(log, log.given) if "activities" in earlier or "activities" in fresh else log
+    return log.where(where) if where else log
 
 
 def _read(source: Any, earlier: Settings, fresh: dict[str, Any]) -> EventLog:
