@@ -117,7 +117,7 @@ def first_new_unit(survey: Survey, asked: np.ndarray, passage: Passage) -> int:
     return int(first) + 1 + _split(gains[first + 1 : max(last, first + 2)])
 
 # %% ../../../nbs/drifts/offline/dating.ipynb #68b85c68
-_ORDER_EVIDENCE, _BINS, _PIECES = 3.0, 160, 20
+_ORDER_EVIDENCE, _BINS, _PIECES = 5.0, 160, 20
 
 
 class _Fit(NamedTuple):
@@ -156,7 +156,9 @@ class Successors:
                 break
         self.places, self.seconds = steps.place[dating[order]], np.maximum.accumulate(steps.seconds[dating[order]])
         self.gains, self.lead = by_time.gains, by_time.likelihood - by_case.likelihood
-        self.doubt = max(_ORDER_EVIDENCE, min(by_time.misfit, by_case.misfit) / 5)  # Ups and downs give small leads.
+        # Batches, and ups and downs beyond chance, give small leads of their own.
+        least = _ORDER_EVIDENCE if dating is events else 3 * _ORDER_EVIDENCE
+        self.doubt = max(least, min(by_time.misfit, by_case.misfit) / 5 - len(np.unique(steps.transition[events])))
 
     def _log_shares(self, counts: np.ndarray) -> np.ndarray:
         totals = np.array([np.bincount(self._sources, side)[self._sources] for side in counts])
