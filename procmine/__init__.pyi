@@ -86,3 +86,4 @@ from .streams.replay import replay as replay
 from .streams.report import stream_report as stream_report
 from .streams.study.composer import compose_stream as compose_stream
 from .streams.study.simulation import simulate_stream as simulate_stream
+from .workbench.monitor.daily import monitor as monitor

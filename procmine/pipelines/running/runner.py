@@ -35,6 +35,7 @@ class Pipeline(NamedTuple):
     path: Path
     summary: str
     parameters: dict[str, Parameter]
+    is_standing: bool = False  # Whether it keeps its own folder from run to run, as a tag `standing` on that cell says
 
     def check(self, option: str, value: Any) -> Any:
         "The value in the option's type. Papermill itself would only warn about an unknown option."
@@ -87,7 +88,8 @@ def _read_pipeline(path: Path) -> Pipeline | None:
         if "parameters" in cell["metadata"].get("tags", []):
             opening = "".join(cells[0]["source"]).splitlines()
             summary = next((line[2:].strip() for line in opening if line.startswith("> ")), "")
-            return Pipeline(path, summary, read_parameters("".join(cell["source"])))
+            is_standing = "standing" in cell["metadata"]["tags"]
+            return Pipeline(path, summary, read_parameters("".join(cell["source"])), is_standing)
     return None
 
 
@@ -172,15 +174,35 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
 _NO_SETTINGS = "# This run is not about one log, so it has no settings. Its options are in report.ipynb.\n"
 
 
+def _notebook_text(executed: Any, values: dict[str, Any]) -> str:
+    "The saved notebook names the real folder, so that it can be run again."
+    import nbformat
+    from papermill.parameterize import parameterize_notebook
+
+    executed = parameterize_notebook(executed, values)
+    executed.metadata.papermill.pop("input_path", None)
+    return str(nbformat.writes(executed))
+
+
+def _execute_standing(pipeline: Pipeline, values: dict[str, Any], working_folder: str) -> Results:
+    "Its notebook locks and writes the folder itself, and may find nothing to change."
+    folder = Path(values["out"]).expanduser().resolve()
+    executed = _execute(pipeline.path, {**values, "out": str(folder)}, working_folder)
+    notebook, metrics = folder / "report.ipynb", folder / COMPLETE
+    with held_folder(folder):
+        if not notebook.exists() or notebook.stat().st_mtime_ns < metrics.stat().st_mtime_ns:
+            write_text(notebook, _notebook_text(executed, values))
+    return Results(folder, [folder / "report.html", notebook, metrics])
+
+
 def execute_pipeline(
     pipeline: Pipeline,
     values: dict[str, Any],  # From `Pipeline.check`, with `out`
     working_folder: str = "",  # Where relative paths to inputs start, if not here
 ) -> Results:
     "Run a pipeline whose options have been checked."
-    import nbformat
-    from papermill.parameterize import parameterize_notebook
-
+    if pipeline.is_standing:
+        return _execute_standing(pipeline, values, working_folder)
     # The inputs are looked at only once the folder is held, since the run before may yet replace one of them.
     out, names = values["out"], ["report.html", "report.ipynb", SETTINGS]
     with (
@@ -193,10 +215,7 @@ def execute_pipeline(
             raise PipelineError(f"{pipeline.path.stem} saved no results. Its last cell must call report.save(out).")
         if not (staging / SETTINGS).exists():
             write_text(staging / SETTINGS, _NO_SETTINGS)
-        # The saved notebook names the real folder, so that it can be run again.
-        executed = parameterize_notebook(executed, values)
-        executed.metadata.papermill.pop("input_path", None)
-        write_text(staging / "report.ipynb", nbformat.writes(executed))
+        write_text(staging / "report.ipynb", _notebook_text(executed, values))
     return results
 
 

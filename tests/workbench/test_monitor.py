@@ -1,0 +1,202 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+import procmine
+from procmine import InputError
+from procmine.core import files
+from procmine.workbench.monitor.record import scores, shortcoming, track_record
+
+DAY = pd.Timedelta(days=1)
+ENDS = ["Hand over", "Return unrepaired"]
+TOLD = {"service_time": "10 days", "end_activities": ENDS}
+REPAIRS = pd.read_csv(procmine.example_path("repairs.csv"), parse_dates=["timestamp"]).query("case > 'R0500'")
+MONDAY = pd.Timestamp("2025-06-02")
+
+
+def export(rows, day, form="whole", ends=ENDS):
+    """What a system would export at midnight."""
+    rows = rows[rows["timestamp"] < day]
+    if form == "recent":
+        return rows[rows["timestamp"] >= day - 4 * DAY]
+    return rows[~rows["case"].isin(rows["case"][rows["activity"].isin(ends)])] if form == "open" else rows
+
+
+def news(folder):
+    table = pd.read_csv(folder / "news.csv")
+    return {kind: set(table["case"][table["news"] == kind]) for kind in ("opened", "closed", "overdue", "at risk")}
+
+
+def content(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def stored_events(folder):
+    (file,) = folder.glob("history/events.*")
+    events = pd.read_parquet(file)[["case:concept:name", "concept:name", "time:timestamp"]]
+    return sorted((case, step, time.tz_localize(None)) for case, step, time in events.to_numpy())
+
+
+def events_of(rows):
+    return sorted(map(tuple, rows[["case", "activity", "timestamp"]].to_numpy()))
+
+
+@pytest.fixture(scope="module")
+def monday(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("monday")
+    procmine.monitor(export(REPAIRS, MONDAY + DAY), folder, **TOLD)
+    return folder
+
+
+@pytest.fixture
+def desk(monday, tmp_path):
+    return shutil.copytree(monday, tmp_path / "desk")
+
+
+@pytest.mark.parametrize("form", ["whole", "recent", "open"])
+def test_two_months_of_a_real_log_day_by_day_agree_with_one_run(public_data, tmp_path, form):
+    rows = pd.read_csv(public_data / "streams/bpic2020_domestic.csv.gz")
+    rows["timestamp"] = pd.to_datetime(rows["timestamp"], utc=True, format="ISO8601").dt.tz_localize(None)
+    starts = rows.groupby("case")["timestamp"].min()
+    rows, ends = rows[rows["case"].isin(starts.index[starts >= "2018-02-01"][::5])], ["Payment Handled"]
+    told, before = {"service_time": "10 days", "end_activities": ends}, None
+    for day in pd.date_range("2018-05-01", "2018-06-30", freq="B"):
+        today = export(rows, day, "whole" if before is None else form, ends)
+        report = procmine.monitor(today, tmp_path / "desk", as_of=day, **told)
+        known, running = (set(export(rows, day, each, ends)["case"]) for each in ("whole", "open"))
+        overdue = {case for case in running if starts[case] + 10 * DAY < day}
+        if before is not None:
+            opened = (running if form == "open" else known) - before[0]
+            expected = {"opened": opened, "closed": (before[1] | opened) - running, "overdue": overdue - before[2]}
+            assert news(tmp_path / "desk").items() >= expected.items(), day
+        before = known, running, overdue
+    at_once = procmine.monitor(export(rows, day), tmp_path / "once", as_of=day, **told)
+    for name in ("running_cases", "overdue_cases"):
+        assert report.metrics[name] == at_once.metrics[name]
+    assert set(report.tables["worklist"].index) == set(at_once.tables["worklist"].index)
+    assert form == "open" or stored_events(tmp_path / "desk") == events_of(export(rows, day))
+    assert 0.6 < report.metrics["track_record"]["coverage"] < 0.95
+    assert not (tmp_path / "desk/earlier").exists() and len(list((tmp_path / "desk").glob("history/*.*"))) == 4
+
+
+def test_a_file_that_brings_nothing_new_changes_nothing(desk):
+    procmine.monitor(export(REPAIRS, MONDAY + 2 * DAY), desk)
+    before = content(desk)
+    assert news(desk)["opened"]
+    for day, form in [(2, "whole"), (2, "recent"), (1, "whole")]:
+        procmine.monitor(export(REPAIRS, MONDAY + day * DAY, form), desk)
+        assert content(desk) == before
+
+
+def test_a_missed_day_is_caught_up_even_if_its_file_comes_late(desk):
+    def one_day(number):
+        return REPAIRS[REPAIRS["timestamp"].dt.floor("D") == MONDAY + number * DAY]
+
+    procmine.monitor(one_day(2), desk)
+    procmine.monitor(one_day(1), desk)
+    whole = export(REPAIRS, MONDAY + 3 * DAY)
+    assert stored_events(desk) == events_of(whole)
+    assert news(desk)["opened"] == set(whole["case"]) - set(export(REPAIRS, MONDAY + DAY)["case"])
+
+
+def test_lost_seconds_a_correction_and_a_date_far_ahead(tmp_path):
+    exact = REPAIRS.assign(timestamp=REPAIRS["timestamp"] + pd.Timedelta(seconds=17))
+    procmine.monitor(export(exact, MONDAY), tmp_path, **TOLD)
+    today = export(REPAIRS, MONDAY + DAY).copy()
+    corrected = today.index[today["activity"] == "Diagnose"][0]
+    today.loc[corrected, "timestamp"] += pd.Timedelta(minutes=1)
+    today.loc[today.index[-1], "timestamp"] += 365 * DAY
+    report = procmine.monitor(today, tmp_path)
+    is_old = (today["timestamp"] < MONDAY) & (today.index != corrected)
+    assert stored_events(tmp_path) == events_of(
+        today.assign(timestamp=today["timestamp"].mask(is_old, exact["timestamp"]))
+    )
+    assert report.metrics["as_of"].startswith("2025-06-02") and "dated after" in report.metrics["warnings"][0]
+
+
+def test_a_crash_at_any_write_loses_nothing(desk, tmp_path, monkeypatch):
+    today, replace = export(REPAIRS, MONDAY + 3 * DAY, "recent"), files.os.fsync
+    sound = shutil.copytree(desk, tmp_path / "sound")
+    writes = []
+    monkeypatch.setattr(files.os, "fsync", lambda file: writes.append(file) or replace(file))
+    procmine.monitor(today, sound)
+    assert len(writes) > 5
+    for number in range(len(writes)):
+        folder, left = shutil.copytree(desk, tmp_path / str(number)), iter(range(number))
+        monkeypatch.setattr(files.os, "fsync", lambda file, left=left: next(left))
+        with pytest.raises((StopIteration, RuntimeError)):
+            procmine.monitor(today, folder)
+        monkeypatch.setattr(files.os, "fsync", replace)
+        procmine.monitor(today, folder)
+        assert news(folder) == news(sound) and stored_events(folder) == stored_events(sound)
+        assert content(folder).keys() == content(sound).keys()
+
+
+def test_a_column_that_changes_between_exports_is_hindsight(tmp_path):
+    def stamped(day):
+        rows = export(REPAIRS, day)
+        return rows.assign(shelf=[f"S{(int(case[1:]) + day.day) % 3}" for case in rows["case"]])
+
+    procmine.monitor(stamped(MONDAY), tmp_path, **TOLD)
+    assert procmine.read_settings(tmp_path / "settings.toml")["verdicts"]["shelf"].startswith("known at the start")
+    report = procmine.monitor(stamped(MONDAY + DAY), tmp_path)
+    verdicts = procmine.read_settings(tmp_path / "settings.toml")["verdicts"]
+    assert [name for name in verdicts if verdicts[name].startswith("hindsight")] == ["shelf"]
+    assert report.metrics["refitted"] and "'shelf'" in report.metrics["warnings"][0]
+    assert not procmine.monitor(stamped(MONDAY + 2 * DAY), tmp_path).metrics["refitted"]
+
+
+def test_a_drift_is_announced_once(tmp_path):
+    rows = pd.read_csv(procmine.example_path("purchases.csv"), parse_dates=["timestamp"])
+    drift = procmine.find_drifts(rows)[0]
+    days = [drift.time.tz_localize(None) + days * DAY for days in (-1, 21, 22, 28)]
+    runs = [procmine.monitor(export(rows, day), tmp_path).metrics for day in days]
+    assert [bool(run["drifts"]) for run in runs] == [False, True, False, False] and runs[1]["refitted"]
+
+
+def test_a_filtered_export_closes_nothing(desk):
+    today = export(REPAIRS, MONDAY + 2 * DAY)
+    report = procmine.monitor(today[today["device"] == "phone"], desk)
+    assert news(desk)["closed"] <= set(today["case"][today["activity"].isin(ENDS)])
+    assert "filtered" in report.metrics["warnings"][0]
+
+
+def test_a_correction_of_the_settings_takes_effect(desk):
+    file, today = desk / "settings.toml", export(REPAIRS, MONDAY + DAY)
+    file.write_text(file.read_text().replace('service_time = "10 days"', 'service_time = "3 days"'))
+    starts = export(REPAIRS, MONDAY + DAY, "open").groupby("case")["timestamp"].min()
+    assert procmine.monitor(today, desk).metrics["overdue_cases"] == (starts + 3 * DAY < today["timestamp"].max()).sum()
+    before = content(desk)
+    with pytest.raises(InputError, match="whole history"):
+        procmine.monitor(export(REPAIRS, MONDAY + 2 * DAY, "recent"), desk, timezone="Asia/Tokyo")
+    with pytest.raises(InputError, match="another process"):
+        procmine.monitor(procmine.example_path("purchases.csv"), desk)
+    assert content(desk) == before
+
+
+def test_other_work_in_the_folder_is_left_alone(tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(InputError, match="not from an earlier run"):
+        procmine.monitor(REPAIRS, tmp_path)
+    assert [file.name for file in tmp_path.glob("[!.]*")] == ["report.html"]
+
+
+def test_the_track_record_by_hand():
+    made = pd.Timestamp("2024-03-01", tz="UTC")
+    columns = {"remaining_days": [2.0, 30, 4], "remaining_low_days": [1.0, 5, 3], "remaining_high_days": [4.0, 60, 6]}
+    forecast = pd.DataFrame(columns, list("ABC")).assign(simple_days=5.0, due=made + 5 * DAY, overdue=False)
+    forecast = forecast.assign(late_probability=[0.1, 0.9, 0.3], closes_in_a_week=0.5)
+    ends, now = pd.Series({"A": made + 3 * DAY, "C": made + 8 * DAY}), made + 10 * DAY
+    record = track_record({made: forecast}, ends, now)
+    expected = {"mae": 5 / 3, "share_of_simple": 0.5, "coverage": 0.5, "late_expected": 1.3, "late": 2}
+    assert scores(record) == pytest.approx(expected)
+    assert not shortcoming(record, now) and "inside its 80%" in shortcoming(record * 20, now)
+
+
+def test_the_command_takes_any_file_name_day_after_day(desk, tmp_path):
+    export(REPAIRS, MONDAY + 2 * DAY).to_csv(tmp_path / "export_0604.csv", index=False)
+    metrics = procmine.run_pipeline("monitor", log=tmp_path / "export_0604.csv", out=desk)
+    assert metrics == json.loads((desk / "metrics.json").read_bytes()) and metrics["exports"] == 2
+    assert metrics["opened"] == len(news(desk)["opened"]) > 0 and (desk / "report.ipynb").exists()
