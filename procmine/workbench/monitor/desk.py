@@ -61,6 +61,7 @@ class Desk:
         self.folder, self.history, self.journal = folder, folder / "history", Journal()
         if (file := self.history / "journal.json").exists():
             self.journal = _read_journal(file)
+            self._hand_over_settings()
         elif any(not _is_ours(path) for path in self.history.glob("*")):
             raise InputError(f"{self.history} is not a monitor's, or has lost its journal.json. Choose another folder.")
 
@@ -87,16 +88,25 @@ class Desk:
 
     def commit(self, settings: Settings) -> None:
         "Make today's files the folder's memory."
+        (self.history / self.new_name("settings", "toml")).unlink(missing_ok=True)
         if settings != self.settings():
-            settings.save(self.folder / SETTINGS)
+            settings.save(self.history / self.new_name("settings", "toml"))
         self.journal.runs, self.journal.settings = self.journal.runs + 1, dict(settings)
         write_text(self.history / "journal.json", json.dumps(asdict(self.journal), indent=1, ensure_ascii=False))
+        self._hand_over_settings()
         named = {self.journal.events, *self.journal.models, *(export.forecast for export in self.journal.exports)}
         for file in [*self.history.glob("*.*"), *self.history.glob("forecasts/*")]:
             if _is_ours(file) and file.relative_to(self.history).as_posix() not in named:
                 file.unlink()
         for scratch in self.folder.glob(".partial-*/"):
             shutil.rmtree(scratch)
+
+    def _hand_over_settings(self) -> None:
+        "New settings wait in `history/` until the journal is written, or a crash would pass them off as corrections."
+        if (new := self.history / f"settings.{self.journal.runs}.toml").exists():
+            if (self.folder / SETTINGS).exists():
+                shutil.copymode(self.folder / SETTINGS, new)
+            new.replace(self.folder / SETTINGS)
 
 
 def _is_ours(path: Path) -> bool:
@@ -106,7 +116,7 @@ def _is_ours(path: Path) -> bool:
     stem, _, suffix = path.name.rpartition(".")
     run = stem.rpartition(".")[2]
     has_journal = any((folder / "journal.json").exists() for folder in path.parents[:2])
-    return suffix in ("parquet", "procmine") and (run.isdigit() if has_journal else run == "1")
+    return suffix in ("parquet", "procmine", "toml") and (run.isdigit() if has_journal else run == "1")
 
 
 def _read_journal(file: Path) -> Journal:
