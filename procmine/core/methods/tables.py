@@ -160,6 +160,7 @@ SAVED = {
     "forecasts.baselines.boosting": ["BoostedPrefixes"],
     "forecasts.baselines.lstm": ["LstmForecaster"],
     "forecasts.baselines.simple": ["LastActivityMedian", "TransitionSystem"],
+    "forecasts.workload.arrivals": ["Arrivals"],
     "logs.clock.clock": ["Clock"],
     "logs.settings": ["Settings"],
     "logs.stream": ["Recent"],
