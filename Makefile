@@ -48,7 +48,7 @@ export-check: $(VENV)/installed
 		|| { echo "procmine/ or README.md did not match nbs/. Review what 'make export' changed, and commit it."; exit 1; }
 
 notebooks: $(VENV)/installed
-	OMP_NUM_THREADS=1 $(BIN)/nbdev-test
+	OMP_NUM_THREADS=1 $(BIN)/python .ci/notebooks.py
 
 unit: $(VENV)/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup

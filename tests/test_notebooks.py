@@ -1,6 +1,7 @@
 """What holds for every notebook, and for every method notebook: one with parameters that is not a pipeline."""
 
 import ast
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -45,15 +46,12 @@ def other_value(value):
     return OTHER_TEXT.get(value, value) if isinstance(value, str) else value
 
 
-def run_with_other_parameters(name):
+def run_examples(name):
     """Run a notebook's examples in this process, with its definitions imported, and return each cell's value."""
     module = import_module(f"procmine.{name.removesuffix('.ipynb').replace('/', '.')}")
     scope, values = dict(vars(module)), []
     for cell in CODE[name]:
-        if holds_parameters(cell):
-            exec(cell.source, {}, defaults := {})
-            scope |= {key: other_value(value) for key, value in defaults.items() if key != "__annotations__"}
-        elif not cell.source.startswith("#| export"):
+        if not cell.source.startswith("#| export"):
             tree = ast.parse(cell.source)
             last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
             exec(compile(tree, name, "exec"), scope)
@@ -61,17 +59,34 @@ def run_with_other_parameters(name):
     return values
 
 
-def move(control):
+def moves(control):
+    """The trait that a user changes, and a few other values for it."""
     if isinstance(control, widgets.SelectMultiple):
-        control.index = control.index[:-1] or (0,)
-    elif control.has_trait("index"):
-        control.index = (control.index + 1) % len(control.options)
-    elif isinstance(control, widgets.FloatLogSlider):
-        control.value = control.base**control.max
-    elif control.has_trait("min"):
-        control.value = control.max if control.value == control.min else control.min
-    else:
-        control.value = other_value(control.value)
+        return "index", [control.index[:-1] or (0,), (len(control.options) - 1,), ()]
+    if control.has_trait("index"):
+        return "index", [place for place in range(len(control.options)) if place != control.index][:4]
+    if isinstance(control, widgets.FloatLogSlider):
+        return "value", [control.base**control.max, control.base**control.min]
+    if control.has_trait("min"):
+        return "value", [control.min, control.max]
+    return "value", [other_value(control.value), ""][: 1 + isinstance(control.value, str)]
+
+
+def changes_the_view(controls, control):
+    before, (trait, values) = controls.panel.value, moves(control)
+    first = getattr(control, trait)
+    for value in values:
+        setattr(control, trait, value)
+        assert "Unexpected error" not in controls.panel.value
+        if drawn(controls.panel.value) != drawn(before):
+            setattr(control, trait, first)
+            return True
+    return False
+
+
+def drawn(markup):
+    """A view without the ids that change at each drawing."""
+    return re.sub(r'(id="|#)[\w-]+', "", markup)
 
 
 def test_notebooks_hold_no_outputs():
@@ -84,24 +99,23 @@ def test_every_job_has_method_notebooks():
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_a_method_notebook_takes_other_parameters_and_its_controls_work(name, monkeypatch):
+def test_each_control_of_a_method_notebook_changes_its_view(name, monkeypatch):
     monkeypatch.chdir((NOTEBOOKS / name).parent)
-    shown = [value for value in run_with_other_parameters(name) if isinstance(value, Controls)]
+    shown = [value for value in run_examples(name) if isinstance(value, Controls)]
     assert shown, "it has no controls"
     for controls in shown:
-        results = {controls.panel.value}
-        for control in controls.inputs.values():
-            move(control)
-            assert "Unexpected error" not in controls.panel.value
-            results.add(controls.panel.value)
-        assert len(results) > 1
+        dead = [key for key, control in controls.inputs.items() if not changes_the_view(controls, control)]
+        assert not dead
 
 
-def test_papermill_passes_parameters_to_a_method_notebook(tmp_path):
-    def outputs(order):
-        run = papermill.execute_notebook(
-            NOTEBOOKS / "streams/baselines/ngram.ipynb", tmp_path / "run.ipynb", {"order": order}, progress_bar=False
-        )
-        return [output.get("data", {}).get("image/svg+xml") for cell in run.cells for output in cell.get("outputs", [])]
-
-    assert outputs(1) != outputs(3)
+@pytest.mark.parametrize("name", METHODS)
+def test_papermill_runs_a_method_notebook_with_other_parameters(name, tmp_path):
+    """This is the only run of these notebooks from top to bottom: `make notebooks` leaves them out."""
+    exec(next(filter(holds_parameters, CODE[name])).source, {}, defaults := {})
+    given = {key: other_value(value) for key, value in defaults.items() if key != "__annotations__"}
+    notebook = nbformat.read(NOTEBOOKS / name, 4)
+    notebook.cells.append(nbformat.v4.new_code_cell(f"print([{', '.join(given)}])"))
+    run = papermill.execute_notebook(
+        notebook, None, given, kernel_name="python3", progress_bar=False, cwd=(NOTEBOOKS / name).parent
+    )
+    assert run.cells[-1].outputs[0].text.strip() == str(list(given.values()))

@@ -1,0 +1,27 @@
+"""Runs the notebooks as nbdev-test does, but for the method notebooks, which the tests run under papermill."""
+
+import os
+import sys
+from pathlib import Path
+
+from fastcore.parallel import parallel
+from nbdev.test import test_nb
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def is_run_here(path: Path) -> bool:
+    has_parameters = '"parameters"' in path.read_text(encoding="utf-8").replace(",", " ").split()
+    is_method = has_parameters and path.parent.name != "pipelines"
+    return not is_method and not {"out", ".ipynb_checkpoints"} & set(path.relative_to(ROOT).parts)
+
+
+if __name__ == "__main__":
+    files = list(filter(is_run_here, sorted((ROOT / "nbs").rglob("*.ipynb"))))
+    results = parallel(test_nb, files, skip_flags=["notest"], n_workers=min(os.cpu_count() or 1, 8), basepath=ROOT)
+    if failed := [str(file.relative_to(ROOT)) for file, (passed, _) in zip(files, results, strict=True) if not passed]:
+        sys.exit("These notebooks failed:\n" + "\n".join(failed))
+    slowest = sorted(zip(files, results, strict=True), key=lambda run: -run[1][1])[:5]
+    print(
+        f"{len(files)} notebooks ran. The slowest:", ", ".join(f"{file.stem} {run[1]:.0f} s" for file, run in slowest)
+    )
