@@ -13,6 +13,7 @@ from .drifts.finder import period_log as period_log
 from .drifts.online import DriftDetector as DriftDetector
 from .drifts.report import drift_report as drift_report
 from .drifts.study.simulation import simulate_drifts as simulate_drifts
+from .forecasts.acting.worklist import worklist as worklist
 from .forecasts.analogues.forecaster import Forecaster as Forecaster
 from .forecasts.backlog import backlog as backlog
 from .forecasts.backtest import backtest as backtest

@@ -68,6 +68,15 @@ class Futures:
         chances = (reached & ~self.over).mean(axis=1) if self.has_paths else np.nan
         return pd.Series(chances, self.cases.index, name=f"reaches {' or '.join(names)}")
 
+    def waits(self) -> np.ndarray:
+        "The seconds until the next event, in the shape of `remaining`. Without paths, that is the end."
+        waits = self.remaining.copy()
+        for column in range(waits.shape[1]):
+            steps = self.steps(column)
+            first = np.diff(steps.case, prepend=-1) != 0
+            waits[steps.case[first], column] = steps.after[first]
+        return waits
+
     def due(
         self,
         deadline: Any = None,  # A date for all cases, the column that holds each case's, or a Series by case id

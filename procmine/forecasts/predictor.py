@@ -16,6 +16,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.methods.base import Method
+from .attributes import Attribute
 from .futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
 from procmine.forecasts.prefixes import (
     END,
@@ -125,7 +126,7 @@ class CaseForecaster(Method, ABC):
     def log_at(self, log: EventLog, as_of: Any = None) -> EventLog:
         "The log as this method reads it at `as_of`: by its `settings`, where the log was not told otherwise."
         log = self._read(log)
-        then = as_it_was(log, as_of, self._columns_in(log))
+        then = as_it_was(log, as_of, [name for each in self.columns_read() if (name := each.column_in(log))])
         # A cut forgets what was learned after its date, but this method has learned it.
         for name in ("endings", "late_after"):
             if name in log.given and name not in then.given:
@@ -137,8 +138,8 @@ class CaseForecaster(Method, ABC):
         export_time(log)
         return log.read_as(self.settings.without("end_activities", "finished") if log.endings_told else self.settings)
 
-    def _columns_in(self, log: EventLog) -> list[str]:
-        "The columns that stay in a cut, whatever later events suggest of them."
+    def columns_read(self) -> list[Attribute]:
+        "The columns that the method reads. They stay in a cut, whatever later events suggest of them."
         return []
 
     def _warned(self, log: EventLog) -> bool:

@@ -21,6 +21,7 @@ from .pace import Pace
 from .paths import likeliest_paths
 from .pools import Analogues
 from .times import cautious_times, time_and_interval
+from ..attributes import Attribute
 from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
 from ..predictor import TIMES, CaseForecaster, describe_cases, running_at
 from ..prefixes import DAY, END, case_ids, durations, export_time, seconds
@@ -83,8 +84,8 @@ class Forecaster(CaseForecaster):
         "The columns of the log that are read, besides the activity and the time."
         return [attribute.label for attribute in self.situations_.attributes]
 
-    def _columns_in(self, log: EventLog) -> list[str]:
-        return [name for each in self.situations_.attributes if (name := each.column_in(log))]
+    def columns_read(self) -> list[Attribute]:
+        return self.situations_.attributes
 
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:
         random, time, ends = np.random.default_rng(self.seed), past["time"].to_numpy(), (past["next"] == END).to_numpy()
