@@ -33,7 +33,7 @@ def per_event(name: str, log: EventLog) -> dict[str, object]:
 
 def explore(file: Path) -> None:
     explorer = DriftExplorer()
-    explorer.inputs["log"].file.path.value = str(file)
+    explorer.desk.source.choose(file)
     explorer.run_button.click()
     if not explorer.report:
         raise RuntimeError(explorer.job.message.value)

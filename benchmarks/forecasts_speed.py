@@ -45,7 +45,7 @@ def calls(name: str, history: EventLog, export: EventLog) -> dict[str, object]:
 def interfaces(file: Path) -> dict[str, float]:
     """A run of the explorer, and the quicker of two runs of the pipeline."""
     explorer = ForecastExplorer()
-    explorer.picker.file.choose(file)
+    explorer.desk.source.choose(file)
     command = [
         Path(sys.executable).with_name("procmine"),
         "run",

@@ -5,7 +5,7 @@ from html import escape
 import ipywidgets as widgets
 from anywidget import AnyWidget
 
-from procmine.core.exploring.base import Explorer
+from procmine.logs.exploring.explorer import Explorer
 
 CAPTION = "A still picture. Open this notebook in JupyterLab to use the controls."
 
@@ -22,7 +22,7 @@ def _markup(widget: widgets.Widget) -> str:
         widget.run_button.click()
         widget.wait()
         if widget.report is None:
-            raise RuntimeError(f"The explorer fails with its defaults: {widget.panel.value}")
+            raise RuntimeError(f"The explorer fails with its defaults: {widget.job.message.value}")
     match widget:
         case _ if widget.layout.display == "none":
             return ""

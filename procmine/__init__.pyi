@@ -88,3 +88,4 @@ from .streams.report import stream_report as stream_report
 from .streams.study.composer import compose_stream as compose_stream
 from .streams.study.simulation import simulate_stream as simulate_stream
 from .workbench.monitor.daily import monitor as monitor
+from .workbench.page import Workbench as Workbench

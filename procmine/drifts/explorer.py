@@ -10,8 +10,6 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ..core.examples import example_path
-from ..core.exploring.base import Explorer, Tabs
 from ..core.exploring.inputs import MethodChoice, MethodPicker
 from ..core.exploring.jobs import Progress
 from ..core.report import Report
@@ -19,37 +17,38 @@ from ..core.widgets import Controls
 from .evaluation import TOLERANCE
 from .finder import DriftFinder
 from .report import drift_details, report_with_plots
-from ..logs.picker import LogPicker
+from ..logs.exploring.desk import Desk
+from ..logs.exploring.explorer import Explorer, Views
+from ..logs.log import EventLog
 
 # %% ../../nbs/drifts/explorer.ipynb #59d8f955
 class DriftExplorer(Explorer):
-    "The explorer for drifts."
+    "When and how did the process change?"
+
+    name, example, for_one_file = "drifts", "purchases.csv", ("truth",)
 
     def __init__(
         self,
         method: Any = "Hindsight",  # One of ours by name, or your own class or object
+        *,
+        desk: Desk | None = None,
     ) -> None:
-        self.picker = LogPicker(example_path("purchases.csv"))
-        aspects = [("Flow, waits, arrivals, resources", "all"), ("Flow only", "flow")]
+        aspects = [("Flow, waits, arrivals, people", "all"), ("The flow only", "flow")]
+        truth = widgets.Text(description="Known changes, to score against", placeholder="a column, or dates")
         super().__init__(
-            self._report,
-            "out/drifts",
-            log=self.picker,
+            desk,
             aspects=widgets.Dropdown(options=aspects, description="Look at"),
-            method=MethodPicker(DriftFinder, method),
-            truth=widgets.Text(description="True drifts", placeholder="if known: a column, or dates"),
+            more={"method": MethodPicker(DriftFinder, method), "truth": truth},
         )
 
-    def _report(
-        self, progress: Progress, log: dict[str, Any], aspects: str, method: MethodChoice, truth: str
-    ) -> tuple[Report, Tabs]:
-        progress("Reading")
-        events, (finder,) = self.picker.read(log), method.make(seed=0)
-        progress("Finding drifts")
+    def answer(
+        self, progress: Progress, log: EventLog, aspects: str, method: MethodChoice, truth: str
+    ) -> tuple[Report, Views]:
+        progress("Finding changes")
         known = [item.strip() for item in truth.split(",") if item.strip()] or None
-        report, plots = report_with_plots(events, finder, aspects, known, TOLERANCE)
+        report, plots = report_with_plots(log, method.make(seed=0)[0], aspects, known, TOLERANCE)
         if not plots.flow:
             return report, {}
         choices = [(f"{number + 1}. {drift.when}", number) for number, drift in enumerate(plots.flow)]
-        each = Controls(lambda drift: drift_details(plots, drift), drift=widgets.Dropdown(options=choices))
-        return report, {"Each drift": each}
+        each = Controls(lambda change: drift_details(plots, change), change=widgets.Dropdown(options=choices))
+        return report, {"Each change": each}

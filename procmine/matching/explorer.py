@@ -5,75 +5,61 @@
 # %% auto #0
 __all__ = ['MatchingExplorer']
 
-# %% ../../nbs/matching/explorer.ipynb #d5acf2ac
-from pathlib import Path
+# %% ../../nbs/matching/explorer.ipynb #1f309258
 from typing import Any
 
-from ..core.examples import example_path
-from ..core.exploring.base import Explorer, Tabs
+import ipywidgets as widgets
+
 from ..core.exploring.inputs import MethodChoice
 from ..core.exploring.jobs import Progress
 from ..core.report import Report
-from ..core.saving import load
+from ..logs.exploring.desk import Desk
+from ..logs.exploring.explorer import Explorer, Views
+from ..logs.log import EventLog
 from .answers import Answers
 from .collections.search_controls import Search
-from .exploring.pickers import AnswersPicker, MatcherPicker, ModelPicker, answers_on
+from .exploring.pickers import answers_on, chosen_model, matcher_inputs, offer_models
 from .exploring.review import Review
 from .report import matching_report
-from ..models.formats.read import read_model
-from ..models.model import ProcessModel
 
 # %% ../../nbs/matching/explorer.ipynb #a2eae738
 class MatchingExplorer(Explorer):
-    "Two files and a method. After a run, `review` holds the pairs and your decisions on them."
+    "Which activities of two models are the same? After a run, `review` holds the pairs and your decisions on them."
+
+    name, needs_log, needs_models = "match", False, True
 
     def __init__(
         self,
         method: Any = "learned",  # One of ours by name, or your own class or object
+        *,
+        desk: Desk | None = None,
     ) -> None:
-        source = ModelPicker("Source", example_path("models/north.bpmn"))
-        target, matcher = ModelPicker("Target", example_path("models/east.pnml")), MatcherPicker(method)
-        super().__init__(
-            self._match, "out/match", source=source, target=target, method=matcher, answers=AnswersPicker()
-        )
-        self.search = Search(source, target, matcher.language)
-        self.form.children = [*self.form.children, self.search]
+        source, target = widgets.Dropdown(description="Match"), widgets.Dropdown(description="With")
+        super().__init__(desk, source=source, target=target, more=matcher_inputs(method))
 
     @property
     def review(self) -> Review | None:
-        return self.tabs.get("Review")
+        return self.views.get("Review")
 
-    def _match(
-        self, progress: Progress, source: dict[str, Any], target: dict[str, Any], method: MethodChoice, answers: Path
-    ) -> tuple[Report, Tabs]:
-        progress("Reading")
-        models = [read_model(**source), read_model(**target)]
+    def prepare(self, log: EventLog | None) -> None:
+        offer_models(self.inputs["source"], self.desk)
+        offer_models(self.inputs["target"], self.desk, default=1)
+
+    def answer(
+        self, progress: Progress, log: Any, source: str, target: str, embedding_model: str, method: MethodChoice
+    ) -> tuple[Report, Views]:
         progress("Matching")
-        return self._reviewed(models, method, Answers(answers))
-
-    def _reviewed(self, models: list[ProcessModel], method: MethodChoice, answers: Answers) -> tuple[Report, Tabs]:
-        review = Review(*method.make(), *models, answers=answers, on_change=self._renew)
-        return _report(review), {"Review": review, "Report": self.panel}
-
-    def _renew(self, review: Review) -> None:
-        if review is self.review:
-            self.outdate(lambda: _report(review))
-
-    def reopen(self, folder: Path) -> Tabs | tuple[Report, Tabs]:
-        # A pipeline leaves no copy of the models.
-        if not (folder / "source.procmine").exists():
-            return {}
-        models = [
-            read_model(**picker.value) if picker.file.value else load(folder / f"{side}.procmine", ProcessModel)
-            for side, picker in [("source", self.inputs["source"]), ("target", self.inputs["target"])]
-        ]
-        answers = self.inputs["answers"].resumed(folder)
-        return self._reviewed(models, self.inputs["method"].value, answers)
+        models = [chosen_model(self.desk, name) for name in (source, target)]
+        (matcher,), answers = (
+            method.make(embedding_model=embedding_model),
+            Answers(self.desk.folder.path / "answers.csv"),
+        )
+        review = Review(matcher, *models, answers=answers, on_change=lambda _: self.outdate(lambda: _report(review)))
+        search = Search(self.desk.models_folder, models[0], source, embedding_model)
+        return _report(review), {"Review": review, "Report": self.panel, "Similar models": search}
 
 
 def _report(review: Review) -> Report:
-    "With all that it takes to go on, also where the files that it was made from are gone."
     report = matching_report(review.settled(), review.method, decisions=review.decisions)
-    report.models |= dict(zip(["source", "target"], review.models, strict=True))
     report.tables["answers"] = answers_on(review.answers, [model.name for model in review.models])
     return report

@@ -5,22 +5,20 @@
 # %% auto #0
 __all__ = ['StreamExplorer']
 
-# %% ../../nbs/streams/explorer.ipynb #b5603359
+# %% ../../nbs/streams/explorer.ipynb #e205dd25
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 
-from ..core.examples import example_path
-from ..core.exploring.base import Explorer, Tabs
 from ..core.exploring.inputs import FilePicker, MethodChoice, MethodPicker
 from ..core.exploring.jobs import Progress
-from ..core.methods.registry import known_methods, parse_options
+from ..core.methods.registry import parse_options
 from ..core.report import Report
-from ..core.saving import load
-from ..core.widgets import Panel, reveal
-from ..logs.picker import LogPicker
+from ..logs.exploring.desk import Desk
+from ..logs.exploring.explorer import Explorer, Views
+from ..logs.log import EventLog
 from .adapter import DEFAULT_METHODS, line_up
 from .lookup import CaseLookup, Follower
 from .predictor import Predictor
@@ -34,72 +32,51 @@ _OVERLAPS = [("skip them", "skip"), ("refuse the log", "refuse"), ("learn them a
 
 
 class StreamExplorer(Explorer):
-    "The explorer for next-activity prediction."
+    "What comes next in each case?"
+
+    name, example = "stream", "permits_stream.csv"
 
     def __init__(
         self,
         method: Any = DEFAULT_METHODS,  # One or several: ours by name, or your own classes or objects
+        *,
+        desk: Desk | None = None,
     ) -> None:
-        self.picker, self.start = LogPicker(example_path("permits_stream.csv")), Panel()
-        self.method = MethodPicker(Predictor, method if isinstance(method, list | tuple) else [method])
         super().__init__(
-            self._report,
-            "out/stream",
-            log=self.picker,
-            method=self.method,
+            desk,
+            model=FilePicker("Go on from a saved predictor", "start afresh"),
             window=widgets.BoundedIntText(200, min=1, max=10**7, description="Events to average over"),
-            update_window=widgets.Dropdown(options=_UPDATE_WINDOWS, description="Events between neural updates"),
-            model=FilePicker("Saved predictor"),
-            overlap=widgets.Dropdown(options=_OVERLAPS, description="Events it has seen"),
-        )
-        self.picker.follow(self.inputs["model"])
-        self.form.children = [*self.form.children, self.start]
-        for control in (self.inputs["model"], self.method.method):
-            control.observe(lambda _: self._show_what_applies(), "value")
-        self._show_what_applies()
-
-    def _show_what_applies(self) -> None:
-        model, known = self.inputs["model"].value, known_methods(Predictor)
-        if model and (model / _SAVED).is_file():
-            self.inputs["model"].choose(model / _SAVED)
-            return
-        reveal(self.inputs["update_window"], any(known[name].windowed for name in self.method.names if name in known))
-        reveal(self.inputs["overlap"], model)
-        first = next(iter(self.method.method.label), "the first method")
-        self.start.show(
-            f"A run goes on from {model}. Any other method starts afresh. Save keeps what this predictor then knows."
-            if model
-            else f"A run starts afresh, and Save keeps {first}. To go on from earlier learning, give “Saved predictor”."
+            more={
+                "overlap": widgets.Dropdown(options=_OVERLAPS, description="Events it has seen"),
+                "method": MethodPicker(Predictor, method if isinstance(method, list | tuple) else [method]),
+                "update_window": widgets.Dropdown(options=_UPDATE_WINDOWS, description="Events between neural updates"),
+            },
         )
 
-    def _report(
+    def saved(self) -> None:
+        self.note(model=self.desk.folder.briefly(self.folder / _SAVED))
+
+    def answer(
         self,
         progress: Progress,
-        log: dict[str, Any],
-        method: MethodChoice,
-        window: int,
-        update_window: int,
+        log: EventLog,
         model: Path | None,
+        window: int,
         overlap: str,
-    ) -> tuple[Report, Tabs]:
-        progress("Reading")
-        events, shared = self.picker.read(log), {"window": update_window} if update_window else {}
+        method: MethodChoice,
+        update_window: int,
+    ) -> tuple[Report, Views]:
         progress("Loading the methods")
-        options = parse_options(method.options)
+        start = model / _SAVED if model and model.is_dir() else model or ""
+        options, shared = parse_options(method.options), {"window": update_window} if update_window else {}
         # Stepping starts from these, which stay as they were before the run, whatever is saved later.
-        before = line_up(deepcopy(method.methods), model or "", {"seed": 0, **shared}, options)
+        before = line_up(deepcopy(method.methods), start, {"seed": 0, **shared}, options)
         progress("Replaying")
         settings: dict[str, Any] = {"options": options, "shared": shared, "window": window, "overlap": overlap}
-        report = stream_report(events, deepcopy(method.methods), model=model or "", progress=progress, **settings)
+        report = stream_report(log, deepcopy(method.methods), model=start, progress=progress, **settings)
 
         def follower(predictor: Predictor) -> Follower:
-            return lambda case, done: follow_case(deepcopy(predictor), events, case, overlap=overlap, progress=done)
+            return lambda case, done: follow_case(deepcopy(predictor), log, case, overlap=overlap, progress=done)
 
         followers = {name: follower(predictor) for name, predictor in before.items()}
         return report, {"Look up a case": CaseLookup(report.models["predictor"], followers)}
-
-    def reopen(self, folder: Path) -> Tabs:
-        if not (folder / _SAVED).exists():
-            return {}
-        self.inputs["model"].choose(folder / _SAVED)
-        return {"Look up a case": CaseLookup(load(folder / _SAVED, Predictor))}

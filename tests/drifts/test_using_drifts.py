@@ -110,9 +110,9 @@ def test_the_explorer_shows_each_drift():
     explorer.run_button.click()
     assert explorer.report.tables["drifts"]["kind"].tolist() == ["sudden", "recurring"]
     assert set(explorer.report.tables["other_changes"]["aspect"]) == {"waiting", "resources"}
-    each = explorer.tabs["Each drift"]
+    each = explorer.views["Each change"]
     assert "“Screen supplier” appeared" in each.panel.value
-    each.inputs["drift"].value = 1
+    each.inputs["change"].value = 1
     assert "“Screen supplier” went" in each.panel.value
 
 

@@ -5,16 +5,12 @@
 # %% auto #0
 __all__ = ['Progress', 'Job']
 
-# %% ../../../nbs/core/exploring/jobs.ipynb #d298a23b
-import ctypes
-import sys
+# %% ../../../nbs/core/exploring/jobs.ipynb #b11f53db
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-from weakref import WeakSet
 
 import ipywidgets as widgets
 from IPython import get_ipython
@@ -25,7 +21,6 @@ from ..widgets import Panel, explained
 
 # %% ../../../nbs/core/exploring/jobs.ipynb #591e563d
 Progress = Callable[[float | str], None]  # Takes the share done, or the name of the stage that begins
-_DELICATE = {"importlib", "_frozen_importlib", "numba", "llvmlite", "ipykernel", "ipywidgets", "traitlets", "logging"}
 
 
 class _Stopped(BaseException):
@@ -33,52 +28,29 @@ class _Stopped(BaseException):
 
 
 class _Task(threading.Thread):
-    def __init__(self, work: Callable[[Progress], Any], after: "_Task | None") -> None:
+    def __init__(self, work: Callable[[Progress], Any], turn: threading.Lock) -> None:
         super().__init__(daemon=True)
-        self.work, self.after, self.stopped = work, after, False
+        self.work, self.turn, self.stopped = work, turn, False
         self.share: float | None = None
-        self.stage = ""
+        self.stage = "Waiting for the stopped run to end" if turn.locked() else ""
         self.result: Any = None
         self.error: BaseException | None = None
 
     def run(self) -> None:
-        if self.after:  # It was stopped, but may not have noticed yet.
-            self.after.join()
-            self.after = None
-        with suppress(_Stopped):
-            self._attempt()
-
-    def _attempt(self) -> None:
-        try:
-            self.progress("")
-            self.result = self.work(self.progress)
-        except (Exception, SystemExit) as error:
-            self.error = error
+        with self.turn, suppress(_Stopped):
+            try:
+                self.stage = ""
+                self.progress("")
+                self.result = self.work(self.progress)
+            except (Exception, SystemExit) as error:
+                self.error = error
 
     def progress(self, done: float | str) -> None:
         if self.stopped:
             raise _Stopped
         self.stage, self.share = (done, None) if isinstance(done, str) else (self.stage, done)
 
-    def interrupt(self) -> None:
-        "Raise `_Stopped` in the thread, if it is at a safe place."
-        top = sys._current_frames().get(self.ident or 0)
-        stack = [frame for frame, _ in traceback.walk_stack(top)] if top else []
-        packages = {str(frame.f_globals.get("__name__")).partition(".")[0] for frame in stack}
-        if any(frame.f_code is _Task._attempt.__code__ for frame in stack) and not packages & _DELICATE:
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident or 0), ctypes.py_object(_Stopped))
-
-# %% ../../../nbs/core/exploring/jobs.ipynb #6299f9f8
-_JOBS: "WeakSet[Job]" = WeakSet()
-
-
-def _stop_all(*_: object) -> None:
-    "In threads, since a signal may arrive in the middle of a message to the page."
-    for job in list(_JOBS):
-        if job.running:
-            threading.Thread(target=job.stop, daemon=True).start()
-
-
+# %% ../../../nbs/core/exploring/jobs.ipynb #2d580f90
 class Job(widgets.VBox):
     "Does one piece of work at a time, and shows how far it is. `message` says why it failed."
 
@@ -87,20 +59,17 @@ class Job(widgets.VBox):
     def __init__(self, explain: Callable[[BaseException], str] = explained) -> None:
         self.background = hasattr(get_ipython(), "kernel")  # A script has no page to keep alive, so there it waits.
         self.bar, self.status, self.message = widgets.HTML(), widgets.Label(), Panel().add_class("procmine-message")
-        self.stop_button = widgets.Button(description="Stop", button_style="danger", layout={"width": "120px"})
+        self.stop_button = widgets.Button(description="Stop", layout={"width": "70px"})
         self._line = widgets.HBox([self.bar, self.stop_button, self.status], layout={"display": "none"})
-        self._explain, self._lock = explain, threading.RLock()
+        self._explain, self._lock, self._turn = explain, threading.RLock(), threading.Lock()
         self._task: _Task | None = None
         self._watcher: threading.Thread | None = None
-        super().__init__([self._line, self.message])
+        super().__init__([self._line, self.message], layout={"flex": "none"})
         self.stop_button.on_click(lambda _: self.stop())
-        if self.background:  # Between cells, ipykernel puts this handler in place. Its own ignores an interrupt.
-            _JOBS.add(self)
-            get_ipython().kernel.saved_sigint_handler = _stop_all
 
     def start(
         self,
-        work: Callable[[Progress], Any],  # It may be stopped anywhere, so it should only compute
+        work: Callable[[Progress], Any],  # It may be given up, so it should only compute
         then: Callable[[Any], object],  # Takes the result, unless the work failed or was stopped
         stage: str = "Running",
         *,
@@ -110,7 +79,7 @@ class Job(widgets.VBox):
         with self._lock:
             if self._task:
                 self._task.stopped = True
-            self._task = task = _Task(work, self._task)
+            self._task = task = _Task(work, self._turn)
             self.message.show()
             self._show(task, stage, 0)
             self.stop_button.disabled, self._line.layout.display, self.running = not stoppable, None, True
@@ -128,7 +97,7 @@ class Job(widgets.VBox):
                 self._end(message)
 
     def wait(self) -> None:
-        "Return when the work is over."
+        "Return when the work is over, or given up."
         try:
             if self._watcher:
                 self._watcher.join()
@@ -138,18 +107,15 @@ class Job(widgets.VBox):
 
     def _show(self, task: _Task, stage: str, seconds: float) -> None:
         done = "" if task.share is None else f' value="{task.share:.3f}"'
-        self.bar.value = f'<progress{done} style="width:212px;vertical-align:middle"></progress>'
+        self.bar.value = f'<progress{done} style="width:140px;vertical-align:middle"></progress>'
         share = "" if task.share is None else f"{task.share:.0%}, "
         self.status.value = f"{task.stage or stage}… {share}{seconds:.0f} s"
 
     def _watch(self, task: _Task, then: Callable[[Any], object], stage: str) -> None:
         began = time.monotonic()
-        while task.is_alive():
+        while task.is_alive() and not task.stopped:
+            self._show(task, stage, time.monotonic() - began)
             task.join(0.25)
-            if task.stopped:
-                task.interrupt()
-            else:
-                self._show(task, stage, time.monotonic() - began)
         with self._lock:
             if task.stopped:
                 return

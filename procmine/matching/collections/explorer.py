@@ -5,52 +5,41 @@
 # %% auto #0
 __all__ = ['HarmonyExplorer']
 
-# %% ../../../nbs/matching/collections/explorer.ipynb #a5d007c8
-from pathlib import Path
+# %% ../../../nbs/matching/collections/explorer.ipynb #fef6d96a
 from typing import Any
 
-from ...core.examples import example_path
-from ...core.exploring.base import Explorer, Tabs
 from ...core.exploring.inputs import MethodChoice
 from ...core.exploring.jobs import Progress
 from ...core.report import Report
+from ...logs.exploring.desk import Desk
+from ...logs.exploring.explorer import Explorer, Views
 from .harmoniser import Harmoniser
 from .questions import Questions
-from ..exploring.pickers import AnswersPicker, MatcherPicker, ModelPicker
+from ..exploring.pickers import matcher_inputs
 from ..folders import read_models
 
 # %% ../../../nbs/matching/collections/explorer.ipynb #5155e421
 class HarmonyExplorer(Explorer):
-    "A folder of models and a method. After a run, `questions` asks, and holds the `harmoniser`."
+    "Which labels of a collection mean the same? After a run, `questions` asks, and holds the `harmoniser`."
+
+    name, needs_log, needs_models = "harmonise", False, True
 
     def __init__(
         self,
         method: Any = "learned",  # One of ours by name, or your own class or object
+        *,
+        desk: Desk | None = None,
     ) -> None:
-        super().__init__(
-            self._harmonise,
-            "out/harmonise",
-            models=ModelPicker("Folder of models", example_path("models"), folder=True),
-            method=MatcherPicker(method),
-            answers=AnswersPicker(),
-        )
+        inputs = matcher_inputs(method)
+        super().__init__(desk, embedding_model=inputs.pop("embedding_model"), more=inputs)
 
     @property
     def questions(self) -> Questions | None:
-        return self.tabs.get("Questions")
+        return self.views.get("Questions")
 
-    def _harmonise(
-        self, progress: Progress, models: dict[str, Any], method: MethodChoice, answers: Path
-    ) -> tuple[Report, Tabs]:
-        progress("Reading")
-        collection, (matcher,) = read_models(models.pop("source"), **models), method.make()
+    def answer(self, progress: Progress, log: Any, embedding_model: str, method: MethodChoice) -> tuple[Report, Views]:
         progress("Matching all pairs of models")
-        harmoniser = Harmoniser(collection, method=matcher, answers=answers)
+        collection, (matcher,) = read_models(self.desk.models_folder), method.make(embedding_model=embedding_model)
+        harmoniser = Harmoniser(collection, method=matcher, answers=self.desk.folder.path / "answers.csv")
         questions = Questions(harmoniser, lambda questions: self.outdate(questions.report))
         return questions.report(), {"Questions": questions, "Report": self.panel}
-
-    def reopen(self, folder: Path) -> Tabs | tuple[Report, Tabs]:
-        if not (folder / "answers.csv").exists():
-            return {}
-        self.inputs["answers"].resumed(folder)
-        return self._harmonise(lambda _: None, **self.form.value) if self.inputs["models"].file.value else {}
