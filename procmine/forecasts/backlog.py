@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.display import heading, show
-from ..core.errors import InputError, require_known
+from ..core.errors import require_counts, require_known
 from .futures import Futures
 from .prefixes import WEEK, seconds
 
@@ -27,15 +27,20 @@ class Backlog:
     per: str
     closed: pd.DataFrame  # The cases that end in the period
     open: pd.DataFrame  # Those that still run at its end
-    work: pd.DataFrame  # The events, by period and activity
+    work: pd.DataFrame  # The events, by period and activity, or whatever `workload` grouped them by
+    # Only `workload` gives the rest.
+    arrived: pd.DataFrame | None = None  # The cases that begin
+    total: pd.DataFrame | None = None  # All events
+    hours: pd.DataFrame | None = None  # The working hours, like `work`, if the log has start times
+    past: pd.DataFrame | None = None  # What the whole periods before brought: arrived, closed, open and total
 
     def _repr_html_(self) -> str:
-        work = self.work["expected"].unstack().rename(index=lambda start: f"{start:%Y-%m-%d}")
+        tables = {"New cases": self.arrived, "Cases closed": self.closed, "Cases open": self.open}
+        for title, amounts in {"Expected work": self.work, "Expected hours": self.hours}.items():
+            tables[title] = None if amounts is None else amounts["expected"].unstack()
+        shown = {title: table for title, table in tables.items() if table is not None}
         return show(
-            heading("Cases closed"),
-            self.closed.rename(index=lambda start: f"{start:%Y-%m-%d}"),
-            heading("Expected work"),
-            work,
+            [[heading(title), table.rename(index=lambda start: f"{start:%Y-%m-%d}")] for title, table in shown.items()]
         )._repr_html_()
 
     def __repr__(self) -> str:
@@ -54,8 +59,8 @@ def backlog(
 ) -> Backlog:
     "The cases that will close and the work that will come, from this period on. Weeks begin on Monday."
     require_known("period", per, [None, "day", "week"])
-    if periods is not None and not (isinstance(periods, int) and 1 <= periods <= MOST_PERIODS):
-        raise InputError(f"periods must be a whole number from 1 to {MOST_PERIODS}, not {periods!r}.")
+    if periods is not None:
+        require_counts(1, MOST_PERIODS, periods=periods)
     most, nearly_all = np.quantile(futures.remaining, [0.8, 0.95]) if futures.remaining.size else (0, 0)
     per = per or ("week" if most > 3 * WEEK else "day")
     edges = futures.log.clock.periods(futures.as_of, per, periods or 60)

@@ -42,7 +42,7 @@ class Arrivals:
         days, starts = Days.of(log, TRIED_DAYS), pd.Series(log.starts).dropna().sort_values()
         counts = days.count(days.parts(starts))
         pace = pace_of(days, counts)
-        rhythm = levels(counts, pace, origins_of(days))[-1, 0] * pace.rhythm[:, 0]
+        rhythm = levels(counts, pace, origins_of(days))[-1, -1, 0] * pace.rhythm[:, 0]
         weekly = [by_day(table).reshape(-1, 7)[-_RECENT_WEEKS:] for table in (counts, pace.known)]
         expected = weekly[1] * (weekly[0].sum(axis=1) / (weekly[1].sum(axis=1) + 1e-9))[:, None]
         return cls(
