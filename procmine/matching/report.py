@@ -15,6 +15,7 @@ from ..core.display import Html, aside, counted, notice, show, table
 from ..core.methods.registry import method_name
 from ..core.report import Report
 from .alignments import alignment_rdf
+from .deviations.report import deviations_section
 from .evaluation import score_matching
 from .result import MAX_ROWS, Matching, Pairs, id_pairs, labelled_pairs
 from ..models.drawing import draw_matching
@@ -65,7 +66,7 @@ def matching_report(
     gold: Pairs | None = None,  # The true pairs, if they are known
     decisions: Mapping[tuple[str, str], bool] | None = None,  # A person's, to be saved as accepted.csv and rejected.csv
 ) -> Report:
-    "The pairs, both models, what has no partner, and where the order differs."
+    "The pairs, both models, what has no partner, and where the order differs or the cases of a log deviate."
     pairs, unmatched, conflicts = matching.pairs, matching.unmatched, matching.conflicts
     models, names = {"source": matching.source, "target": matching.target}, matching.headings
     metrics: dict[str, Any] = {side: model.name for side, model in models.items()}
@@ -83,14 +84,19 @@ def matching_report(
         if decided := [pair for pair, same in (decisions or {}).items() if same == verdict]:
             report.tables[name] = labelled_pairs(decided, matching.source, matching.target)
     shares = [f"{metrics[f'{s}_matched']} of the {metrics[f'{s}_activities']} activities of {names[s]}" for s in names]
+    log = matching.source.log or matching.target.log
+    of_order = "" if log else f", with {counted(len(conflicts), 'conflict')} of order"
+    checked = deviations_section(report, log, matching) if log else None
+    deviations, report.sections = report.sections, []
     report.section(
         "Summary",
-        f"{shares[0]} correspond to {shares[1]}, in {counted(len(pairs), 'pair')}, "
-        f"with {counted(len(conflicts), 'conflict')} of order.",
+        f"{shares[0]} correspond to {shares[1]}, in {counted(len(pairs), 'pair')}{of_order}.",
+        checked,
         None if matching.optimal else notice("The solver stopped early, so a better set of pairs may exist."),
         [notice(f"{names[side]}: {' '.join(model.notes[:10])}") for side, model in models.items() if model.notes],
         aside(f"Matched by {metrics['method']}.") if method else None,
     )
+    report.sections += deviations
     report.section(
         "Side by side",
         draw_matching(matching.source, matching.target, pairs),
@@ -98,7 +104,8 @@ def matching_report(
     )
     report.section("Pairs", matching.table())
     report.section("Without a partner", _unmatched_table(matching, unmatched))
-    report.section("Conflicts of order", _conflicts_table(matching, conflicts))
+    if len(conflicts) or not log:
+        report.section("Conflicts of order", _conflicts_table(matching, conflicts))
     if gold is not None:
         report.metrics |= (scores := score_matching(matching, gold))
         report.section("Against the known alignment", _against_gold(matching, gold, scores))

@@ -15,7 +15,7 @@ import networkx as nx
 import pandas as pd
 
 from ..core.display import Picture
-from ..core.drawing import FILL, INK, MUTED, draw, new_graph, plain
+from ..core.drawing import ACCENT, ACCENT_FILL, FILL, INK, MUTED, draw, new_graph, plain
 
 # %% ../../nbs/models/drawing.ipynb #849dd144
 MAX_DRAWN_ARROWS = 1_200
@@ -86,7 +86,7 @@ def _lanes(model: Drawable, visible: nx.DiGraph) -> dict[str, list[str]]:
     return {lane: [node for node in lane_of if lane_of[node] == lane] for lane in lane_of.values()}
 
 
-def _layout(model: Drawable, numbers: Mapping[str, int] | None) -> Picture:
+def _layout(model: Drawable, numbers: Mapping[str, int] | None, marks: Mapping[str, str] | None = None) -> Picture:
     visible, graph = _visible_graph(model), new_graph(label=plain(model.name, 40), labelloc="t", ranksep=0.22)
     if (arrows := visible.number_of_edges()) > MAX_DRAWN_ARROWS:
         graph.add_node(0, label=f"Too large to draw: {arrows:,} arrows", shape="plain", style="")
@@ -105,6 +105,9 @@ def _layout(model: Drawable, numbers: Mapping[str, int] | None) -> Picture:
             style="rounded,filled,dashed" if kind == "event" else "rounded,filled",
             color=INK if number else MUTED,
         )
+        if mark := (marks or {}).get(key):
+            look = graph.get_node(position[key]).attr
+            look.update(label=f"{look['label']}\\n \\n{plain(mark)}", color=ACCENT, fillcolor=ACCENT_FILL, penwidth=1.6)
     for node in list(visible)[len(model.activities) :]:
         symbol = _SYMBOLS.get(model.gateways.get(node, ""), "")
         size = {"width": 0.3, "height": 0.3, "fixedsize": True} if symbol else {"width": 0.06, "height": 0.06}
@@ -135,9 +138,12 @@ def _side_by_side(pictures: list[Picture], description: str) -> Picture:
     )
 
 
-def draw_model(model: Drawable) -> Picture:
+def draw_model(
+    model: Drawable,
+    marks: Mapping[str, str] | None = None,  # Activity id -> a remark, with which it stands out
+) -> Picture:
     "Draw a model. Events have a dashed outline, and messages are dashed arrows."
-    return _side_by_side([_layout(model, None)], "A process model")
+    return _side_by_side([_layout(model, None, marks)], "A process model")
 
 
 def draw_matching(

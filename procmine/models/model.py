@@ -66,6 +66,7 @@ class ProcessModel:
     "The activities of a process and their order. `read_model` makes one from a file."
 
     net: Net | None = None  # How a model that was read runs, in full
+    log: Any = None  # The `EventLog` in which it was discovered, if any. It is not saved or copied along
 
     def __init__(
         self,
@@ -112,6 +113,9 @@ class ProcessModel:
         for pair in direct_successions(self.activities.index.tolist(), self.flows + self.messages):
             matrix[pair] = True
         return self._by_id(matrix)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "log"}
 
     def _by_id(self, matrix: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(matrix, self.activities.index, self.activities.index)

@@ -92,7 +92,7 @@ def _lanes(log: EventLog) -> dict[str, str]:
     return dict(shares.index[shares >= 0.9])
 
 
-def _discovered(source: Any, what: object, log_options: dict[str, Any]) -> Outline:
+def _discovered(source: Any, what: object, log_options: dict[str, Any]) -> tuple[Outline, EventLog]:
     from procmine.logs.reading.read import read_log
     from procmine.models.formats.discovery import discovered_outline
 
@@ -103,7 +103,7 @@ def _discovered(source: Any, what: object, log_options: dict[str, Any]) -> Outli
             _require_model_or_log(source)
         raise
     with about(what):
-        return discovered_outline(log.traces[log.finished], log.traces[~log.finished], _lanes(log))
+        return discovered_outline(log.traces[log.finished], log.traces[~log.finished], _lanes(log)), log
 
 
 def _converted(source: Any, what: object) -> Outline:
@@ -125,12 +125,14 @@ def read_model(
     if isinstance(source, ProcessModel):
         return source
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    what = source if path else f"The {type(source).__name__}"
+    what, log = source if path else f"The {type(source).__name__}", None
     if path is not None and not is_log_file(path):
         outline = read_outline(source)
     elif path is not None or isinstance(source, pd.DataFrame | EventLog) or type(source).__name__ == "EventLog":
-        outline = _discovered(source, what, log_options)
+        outline, log = _discovered(source, what, log_options)
     else:
         outline = _converted(source, what)
     with about(what):
-        return outline.model(name or (Path(path.name.removesuffix(".gz")).stem if path else "model"))
+        model = outline.model(name or (Path(path.name.removesuffix(".gz")).stem if path else "model"))
+    model.log = log
+    return model
