@@ -41,6 +41,7 @@ from .matching.conformance import relabel_log as relabel_log
 from .matching.conformance import relabel_model as relabel_model
 from .matching.constraints import HARD as HARD
 from .matching.constraints import Constraints as Constraints
+from .matching.deviations.finder import find_deviations as find_deviations
 from .matching.evaluation import score_matching as score_matching
 from .matching.evaluation import score_matchings as score_matchings
 from .matching.evaluation import summarise_scores as summarise_scores
