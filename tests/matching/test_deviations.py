@@ -1,7 +1,7 @@
 "Which cases leave a model, and how."
 
 import random
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import pandas as pd
 import pytest
@@ -23,7 +23,7 @@ def log_of(traces, running=()):
 
 def chain(*labels):
     ids = [f"t{number}" for number in range(len(labels))]
-    return ProcessModel("handbook", dict(zip(ids, labels, strict=True)), flows=zip(ids, ids[1:], strict=False))
+    return ProcessModel("handbook", dict(zip(ids, labels, strict=True)), flows=pairwise(ids))
 
 
 def parallel(labels):
