@@ -95,7 +95,14 @@ def test_notebooks_hold_no_outputs():
 
 
 def test_every_job_has_method_notebooks():
-    assert {name.split("/")[0] for name in METHODS} == {"sequences", "streams", "matching", "forecasts", "drifts"}
+    assert {name.split("/")[0] for name in METHODS} == {
+        "sequences",
+        "streams",
+        "matching",
+        "forecasts",
+        "drifts",
+        "overviews",
+    }
 
 
 @pytest.mark.parametrize("name", METHODS)

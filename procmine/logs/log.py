@@ -85,7 +85,7 @@ class EventLog:
             return self.whole._given_and_habits
         if not self.timed:
             return self.given
-        return with_habits(self.given, self.stream[TIMESTAMP][pd.Index(self._case_codes).duplicated()], self.now)
+        return with_habits(self.given, self.stream[TIMESTAMP][pd.Index(self.case_codes).duplicated()], self.now)
 
     @property
     def timezone(self) -> str:
@@ -141,22 +141,23 @@ class EventLog:
         return pd.Index(self._rows[CASE].unique(), name="case")
 
     @cached_property
-    def _case_codes(self) -> np.ndarray:
+    def case_codes(self) -> np.ndarray:
+        "For each event of `stream`, the place of its case in `traces`."
         return np.asarray(pc.index_in(arrow_text(self.stream[CASE]), arrow_text(self._ids)), np.intp)
 
     @cached_property
     def traces(self) -> pd.Series:
         "Case id -> tuple of activities, in the order in which the cases first appear."
         codes, names = self.stream[ACTIVITY].factorize()
-        steps = names.to_numpy(object)[codes[np.argsort(self._case_codes, kind="stable")]].tolist()
-        bounds = [0, *np.cumsum(np.bincount(self._case_codes, minlength=len(self._ids))).tolist()]
+        steps = names.to_numpy(object)[codes[np.argsort(self.case_codes, kind="stable")]].tolist()
+        bounds = [0, *np.cumsum(np.bincount(self.case_codes, minlength=len(self._ids))).tolist()]
         traces = pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], self._ids, object, "trace")
         return mark_running(traces, self.finished)
 
     @cached_property
     def events(self) -> pd.DataFrame:
         "Each case's rows together, as pm4py expects. The index is the event's place in `stream`."
-        return self.stream.take(np.argsort(self._case_codes, kind="stable")).rename_axis(PLACE)
+        return self.stream.take(np.argsort(self.case_codes, kind="stable")).rename_axis(PLACE)
 
     @cached_property
     def starts(self) -> pd.Series | None:
@@ -200,7 +201,7 @@ class EventLog:
     @cached_property
     def standing(self) -> Standing:
         "What the log shows of the ends of its cases."
-        return Standing(self, self._rows, self._ids, self._case_codes)
+        return Standing(self, self._rows, self._ids, self.case_codes)
 
     @property
     def now(self) -> pd.Timestamp:
