@@ -7,7 +7,8 @@ import pm4py
 import pytest
 
 import procmine
-from benchmarks.matchers_handbook import declarations
+from benchmarks.common import DATA
+from benchmarks.matchers_handbook import declarations, own_pairs
 from procmine import InputError, LearnedMatcher, ProcessModel, example_path, relabel_log, relabel_model
 from procmine.matching.learned.roles import split_roles
 from procmine.matching.result import id_pairs
@@ -60,9 +61,30 @@ def test_a_word_of_both_labels_does_not_make_them_opposites():
     assert id_pairs(LearnedMatcher().match(system, handbook)) == {("1", "1"), ("2", "2")}
 
 
-def test_declarations(public_data):
+def test_declarations_with_and_without_a_column_of_roles(public_data):
     _, log, handbook, gold = declarations()
-    assert procmine.score_matching(LearnedMatcher().match(log, handbook), gold)["f1"] >= 0.85
+    plain = LearnedMatcher().match(log, handbook)
+    assert procmine.score_matching(plain, gold)["f1"] >= 0.85
+    events = pd.read_csv(DATA / "streams" / "bpic2020_domestic.csv.gz")
+    events["org:role"] = events["activity"].str.extract(" by (.+)")[0].fillna("UNDEFINED")
+    with_roles = procmine.read_model(events)
+    assert "SUPERVISOR" in set(with_roles.activities["lane"])
+    assert id_pairs(LearnedMatcher().match(with_roles, handbook)) == id_pairs(plain)
+
+
+def test_lanes_that_repeat_the_roles_in_the_labels_change_nothing():
+    for name, log, handbook, _ in own_pairs():
+        expected = id_pairs(LearnedMatcher().match(log, handbook))
+        roles = [role for _, role in split_roles(list(log.activities["label"]), list(handbook.activities["lane"]))]
+        for lanes in (roles, [role and f"Group {roles.index(role)}" for role in roles]):
+            log.activities["lane"] = lanes
+            assert id_pairs(LearnedMatcher().match(log, handbook)) == expected, name
+
+
+def test_objects_that_sound_like_lanes_are_no_roles():
+    labels = ["Apply for loan", "Sign application", "Check application", "Grant loan"]
+    lanes = ["Applicant", "Applicant", "Loan officer", "Loan officer"]
+    assert split_roles(labels, lanes, own_lanes=lanes) is None
 
 
 @pytest.mark.parametrize("last", ["Pay", "Check"])

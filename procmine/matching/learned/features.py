@@ -55,8 +55,13 @@ def _sentence(label: str) -> str:
     return " ".join(words(label))
 
 
-def _profile(model: ProcessModel, roles: list[tuple[str, str]] | None, embedding_model: str) -> Profile:
-    labels = [label for label, _ in roles] if roles else list(model.activities["label"])
+def _profile(model: ProcessModel, all_lanes: list[str], embedding_model: str) -> Profile:
+    labels, lanes = list(model.activities["label"]), list(model.activities["lane"].fillna(""))
+    if roles := all_lanes and split_roles(labels, all_lanes, embedding_model, lanes):
+        labels, lanes = (
+            [rest for rest, _ in roles],
+            [role or lane for (_, role), lane in zip(roles, lanes, strict=True)],
+        )
     vocabulary, label_words = numbered(list(map(_content_words, labels)))
     stems, actions = list(map(stem, vocabulary)), list(map(action, labels))
     uses = Counter(word for label in label_words for word in {stems[place] for place in label})
@@ -73,7 +78,7 @@ def _profile(model: ProcessModel, roles: list[tuple[str, str]] | None, embedding
         word_stems=np.array(stems, str),
         word_rarity=np.log1p([len(labels) / uses[word] for word in stems]),
         polarities=polarities(labels, embedding_model),
-        lanes=np.array([role for _, role in roles] if roles else model.activities["lane"].fillna(""), object),
+        lanes=np.array(lanes, object),
         names_roles=bool(roles),
         embedding_model=embedding_model,
         is_task=is_task,
@@ -86,14 +91,10 @@ def profiles(models: Sequence[ProcessModel], embedding_model: str = DEFAULT_MODE
     "The profile of each model."
     own_lanes = [set(model.activities["lane"].dropna()) - {""} for model in models]
     lanes = sorted({lane for own in own_lanes if len(own) > 1 for lane in own})
-    roles = [
-        split_roles(list(model.activities["label"]), lanes, embedding_model) if lanes and len(own) < 2 else None
-        for model, own in zip(models, own_lanes, strict=True)
-    ]
     labels = {label for model in models for label in model.activities["label"]}
     texts = {text for label in labels for text in [_sentence(label), action(label).plain, *_content_words(label)]}
     embed(sorted(texts), embedding_model)  # One large batch is faster than many small ones, and is remembered.
-    return [_profile(model, its_roles, embedding_model) for model, its_roles in zip(models, roles, strict=True)]
+    return [_profile(model, lanes, embedding_model) for model in models]
 
 # %% ../../../nbs/matching/learned/features.ipynb #a60af93d
 _UNRELATED_WORDS = 0.3  # The usual cosine of two words that have nothing in common

@@ -7,6 +7,7 @@ __all__ = ['same_roles', 'split_roles']
 
 # %% ../../../nbs/matching/learned/roles.ipynb #1aff99ea
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -82,24 +83,37 @@ def _marked(label: str, pattern: str) -> _Split:
 
 
 def _unmarked(label: str, lanes: Sequence[str], first: bool) -> _Split:
-    "The first or last words, if they spell a lane."
+    "The first or last words, if they spell a lane. Of *Loan* and *Loan officer*, the longer counts."
     split, best, found = words(label), 0.0, (label, "")
     for count in range(1, min(len(split), 5)):
         role, rest = (split[:count], split[count:]) if first else (split[-count:], split[:-count])
         fitting = [lane for lane in lanes if count <= len(words(lane)) or words(lane) == ["".join(role)]]
-        if (fit := max((_spelling(" ".join(role), lane) for lane in fitting), default=0)) > best:
+        if (fit := max((_spelling(" ".join(role), lane) for lane in fitting), default=0)) > best or fit == 1:
             best, found = fit, (" ".join(rest), " ".join(role))
     return found
 
 
+def _follows_lanes(labels: Sequence[str], own_lanes: Sequence[str], first: bool) -> bool:
+    "Whether the labels of each lane nearly all begin, or end, with one word. Without lanes, nothing speaks against it."
+    ends = [
+        (lane, words(label)[0 if first else -1])
+        for label, lane in zip(labels, own_lanes, strict=False)
+        if lane and words(label)
+    ]
+    commonest = {lane: count for (lane, _), count in reversed(Counter(ends).most_common())}
+    return len(commonest) < 2 or sum(commonest.values()) >= 0.8 * len(ends)
+
+
 def split_roles(
-    labels: Sequence[str],  # Of a model without lanes
-    lanes: Sequence[str],  # Of the models that it is matched with
+    labels: Sequence[str],
+    lanes: Sequence[str],  # Of all the models that are matched
     embedding_model: str = DEFAULT_MODEL,
+    own_lanes: Sequence[str] = (),  # The lane of each label, if the model has any
 ) -> list[_Split] | None:
     "Each label without its role, and the role; or `None` if these labels do not name roles."
     ways = [[_marked(label, pattern) for label in labels] for pattern in _MARKED]
-    ways += [[_unmarked(label, lanes, first) for label in labels] for first in (True, False)]
+    ends = [first for first in (True, False) if _follows_lanes(labels, own_lanes, first)]
+    ways += [[_unmarked(label, lanes, first) for label in labels] for first in ends]
     best, most = None, 0.0
     for number, splits in enumerate(ways):
         named, is_marked = [role for _, role in splits if role], number < len(_MARKED)
