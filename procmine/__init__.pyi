@@ -55,6 +55,9 @@ from .matching.report import matching_report as matching_report
 from .matching.result import Matching as Matching
 from .models.formats.read import read_model as read_model
 from .models.model import ProcessModel as ProcessModel
+from .overviews.overview import Overview as Overview
+from .overviews.overview import overview as overview
+from .overviews.report import overview_report as overview_report
 from .pipelines.comparing.methods import compare_methods as compare_methods
 from .pipelines.running.cluster import use_cluster as use_cluster
 from .pipelines.running.runner import run_pipeline as run_pipeline
