@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core import naming
 from ..core.errors import InputError
 from .drift import Drift
 from .finder import case_places
@@ -35,13 +36,17 @@ def _cases_before(log: EventLog, item: Any, places: np.ndarray) -> list[int]:
             moment = as_moment(item if not isinstance(item, int | float) else None, log.timezone)
         except InputError:
             raise InputError(
-                f"truth={item!r} is no column of {log.name}, date such as 2024-03-01, or number of cases."
+                f"{naming.stated('truth', repr(item))} is no column of {log.name}, date such as 2024-03-01, or number "
+                "of cases."
             ) from None
         if not log.timed:
             raise InputError(f"{log.name} has no timestamps. Give its true drifts as a column, or as numbers of cases.")
         count = int((log.stream[TIMESTAMP].iloc[places] < moment).sum())
     if not 0 < count < len(places):
-        raise InputError(f"truth={item!r} is outside {log.name}: none of its {len(places):,} cases begins on one side.")
+        raise InputError(
+            f"{naming.stated('truth', repr(item))} is outside {log.name}: none of its {len(places):,} cases begins on "
+            "one side."
+        )
     return [count]
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core import naming
 from ..core.errors import InputError
 from ..logs.clock.local import as_moment
 from ..logs.columns import ACTIVITY, CASE, TIMESTAMP
@@ -65,7 +66,7 @@ def moment_option(name: str, date: Any, zone: str) -> pd.Timestamp:
     try:
         return as_moment(date, zone)
     except InputError as error:
-        raise InputError(f"{name}={error}") from None
+        raise InputError(naming.stated(name, error)) from None
 
 
 def as_it_was(log: EventLog, as_of: Any = None, keep: Collection[str] = ()) -> EventLog:

@@ -47,7 +47,7 @@ def add_reading(
     report.settings = log.settings if settings is None else settings
     report.metrics["warnings"] = log.warnings
     _describe(report, log, report.settings, log.warnings)
-    hint = "To correct any of this, edit settings.toml and give it to the next run as its settings."
+    hint = "Correct any of this in the workbench's Data tab, or edit settings.toml and give it to the next run."
     report.sections[-1] = show(report.sections[-1], aside(hint))
 
 

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.pandas_compat  # Arrow would load this in the middle of the first read.
 
+from ..core import naming
 from ..core.errors import InputError
 
 # %% ../../nbs/logs/values.ipynb #91203016
@@ -209,7 +210,8 @@ def typed(
         if len(found) == 2:
             example = next(word for word in coded[name].dictionary.to_pylist() if "." in word or "," in word)
             notes.append(
-                f"The column {name!r} stays text: {example!r} is a number in two ways. Pass decimal='.' or ','."
+                f"The column {name!r} stays text: {example!r} is a number in two ways. Set "
+                f"{naming.option('decimal', '.')} or {naming.option('decimal', ',')}."
             )
         elif found:
             values = next(iter(found.values())).take(coded[name].indices)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core import naming
 from ..core.display import counted
 from ..core.errors import InputError, require_known
 from ..logs.case_table import CaseTable
@@ -43,7 +44,11 @@ def split_cases(
     ids = log.finished.index[log.finished].sort_values()
     training, test = random_split(len(ids), seed, test_share)
     if not len(training) or not len(test):
-        mend = "Check the case column." if log.finished.all() else "Say which have with finished= or end_activities=."
+        mend = (
+            "Check the case column."
+            if log.finished.all()
+            else f"Say which have with {naming.option('finished')} or {naming.option('end_activities')}."
+        )
         raise InputError(
             f"{log.name} has {counted(len(ids), 'finished case')} and {len(log.finished) - len(ids):,} running: too "
             f"few to both train and test on. {mend}"

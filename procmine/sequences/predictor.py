@@ -14,6 +14,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from ..core import naming
 from ..core.errors import InputError
 from ..core.methods.base import Method
 from ..logs.case_table import CaseTable, in_order_of
@@ -40,8 +41,9 @@ def finished_rows(variants: Variants) -> np.ndarray:
     "The cases that have ended. There must be one."
     if not variants.finished.any():
         raise InputError(
-            "None of these cases has ended, so they show no whole path. If some have, tell read_log with finished= or "
-            "end_activities=."
+            "None of these cases has ended, so they show no whole path. If some have, say so with "
+            f"{naming.option('finished')} or "
+            f"{naming.option('end_activities')}."
         )
     return np.flatnonzero(variants.finished)
 

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from ..core import naming
 from ..core.errors import InputError, require_known
 from ..logs.columns import ACTIVITY, CASE, TIMESTAMP
 from ..logs.log import EventLog
@@ -213,7 +214,7 @@ def replay(
         ):
             raise InputError(
                 "A later file alone does not show which cases have ended. For end_class with a predictor that has "
-                "learned before, say so with end_activities= or finished=."
+                f"learned before, say so with {naming.option('end_activities')} or {naming.option('finished')}."
             )
         log, end_activities = with_end_class(log, end_activities), []
     if protocol == "online":

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core import naming
 from ..core.display import aside, counted, notice, table
 from ..core.errors import InputError, require_known
 from ..core.files import FilePath
@@ -171,12 +172,12 @@ def _add_open_cases(report: Report, predictor: Predictor) -> None:
     elif len(cases) and cases["end_probability"].isna().all():
         basis = (
             "That is all of them, because the history is too short to tell which have ended. If you know, say so with "
-            "end_activities= or finished=."
+            f"{naming.option('end_activities')} or {naming.option('finished')}."
         )
     else:
         basis = (
             "Which cases have ended was assumed from what each has done and how long it has been idle. If you know, "
-            "say so with end_activities= or finished=."
+            f"say so with {naming.option('end_activities')} or {naming.option('finished')}."
         )
     parts: list[Any] = [f"Cases that are still open: {len(cases):,}. {basis}"]
     if len(predictor.cases) == predictor.cases.limit:

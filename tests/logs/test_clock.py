@@ -180,7 +180,7 @@ def test_when_cases_are_due(tmp_path, column, cells, options, expected):
 
 
 def test_numbers_without_a_unit_get_a_message(tmp_path):
-    with pytest.raises(InputError, match="'SLA', 5 is a bare number"):
+    with pytest.raises(InputError, match="'SLA': in that column, 5 is a bare number"):
         local_due(tmp_path, "SLA", ["5"], service_time="SLA")
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core import naming
 from ...core.errors import InputError
 from .clock import Clock
 from .local import DAY, as_moment, seconds_of, times_of, wall_to_seconds
@@ -103,8 +104,8 @@ def due_times(
             else:
                 limit = pd.Series(_deadline(value, clock), starts.index, due.dtype)
         except InputError as error:
-            where = f": in the column {value.name!r}, " if isinstance(value, pd.Series) and value.name else "="
-            raise InputError(f"{option}{where}{error}") from None
+            where = f"{value.name!r}: in that column, " if isinstance(value, pd.Series) and value.name else ""
+            raise InputError(naming.stated(option, f"{where}{error}")) from None
         limit = limit.reindex(starts.index).astype(due.dtype)
         due = due.where(limit.isna() | (due <= limit), limit)
     return due

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from ...core import naming
 from ...core.errors import InputError
 from .local import DAY, HOUR
 
@@ -69,7 +70,7 @@ def read_hours(text: str) -> list[Shift]:
         groups = _groups("mon-sun" if plain in (ALWAYS, "24x7", "round the clock") else plain)
     except ValueError:
         raise InputError(
-            f"working_hours={text!r} cannot be read. Write them as 'Mon-Fri 09:00-17:00', as "
+            f"{naming.stated('working_hours', repr(text))} cannot be read. Write them as 'Mon-Fri 09:00-17:00', as "
             f"'Mon-Fri 08:00-12:00 13:00-17:00, Sat 09:00-13:00', as 'Sun-Thu 22:00-06:00' or as '{ALWAYS}'."
         ) from None
     return sorted(

@@ -9,14 +9,20 @@ __all__ = ['doubts', 'assumptions']
 import numpy as np
 import pandas as pd
 
+from ...core import naming
 from ..clock.local import DAY, local_text
 from ..columns import ACTIVITY, CASE, TIMESTAMP
 from .standing import Standing
 from ..values import quoted
 
-# %% ../../../nbs/logs/endings/doubts.ipynb #1828a284
-_SAY_SO = "If you know which have ended, say so with end_activities= or finished=."
+# %% ../../../nbs/logs/endings/doubts.ipynb #7979560f
 _FEWEST_OTHERS, _MOST_NAMED = 3, 8
+
+
+def _say_so() -> str:
+    return (
+        f"If you know which have ended, say so with {naming.option('end_activities')} or {naming.option('finished')}."
+    )
 
 
 def _dated_ahead(standing: Standing) -> str | None:
@@ -51,7 +57,8 @@ def _other_endings(standing: Standing) -> str | None:
         f"The log shows other endings than {quoted(standing.log.end_activities)}. Of the {standing.running.sum():,} "
         f"cases that count as running, {counts.sum():,} seem to be over. They stand at {listed}"
         f"{' and others' * (len(counts) > _MOST_NAMED)}. They stay open, and turn overdue, unless you add their "
-        "endings to end_activities. Without that option, the endings are worked out from the log."
+        f"endings to {naming.option('end_activities')} too. Without that option, the endings are worked out from the "
+        "log."
     )
 
 # %% ../../../nbs/logs/endings/doubts.ipynb #68dcb889
@@ -67,11 +74,11 @@ def _short_history(standing: Standing) -> str | None:
     if standing.too_short:
         return (
             "The history is too short to tell which cases have ended, so many that count as finished may still run. "
-            f"Read a longer one, or give its settings. {_SAY_SO}"
+            f"Read a longer one, or give its settings. {_say_so()}"
         )
     if log.endings_told or "endings" in log.given or not _is_young(standing):
         return None
-    return f"Cases take about as long as the whole history, so some that count as finished may still run. {_SAY_SO}"
+    return f"Cases take about as long as the whole history, so some that count as finished may still run. {_say_so()}"
 
 
 def doubts(standing: Standing) -> list[str]:
@@ -91,5 +98,5 @@ def assumptions(standing: Standing, finished: pd.Series) -> list[str]:
     where = f" Most stand at {quoted(counts.index[:3])}." if len(counts) else ""
     return [
         f"{running.sum():,} of {len(running):,} cases were assumed to be still running, and the others finished, "
-        f"from what each has done and how long it has been idle.{where} {_SAY_SO}"
+        f"from what each has done and how long it has been idle.{where} {_say_so()}"
     ]

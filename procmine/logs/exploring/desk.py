@@ -218,8 +218,9 @@ class Desk(traitlets.HasTraits):
         if whole:
             self.settings = settings = whole.settings
         self.form.show(settings, reading.columns, settings.get("activities", []))
-        self.found.show(whole and summary(whole))
-        self.size.show(whole and self._in_short(whole))
+        with naming_controls(self.labels):
+            self.found.show(whole and summary(whole))
+            self.size.show(whole and self._in_short(whole))
         if reading.error:
             other = " If this is another kind of log than the last, press “Start afresh”." * bool(settings.worked_out)
             raise InputError(f"{reading.error}{other}")

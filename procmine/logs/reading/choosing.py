@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ...core import naming
 from ...core.errors import InputError
 from ..columns import OPTIONS, RESOURCE, plain_name
 from ..layouts import may_hold_dates
@@ -188,7 +189,9 @@ def _single(frame: pd.DataFrame, option: str, found: list[str]) -> str:
         return standard[0]
     first, *rivals = found + [f"{name} (2)" for name in found if f"{name} (2)" in frame]
     if option in _NEEDED and not all(_agree(frame[name], frame[first], option) for name in rivals):
-        raise InputError(f"the columns {quoted([first, *rivals])} could each be the {option}. Name one with {option}=.")
+        raise InputError(
+            f"the columns {quoted([first, *rivals])} could each be the {option}. Name one with {naming.option(option)}."
+        )
     return first
 
 
@@ -230,12 +233,17 @@ def _with_times(parsed: Parsed, settings: Settings) -> Settings:
 
 def _untimed(parsed: Parsed, settings: Settings) -> Settings:
     if "time_format" in settings and "timestamp" not in settings:
-        raise InputError("no column was recognised that time_format= could apply to. Name it with timestamp=.")
+        raise InputError(
+            f"no column was recognised that {naming.option('time_format')} could apply to. Name it with "
+            f"{naming.option('timestamp')}."
+        )
     survey = Survey(parsed, settings)
     tests = [survey.dated, survey.like_unix_time, survey.like_date_and_time, names.speaks_of_time]
     doubts = [name for name in survey.free if any(test(name) for test in tests)]
     if doubts and "timestamp" not in settings.told:
-        parsed.table.notes.append(f"If one of {quoted(doubts)} says when events happen, name it with timestamp=.")
+        parsed.table.notes.append(
+            f"If one of {quoted(doubts)} says when events happen, name it with {naming.option('timestamp')}."
+        )
     return settings.guessing("timestamp", False, "no column holds the times of events")
 
 
@@ -245,7 +253,7 @@ def _require_keys(frame: pd.DataFrame, settings: Settings) -> None:
     if missing := [option for option in ("case", "activity") if option not in settings]:
         raise InputError(
             f"no {' or '.join(missing)} column was recognised among {quoted(frame.columns, 30)}. A log has one "
-            f"row for each event. Name the column with {' and '.join(f'{option}=' for option in missing)}."
+            f"row for each event. Name the column with {' and '.join(map(naming.option, missing))}."
         )
 
 
@@ -273,7 +281,7 @@ def choice_notes(settings: Settings, given: Settings) -> list[str]:
     "A note on each column that was just chosen on more than its name."
     return [
         f"The column {settings[option]!r} was taken as the {option.removesuffix('_column')}: "
-        f"{settings.reasons[option]}. Name another with {option}=."
+        f"{settings.reasons[option]}. Name another with {naming.option(option)}."
         for option in CANDIDATES
         if option not in given and settings.get(option) and settings.reasons[option] != _BY_NAME
     ]

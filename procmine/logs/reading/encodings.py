@@ -12,6 +12,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
+from ...core import naming
 from ...core.errors import InputError
 from ..values import Guesses, cut_text
 
@@ -50,9 +51,14 @@ def as_utf8(content: bytes, encoding: str | None, notes: list[str], guesses: Gue
         text = content.decode(found)
         utf8 = text.encode()
     except (UnicodeError, LookupError) as error:
-        raise InputError(f"it cannot be read as {found} ({error}). Save it as UTF-8, or pass encoding=.") from None
+        raise InputError(
+            f"it cannot be read as {found} ({error}). Save it as UTF-8, or set {naming.option('encoding')}."
+        ) from None
     if not encoding and not found.lower().startswith("utf") and (accent := re.search(r"[^\0-\x7f]", text)):
         sample = text[max(accent.start() - 12, 0) : accent.end() + 12]
-        notes.append(f"The text was read as {found}. If {sample!r} looks wrong, save it as UTF-8 or pass encoding=.")
+        notes.append(
+            f"The text was read as {found}. If {sample!r} looks wrong, save it as UTF-8 or set "
+            f"{naming.option('encoding')}."
+        )
         guesses["encoding"] = found, f"the file is not UTF-8, and this gives {sample!r}"
     return utf8.removeprefix(codecs.BOM_UTF8)

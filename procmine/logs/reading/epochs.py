@@ -9,6 +9,7 @@ __all__ = ['DAY', 'COUNTS', 'SERIAL', 'from_numbers', 'without_ticks']
 import numpy as np
 import pandas as pd
 
+from ...core import naming
 from ..layouts import TICKS
 from ..values import cell_error
 
@@ -39,7 +40,7 @@ def from_numbers(column: pd.Series, count: str | None, alone: bool) -> tuple[np.
     # A unit that is too fine, as from the settings of another file, squeezes real dates into January 1970.
     squeezed = numbers.min() >= 1e8 and micros.max() < 31 * DAY
     if (unfit := squeezed | (micros > 3_000_000 * DAY)).any():
-        raise cell_error(column, unfit, f"is no time in {count}. Mend it, or check time_format=.")
+        raise cell_error(column, unfit, f"is no time in {count}. Mend it, or check {naming.option('time_format')}.")
     return micros.astype(np.int64), count
 
 # %% ../../../nbs/logs/reading/epochs.ipynb #b7ceba89

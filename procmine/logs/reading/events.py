@@ -8,6 +8,7 @@ __all__ = ['attribute_columns', 'text_attributes', 'events_of']
 # %% ../../../nbs/logs/reading/events.ipynb #c1147b16
 import pandas as pd
 
+from ...core import naming
 from ...core.errors import InputError
 from ..columns import ACTIVITY, CASE, LIFECYCLE, OPTIONS, RESOURCE, START, TIMESTAMP, as_list
 from ..limits import LIMITS, require_within
@@ -100,7 +101,7 @@ def _without_gaps(parsed: Parsed, settings: Settings, rows: pd.DataFrame) -> pd.
         if not gaps.any():
             continue
         if not settings.get("drop_incomplete"):
-            mend = "Fill it in, delete the row, or pass drop_incomplete=True."
+            mend = f"Fill it in, delete the row, or set {naming.option('drop_incomplete', True)}."
             raise cell_error(
                 parsed.frame.loc[rows.index, name], gaps, f"leaves an event without its {OPTIONS[column]}. {mend}"
             )
@@ -113,10 +114,12 @@ def _without_gaps(parsed: Parsed, settings: Settings, rows: pd.DataFrame) -> pd.
 
 def _require_plausible(events: pd.DataFrame, notes: list[str]) -> None:
     activities = events[ACTIVITY].unique()
-    require_within("different activities", len(activities), "Check that activity= names the right column.")
+    require_within(
+        "different activities", len(activities), f"Check that {naming.option('activity')} names the right column."
+    )
     if len(events) > LIMITS["events in one case"]:
         longest = events[CASE].value_counts(sort=False).max()
-        require_within("events in one case", longest, "Check that case= names the right column.")
+        require_within("events in one case", longest, f"Check that {naming.option('case')} names the right column.")
     note_lookalikes("activities", activities, notes)
 
 # %% ../../../nbs/logs/reading/events.ipynb #acf6d10a

@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...core import naming
 from ...core.errors import InputError
 from ..columns import ACTIVITY, CASE, OPTIONS, RESOURCE, TIMESTAMP, as_list, has_columns, listed
 from ..options import COLUMNS
@@ -54,10 +55,10 @@ def _stand_in(table: Table, settings: Settings, option: str) -> Any:
             [] if option == "status_end" else [f"It lacks the column {missing}, which the settings name as {option}."]
         )
         return False
-    none = "" if option in ("case", "activity") else f" To go without it, pass {option}=False."
+    none = "" if option in ("case", "activity") else f" To go without it, set {naming.option(option, False)}."
     raise InputError(
         f"it does not fit its settings: they name the column {missing} as {option}, and it has only "
-        f"{quoted(frame.columns, 30)}. Export that column too, or name another with {option}=.{none}"
+        f"{quoted(frame.columns, 30)}. Export that column too, or name another with {naming.option(option)}.{none}"
     )
 
 
@@ -95,7 +96,8 @@ def new_activities(activities: pd.Series, settings: Settings) -> list[str]:
     if share > 0.5 and len(new) > max(len(counts) / 2, 1):
         raise InputError(
             f"it seems to be of another process than its settings: {share:.0%} of its events are {quoted(new.index)}, "
-            f"where they know {quoted(known)}. Check the file and activity=. To go on all the same, read it with "
+            f"where they know {quoted(known)}. Check the file and {naming.option('activity')}. To go on all the same, "
+            "read it with "
             "activities=[]."
         )
     return [f"These activities are new, and hold {new.sum():,} of its events: {quoted(new.index)}."] if len(new) else []

@@ -8,6 +8,7 @@ __all__ = ['work_out']
 # %% ../../../nbs/logs/reading/guessing.ipynb #0f7e3b7c
 import pandas as pd
 
+from ...core import naming
 from ...core.errors import InputError
 from ..columns import ACTIVITY, CASE, LIFECYCLE, TIMESTAMP
 from ..layouts import holds_dates
@@ -34,7 +35,7 @@ def _note_classifier(table: Table, activity: str) -> None:
     if activity not in keys or len(frame[keys].drop_duplicates()) > frame[activity].nunique(dropna=False):
         table.notes.append(
             f"The activity is {activity!r} alone, though the file's classifier names {quoted(table.classifier)}. "
-            f"To follow it, pass activity={','.join(table.classifier)!r}."
+            f"To follow it, set {naming.option('activity', ','.join(table.classifier))}."
         )
 
 # %% ../../../nbs/logs/reading/guessing.ipynb #d0e45801

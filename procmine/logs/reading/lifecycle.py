@@ -9,6 +9,7 @@ __all__ = ['transitions', 'guess_lifecycle', 'merge_lifecycle']
 import numpy as np
 import pandas as pd
 
+from ...core import naming
 from ..columns import ACTIVITY, CASE, LIFECYCLE, START, TIMESTAMP, plain_name
 from ..settings import Settings
 from ..transitions import steps_of
@@ -109,5 +110,8 @@ def merge_lifecycle(
     dropped[starts] = False
     if dropped.any():
         counts = ", ".join(f"{count:,} {word}" for word, count in written[dropped].str.lower().value_counts().items())
-        notes.append(f"Events that complete no activity were left out: {counts}. Pass lifecycle='all' to keep them.")
+        notes.append(
+            f"Events that complete no activity were left out: {counts}. Set {naming.option('lifecycle', 'all')} to "
+            "keep them."
+        )
     return events[kept]

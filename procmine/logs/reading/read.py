@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from ...core import naming
 from ...core.errors import InputError
 from ...core.files import FilePath
 from ..clock.clock import Clock
@@ -101,9 +102,9 @@ def _read(source: Any, earlier: Settings, fresh: dict[str, Any]) -> EventLog:
         except InputError as error:
             # She may not know that the format comes from an earlier file.
             formats = [
-                f"{name}={given[name]!r}"
+                naming.stated(name, repr(given[name]))
                 for name in ("dayfirst", "time_format")
-                if name in given and name not in fresh and f"{name}=" in str(error)
+                if name in given and name not in fresh and naming.option(name) in str(error)
             ]
             raise InputError(f"{error} Its settings say {' and '.join(formats)}." if formats else str(error)) from None
 

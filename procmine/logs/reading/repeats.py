@@ -11,6 +11,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from ...core import naming
 from ..columns import ACTIVITY, CASE, LIFECYCLE, TIMESTAMP
 from .names import matching
 from .order import is_one_way, steps_in
@@ -73,7 +74,8 @@ def guess_repeats(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> S
     if apart.sum() >= max(2, 0.9 * len(apart)) and is_one_way(steps_in(rows[~repeats], settings)):
         return settings.guessing("drop_repeats", True, "they lie apart, as where two exports overlap")
     notes.append(
-        f"Rows that repeat another in every cell were kept: {len(apart):,}. drop_repeats=True leaves them out."
+        f"Rows that repeat another in every cell were kept: {len(apart):,}. Set {naming.option('drop_repeats', True)} "
+        "to leave them out."
     )
     return settings
 

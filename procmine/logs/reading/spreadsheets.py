@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from io import BytesIO
 
+from ...core import naming
 from ...core.errors import InputError, require_known
 from ..limits import LIMITS, SMALL, require_unpackable
 from .archives import ARCHIVE_ERRORS
@@ -25,7 +26,9 @@ def best_sheet(sheets: Mapping[str, list[list[str]]], named: Collection[str]) ->
     best = max(known or sheets, key=lambda name: sum(map(len, sheets[name])))
     headers = {name: sheets[name][find_header(sheets[name], named)] for name in known}
     if len(alike := [name for name in known if headers[name] == headers[best]]) > 1:
-        raise InputError(f"the sheets {quoted(alike)} have the same columns. Join them, or name one with sheet=.")
+        raise InputError(
+            f"the sheets {quoted(alike)} have the same columns. Join them, or name one with {naming.option('sheet')}."
+        )
     return best
 
 # %% ../../../nbs/logs/reading/spreadsheets.ipynb #08813a9f
@@ -75,7 +78,9 @@ def read_workbook(
     if strays:
         table.notes.append(f"Lone cells far from the table were left out: {quoted(strays)}.")
     if others := [name for name in sheets if name != chosen]:
-        table.notes.insert(0, f"The sheet {chosen!r} was read, and not {quoted(others)}. Choose another with sheet=.")
+        table.notes.insert(
+            0, f"The sheet {chosen!r} was read, and not {quoted(others)}. Choose another with {naming.option('sheet')}."
+        )
         if not sheet:
             table.guesses["sheet"] = chosen, "it is the largest of those that look most like a log"
     return table

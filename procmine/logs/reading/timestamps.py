@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ...core import naming
 from ...core.errors import InputError
 from ..layouts import FIELDS, TICKS, Layout, layout_of, shapes_of
 from .epochs import COUNTS, DAY, SERIAL, from_numbers, without_ticks
@@ -33,10 +34,12 @@ class Times:
     zoneless: bool = False  # Whether most cells name no zone
 
 
-_UNREADABLE = (
-    "is not a timestamp. Write it like 2024-01-31 14:05, say how it is written with time_format=, name another column "
-    "with timestamp=, or keep the order of the rows with timestamp=False."
-)
+def _unreadable() -> str:
+    return (
+        "is not a timestamp. Write it like 2024-01-31 14:05, say how it is written with "
+        f"{naming.option('time_format')}, name another column with {naming.option('timestamp')}, or set "
+        f"{naming.option('timestamp', False)} to keep the order of the rows."
+    )
 
 # %% ../../../nbs/logs/reading/timestamps.ipynb #4a3a27b3
 def _day_comes_first(column: pd.Series, fields: dict[str, np.ndarray], dayfirst: bool | None) -> bool | None:
@@ -51,8 +54,9 @@ def _day_comes_first(column: pd.Series, fields: dict[str, np.ndarray], dayfirst:
         raise cell_error(
             column,
             unsure,
-            "reads both day first and month first, and no date in the column settles it. Pass dayfirst=True or "
-            "dayfirst=False, or write the dates like 2024-01-31.",
+            "reads both day first and month first, and no date in the column settles it. Set "
+            f"{naming.option('dayfirst', True)} or "
+            f"{naming.option('dayfirst', False)}, or write the dates like 2024-01-31.",
         )
     return None
 
@@ -76,7 +80,8 @@ def _settle_dates(column: pd.Series, fields: dict[str, np.ndarray], dayfirst: bo
             raise cell_error(
                 column,
                 unsure,
-                "may begin with its year. Write years with four digits, or pass time_format= or dayfirst=.",
+                f"may begin with its year. Write years with four digits, or set {naming.option('time_format')} or "
+                f"{naming.option('dayfirst')}.",
             )
     fields["year"][short] = (fields["short_year"][short] + 31) % 100 + 1969  # The pivot of POSIX
     dayfirst = _day_comes_first(column, fields, dayfirst)
@@ -85,7 +90,9 @@ def _settle_dates(column: pd.Series, fields: dict[str, np.ndarray], dayfirst: bo
     if dayfirst is not None and (against := open_order & (fields["month"] > 12)).any():
         order = "day before the month" if dayfirst else "month before the day"
         raise cell_error(
-            column, against, f"is no date with the {order}, as the column is read. Mend it, or check dayfirst=."
+            column,
+            against,
+            f"is no date with the {order}, as the column is read. Mend it, or check {naming.option('dayfirst')}.",
         )
     return dayfirst
 
@@ -139,7 +146,7 @@ def _from_layouts(column: pd.Series, dayfirst: bool | None, count: str | None) -
             if layout.region:
                 zones.setdefault(layout.region, np.zeros(len(text), bool))[rows] = True
         elif not is_number:
-            raise cell_error(column, np.isin(np.arange(len(text)), rows), _UNREADABLE)
+            raise cell_error(column, np.isin(np.arange(len(text)), rows), _unreadable())
     _require_unswapped(column, fields)
     times = Times(column, _settle_dates(column, fields, dayfirst))
     if times.dayfirst != dayfirst:
@@ -183,7 +190,9 @@ def _from_format(column: pd.Series, time_format: str) -> pd.Series:
     if (unfit := times.isna() & column.notna()).any():
         # The dates of a workbook arrive in ISO 8601, however the sheet shows them.
         if (others := _from_iso(column.where(unfit))) is None or bool(others.dt.tz) != has_zone:
-            raise cell_error(column, unfit, f"is not written as {time_format!r}. Mend it, or check time_format=.")
+            raise cell_error(
+                column, unfit, f"is not written as {time_format!r}. Mend it, or check {naming.option('time_format')}."
+            )
         times = times.dt.as_unit(others.dt.unit).fillna(others)
     return times
 
@@ -202,7 +211,7 @@ def _check_half_days(clock: pd.Series, written: pd.Series, cases: pd.Series, not
     mended = steps + 12 * (hours < 7)[steps.index] - 12 * (before.dt.hour < 7)[steps.index]
     cause = "a 12-hour clock without AM and PM, as no hour is 0 or above 12"
     if jumps.sum() >= 3 and (mended * direction < 0).sum() < jumps.sum() / 4:
-        mend = "Export it with 24 hours. If the hours are right, say so with time_format= and %H."
+        mend = f"Export it with 24 hours. If the hours are right, say so with {naming.option('time_format')} and %H."
         raise cell_error(written.loc[clock.index], jumps, f"seems to be on {cause} and cases jump at noon. {mend}")
     if clock.nunique() >= 20 and (hours.min(), hours.max()) == (1, 12):
         notes.append(f"The times in {written.name!r} may be on {cause}. If so, export them with 24 hours.")

@@ -10,6 +10,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from ...core import naming
 from ...core.errors import InputError
 from ..limits import require_within
 from .spreadsheets import best_sheet
@@ -62,7 +63,8 @@ def read_web_page(
     if not tables:
         raise InputError(
             "it is an HTML page without a table of known column names. Download the log itself, as XES or CSV. If the "
-            "page is the log, name its columns with case= and activity=, or open it in Excel and save it as xlsx."
+            f"page is the log, name its columns with {naming.option('case')} and {naming.option('activity')}, or open "
+            "it in Excel and save it as xlsx."
         )
     if len(re.findall(rb"(?i)</table", content)) < len(found):
         raise InputError("its HTML table breaks off: the file is truncated. Export it again.")

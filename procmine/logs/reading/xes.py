@@ -14,6 +14,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from ...core import naming
 from ...core.errors import InputError
 from ..columns import ACTIVITY, CASE, LIFECYCLE, RESOURCE, TIMESTAMP, plain_name
 from ..limits import require_within
@@ -152,6 +153,9 @@ def xes_table(tags: Tags, named: Collection[str] = ()) -> Table:
         _attributes(tags, traces, 1, "case:", named), _attributes(tags, events, 2, "", named), trace_of, notes
     )
     if shared := [name for name in table.frame if name.endswith(_OTHERS)]:
-        notes.append(f"Rare attributes lie together in {quoted(shared)}. Name one in attributes= to give it a column.")
+        notes.append(
+            f"Rare attributes lie together in {quoted(shared)}. Name one in {naming.option('attributes')} to give it a "
+            "column."
+        )
     table.classifier = _classifier(tags, table.frame.columns)
     return table

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...core import naming
 from ...core.errors import InputError, require_known
 from ...logs.clock.local import DAY, local_text, seconds_of, times_of
 from ...logs.columns import ACTIVITY, CASE, LIFECYCLE, START, TIMESTAMP
@@ -232,7 +233,8 @@ def find_news(
     too_old = ~known & (new["seconds"] <= journal.horizon) & (overlap != "learn")
     if overlap == "refuse" and (count := np.count_nonzero(known | too_old)):
         raise InputError(
-            f"{log.name}: the predictor has learned {count:,} of these events. Leave them out with overlap=skip."
+            f"{log.name}: the predictor has learned {count:,} of these events. Set {naming.option('overlap', 'skip')} "
+            "to leave them out."
         )
     _complete(old, new, twins)
     completed = old["activity"][(old["start"] != old["seconds"]) & ~np.isnan(old["seconds"])]
