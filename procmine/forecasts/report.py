@@ -17,13 +17,13 @@ from ..core.display import aside, counted, notice, table
 from ..core.errors import InputError
 from ..core.methods.registry import make_method, method_name
 from ..core.report import Report
-from .backlog import Backlog, backlog
 from .backtest import SIMPLE, NoBacktestError, backtest
 from .cases import case_table, for_spreadsheets, readable_cases, reasons
 from .futures import Futures
-from .plots import backlog_plot, backtest_plot, work_plot
+from .plots import backtest_plot
 from .predictor import TOO_SHORT, CaseForecaster
 from .prefixes import DAY, as_it_was, export_time, in_words
+from .workload.report import backlog_section, holds_history, workload_section
 from ..logs.clock.spans import as_span
 from ..logs.endings.standing import usual_limit
 from ..logs.log import EventLog
@@ -112,17 +112,6 @@ def _only_what_is_known(report: Report, futures: Futures, risks: pd.DataFrame | 
     return f"{text}they will end. So far {counted(risks['overdue'].sum(), 'case is', 'cases are')} overdue."
 
 
-def _add_backlog(report: Report, coming: Backlog) -> None:
-    counts = coming.closed.add_prefix("closed_").join(coming.open.add_prefix("open_"))
-    report.tables |= {
-        "backlog": for_spreadsheets(counts.reset_index()),
-        "work": for_spreadsheets(coming.work.reset_index()),
-    }
-    caption = "From the running cases alone: new ones come on top. work.csv has every activity, with 80% intervals."
-    if coming.work["expected"].sum():
-        report.section("The work to come", work_plot(coming), aside(caption))
-
-
 def _backtested(
     report: Report, methods: list[CaseForecaster], log: EventLog, dates: int, progress: Callable[[float], object]
 ) -> list[Any]:
@@ -183,11 +172,11 @@ def forecast_report(
     service_time: Any = None,  # The time allowed from a case's start, such as "5 business days", or its column
     deadline: Any = None,  # A date, or the column that holds each case's
     reaches: Sequence[str | Sequence[str]] = (),  # Activities whose chances are wanted; a list is any of its own
-    per: str | None = None,  # The backlog by "day" or "week"
+    per: str | None = None,  # The work to come by "day" or "week"
     backtests: int = 4,  # Past dates at which to try the method; 0 for none
     progress: Callable[[float], object] = lambda share: None,
 ) -> Report:
-    "Forecast a log's running cases and its backlog, and say how well that worked in the past."
+    "Forecast a log's work and its running cases, and say how well that worked in the past."
     given = [model] if model else method if isinstance(method, list) else [method]
     methods = [make_method(CaseForecaster, each) for each in given]  # type: ignore[type-abstract]
     promises = {"deadline": deadline, "service_time": service_time}
@@ -204,7 +193,7 @@ def forecast_report(
         add_reading(report, then)
         return report
     futures = forecaster.futures(then)
-    risks, coming = futures.at_risk(**limits), backlog(futures, per)
+    risks = futures.at_risk(**limits)
     chances = risks.drop(columns="last_activity").reindex(risks.index.append(futures.cases.index).unique())
     for activity in reaches:
         chances = chances.join(futures.reaches(activity))
@@ -223,21 +212,23 @@ def forecast_report(
     }
     report.metrics["expected_late_cases"] = risks["late_probability"].sum()
     doubts, too_young = _doubts(then, futures, forecaster.unsettled_), forecaster.unsettled_ >= _TOO_YOUNG
+    if not model or holds_history(then):
+        workload_section(report, then, per, 0 if model else backtests)
+    elif not too_young:
+        backlog_section(report, futures, per)
     if len(futures.cases) and too_young:
         limited = any(value is not None or name in then.given for name, value in promises.items())
         known = _only_what_is_known(report, futures, risks if limited else None)
         report.section("The answer", notice(known), doubts, trust[:1])
     elif len(futures.cases):
         answer = [_when(futures), f"{late} {_how_late(risks)}", *doubts]
-        report.section("The answer", answer, backlog_plot(coming), trust[:1])
+        report.section("The answer", answer, trust[:1])
     else:
         mend = "Give an earlier as_of, or say which cases have ended with end_activities or finished."
         report.section(
             "The answer", notice(f"No case is running as of {futures.as_of:%Y-%m-%d %H:%M %Z}. {mend}"), trust[:1]
         )
     _add_cases(report, forecaster, then, futures, chances)
-    if not too_young:
-        _add_backlog(report, coming)
     if trust[1:]:
         report.section("How well it did in the past", trust[1:])
     unseen = sorted(set(futures.cases["last_activity"]) - set(forecaster.activities_))
