@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 OUT ?= out
+WORK ?= procmine-work
 BIN = $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
@@ -12,8 +13,8 @@ USABLE = $(VENV)/$(if $(wildcard $(BIN)/nbdev-export),installed,usable)
 demo: $(USABLE)  ## Run every pipeline on the bundled data
 	$(BIN)/procmine demo --out $(OUT)
 
-lab: $(USABLE)  ## Open JupyterLab
-	$(BIN)/jupyter lab --notebook-dir nbs nbs/start.ipynb
+lab: $(USABLE)  ## Open the workbench. Its work is kept in WORK
+	$(BIN)/procmine lab $(WORK)
 
 QUARTO_ENV = $(abspath $(VENV))/quarto
 docs: $(VENV)/installed  ## Build the site in _docs/. PAGES='guides/*' rebuilds only those pages

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['chart']
 
-# %% ../../nbs/core/charts.ipynb #9d286417
+# %% ../../nbs/core/charts.ipynb #355f75a4
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,7 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "procmine",
 }
+_IN_USE = threading.RLock()  # matplotlib's settings are global, and two tabs may draw at once.
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def chart(
 
     style = {**_STYLE, "axes.prop_cycle": matplotlib.cycler(color=_COLOURS)}
     picture, stream = Picture(), StringIO()
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with _IN_USE, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text, with its own fonts.
         figure = Figure((width, height), layout="constrained")
         yield picture, figure.subplots(**grid)

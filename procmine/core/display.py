@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral, Real
 from typing import Any
+from xml.etree.ElementTree import XMLPullParser
 
 import pandas as pd
 
@@ -31,16 +32,18 @@ _STYLE = """<style>
 .procmine .aside{opacity:.7;font-size:.9em}
 .procmine .columns{display:flex;gap:1.5em}
 .procmine .columns>div{flex:1;min-width:0}
-.procmine figure{margin:.6em 0;display:block}
-.procmine figure>div{overflow:auto;max-height:80vh;cursor:grab;user-select:none;background:white}
-.procmine figure svg{display:block;background:white;max-width:100%;max-height:79vh;height:auto}
+.procmine figure{margin:.6em 0;display:block;--height:var(--procmine-figure,80vh);animation:procmine-shown 1ms;
+  --fit:min(100%,(var(--height) - 4px)*var(--ratio),var(--width))}
+@keyframes procmine-shown{from{opacity:.9}}
+.procmine figure>div{overflow:auto;max-height:var(--height);cursor:grab;user-select:none;background:white}
+.procmine figure>div>svg{display:block;background:white;max-width:none;height:auto;
+  width:max(var(--fit),var(--width)*.7)}
 .procmine figure nav{font-size:.8em;opacity:.6}
 .procmine figure:hover nav,.procmine figure:focus-within nav{opacity:1}
 .procmine figure button{font:inherit;color:inherit;background:none;border:1px solid #8888;border-radius:3px;
   margin:0 .3em .2em 0;padding:.1em .7em;cursor:pointer}
-.procmine figure:fullscreen{background:white;color:black;padding:1em}
-.procmine figure:fullscreen>div,.procmine figure:fullscreen svg{max-height:93vh}
-@media print{.procmine figure nav{display:none}}
+.procmine figure:fullscreen{background:white;color:black;padding:1em;--height:93vh}
+@media print{.procmine figure nav{display:none}.procmine figure>div>svg{width:var(--fit)}}
 </style>"""
 
 
@@ -149,16 +152,16 @@ def table(
 # %% ../../nbs/core/display.ipynb #8160d7a3
 _ZOOM = """const pane = this.lastElementChild, svg = pane.querySelector('svg');
 const zoom = (factor, x = pane.clientWidth / 2, y = pane.clientHeight / 2) => {
-  const {width, height} = svg.getBoundingClientRect(), natural = svg.viewBox.baseVal;
-  const drawn = Math.min(width, height * natural.width / natural.height), left = pane.scrollLeft, top = pane.scrollTop;
-  svg.style.cssText = `max-width:none;max-height:none;width:${drawn * factor}px`;
-  pane.scrollTo((left + x - (width - drawn) / 2) * factor - x, (top + y) * factor - y);
+  const {width} = svg.getBoundingClientRect(), left = pane.scrollLeft, top = pane.scrollTop;
+  svg.style.width = `${width * factor}px`;
+  pane.scrollTo((left + x) * factor - x, (top + y) * factor - y);
 };"""
 _HANDLERS = {
     "onclick": _ZOOM
     + """const action = event.target.value;
 if (+action) zoom(+action);
-if (action == 'fit' || action == 'screen') svg.removeAttribute('style');
+if (action == 'fit') svg.style.width = 'var(--fit)';
+if (action == 'screen') svg.removeAttribute('style');
 if (action == 'screen') document.fullscreenElement ? document.exitFullscreen() : this.requestFullscreen();
 if (action == 'download') {
   const copy = svg.cloneNode(true), link = document.createElement('a');
@@ -174,16 +177,28 @@ if (action == 'download') {
   const corner = pane.getBoundingClientRect();
   zoom(event.deltaY < 0 ? 1.15 : 1 / 1.15, event.clientX - corner.x, event.clientY - corner.y);
 }""",
+    "onanimationstart": "const pane = this.lastElementChild; pane.scrollTo((pane.scrollWidth-pane.clientWidth)/2, 0)",
     "onpointermove": "if (event.buttons == 1 && event.target.closest('svg')) "
     "this.lastElementChild.scrollBy(-event.movementX, -event.movementY)",
 }
 _ACTIONS = {"1.5": "Zoom in", "0.667": "Zoom out", "fit": "Fit", "screen": "Full screen", "download": "Download"}
 
 
+def _size(svg: str) -> str:
+    "A picture's own width and shape, for the style."
+    parser = XMLPullParser(["start"])
+    parser.feed(svg[: svg.index(">", svg.index("<svg")) + 1])
+    root = next(parser.read_events())[-1]
+    width, height = (root.get(side, "") for side in ("width", "height"))  # type: ignore[union-attr]
+    if not (width.endswith("pt") and height.endswith("pt")):
+        return "--width:100%;--ratio:9"
+    return f"--width:{escape(width)};--ratio:{float(width[:-2]) / max(float(height[:-2]), 1):.4f}"
+
+
 def _figure(svg: str) -> str:
     handlers = "".join(f' {event}="{escape(code, quote=False)}"' for event, code in _HANDLERS.items())
     buttons = "".join(f'<button value="{action}">{label}</button>' for action, label in _ACTIONS.items())
-    return f"<figure{handlers}><nav>{buttons}</nav><div>{svg}</div></figure>"
+    return f"<figure style='{_size(svg)}'{handlers}><nav>{buttons}</nav><div>{svg}</div></figure>"
 
 # %% ../../nbs/core/display.ipynb #fd742979
 def _pieces(part: Any) -> list[Html]:

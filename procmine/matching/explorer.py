@@ -18,7 +18,7 @@ from ..logs.exploring.explorer import Explorer, Views
 from ..logs.log import EventLog
 from .answers import Answers
 from .collections.search_controls import Search
-from .exploring.pickers import answers_on, chosen_model, matcher_inputs, offer_models
+from .exploring.pickers import answers_on, chosen_model, left_out, matcher_inputs, offer_models
 from .exploring.review import Review
 from .report import matching_report
 
@@ -44,6 +44,7 @@ class MatchingExplorer(Explorer):
     def prepare(self, log: EventLog | None) -> None:
         offer_models(self.inputs["source"], self.desk)
         offer_models(self.inputs["target"], self.desk, default=1)
+        self.remark.show(left_out(self.desk, logs=True))
 
     def answer(
         self, progress: Progress, log: Any, source: str, target: str, embedding_model: str, method: MethodChoice

@@ -20,7 +20,8 @@ from .evaluation import score_matching
 from .result import MAX_ROWS, Matching, Pairs, id_pairs, labelled_pairs
 from ..models.drawing import draw_matching
 
-# %% ../../nbs/matching/report.ipynb #06899fea
+# %% ../../nbs/matching/report.ipynb #d30807f8
+_SCORE = "A score runs from 0 to 1, and says how sure it is of a pair."
 _VERBS = {"exclusive": "excludes", "any order": "before or after", "same": "is"}
 
 
@@ -94,7 +95,6 @@ def matching_report(
         checked,
         None if matching.optimal else notice("The solver stopped early, so a better set of pairs may exist."),
         [notice(f"{names[side]}: {' '.join(model.notes[:10])}") for side, model in models.items() if model.notes],
-        aside(f"Matched by {metrics['method']}.") if method else None,
     )
     report.sections += deviations
     report.section(
@@ -106,6 +106,8 @@ def matching_report(
     report.section("Without a partner", _unmatched_table(matching, unmatched))
     if len(conflicts) or not log:
         report.section("Conflicts of order", _conflicts_table(matching, conflicts))
+    if method:
+        report.section("For researchers", aside(f"The pairs were found by the method {metrics['method']}. {_SCORE}"))
     if gold is not None:
         report.metrics |= (scores := score_matching(matching, gold))
         report.section("Against the known alignment", _against_gold(matching, gold, scores))

@@ -5,9 +5,12 @@
 # %% auto #0
 __all__ = ['compare', 'prediction_controls', 'refit_controls', 'what_if']
 
-# %% ../../nbs/sequences/controls.ipynb #060e1252
-from collections.abc import Callable, Mapping
+# %% ../../nbs/sequences/controls.ipynb #c0fa5e2b
+import re
+from collections.abc import Callable, Mapping, Sequence
+from difflib import SequenceMatcher
 from functools import cache
+from html import escape
 from typing import Any
 
 import ipywidgets as widgets
@@ -15,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.charts import chart
-from ..core.display import Picture, aside, beside
+from ..core.display import Html, Picture, aside, beside
 from ..core.errors import InputError
 from ..core.examples import example_path
 from ..core.widgets import Controls, reveal, row
@@ -24,6 +27,7 @@ from ..logs.log import EventLog
 from ..logs.reading.read import read_log
 from .baselines.simple import MedianPath
 from .evaluation import score_table, split_cases
+from .graph.drawing import READABLE_BOXES
 from .graph.flow import FlowModel
 from .predictor import SequencePredictor
 from .report import readable_scores
@@ -102,18 +106,30 @@ def _input_for(name: Any, values: pd.Series, kind: str) -> widgets.Widget:
 
 
 def _number(name: Any, text: str) -> float:
+    "Commas may group thousands, as they do in the rules."
+    typed = text.strip() or "nan"
     try:
-        return float(text.strip() or "nan")
+        return float(typed.replace(",", "") if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", typed) else typed)
     except ValueError:
-        raise InputError(f"“{name}” takes a number such as 1250.5, or nothing for a missing value.") from None
+        raise InputError(f"“{name}” takes a number such as 1,250.5, or nothing for a missing value.") from None
 
 
-def _prediction(model: SequencePredictor, case: pd.DataFrame) -> list[Any]:
-    path = " → ".join(map(str, model.predict(case)[0]))
+def _marked(path: Sequence[Any], other: Sequence[Any]) -> Html:
+    "A path, with the steps marked that the other lacks there."
+    blocks = SequenceMatcher(None, *sorted([path, other], key=repr), autojunk=False).get_matching_blocks()
+    side = repr(path) > repr(other)  # Both paths are marked by one alignment.
+    shared = {block[side] + step for block in blocks for step in range(block.size)}
+    steps = [escape(str(step)) for step in path]
+    return Html(
+        f"<p>{' → '.join(text if at in shared else f'<mark>{text}</mark>' for at, text in enumerate(steps))}</p>"
+    )
+
+
+def _reasons(model: SequencePredictor, case: pd.DataFrame) -> list[Any]:
     if not isinstance(model, FlowModel):
-        return [path]
+        return []
     rules = model.explain(case).drop(columns="node")
-    return [path, model.most_probable(case, 3), model.draw(case), rules if len(rules) else None]
+    return [model.draw(case, READABLE_BOXES), rules if len(rules) else None, model.most_probable(case, 3)]
 
 
 def what_if(
@@ -134,7 +150,11 @@ def what_if(
 
     def view(two: bool, **_: Any) -> Any:
         shown = [case_of(first), case_of(second)][: 1 + two]
-        return beside(*(_prediction(model, case) for case in shown))
+        paths = [tuple(model.predict(case)[0]) for case in shown]
+        verdict = "Both take the same path." if paths[0] == paths[-1] else "The paths differ in the marked steps."
+        columns = zip(paths, paths[::-1], shown, strict=True)
+        sides = beside(*([_marked(path, other), _reasons(model, case)] for path, other, case in columns))
+        return verdict if two else None, sides
 
     def copy_first(_: object) -> None:
         reveal(columns[1], two.value)
@@ -147,6 +167,7 @@ def what_if(
     for column in columns:
         column.layout.flex = "1 1 0"
     controls.children = [row(two), widgets.HBox(columns), controls.panel]
+    controls.add_class("procmine-scroll")
     two.observe(copy_first, "value")
     reveal(columns[1], False)
     return controls

@@ -76,9 +76,9 @@ class SequenceExplorer(Explorer):
             )
             log = read_log(log, attributes=list(map(str, fitted.kinds_)))
         else:
-            progress("Learning")
+            progress("Learning")  # It is one step, so the bar shows no share.
             log, (fitted,) = read_log(log, attributes=attributes or None), method.make(min_gain=min_gain)
-            report = sequence_report(log, fitted, split=split, progress=progress)
+            report = sequence_report(log, fitted, split=split, progress=lambda _: progress("Learning"))
         if new_cases:
             add_new_cases(report, fitted, new_cases, **{name: log.given.told.get(name) for name in _FORMATS})
         return report, {"What if": what_if(fitted, log.cases)}

@@ -29,6 +29,7 @@ from ..logs.values import quoted
 from ..logs.variants import Variants, as_traces, trace_array
 from .baselines.simple import MedianPath
 from .evaluation import prediction_scores, split_cases, suspicious_attributes
+from .graph.drawing import READABLE_BOXES, main_routes
 from .graph.export import bpmn, pnml
 from .graph.flow import FlowModel
 from .predictor import SequencePredictor
@@ -58,12 +59,12 @@ def readable_scores(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, scores.index)
 
 
-_FEW_CASES = 30
+_FEW_CASES, _MOST_UNUSUAL = 30, 200
 
 
 def _verdict(model: SequencePredictor, scores: pd.Series, n_training: int) -> str:
     if scores["gain_high"] < 0:
-        return f"The model is worse than the median path, by {-scores['gain']:.3f}. Do not rely on its rules."
+        return "So the model is worse than no model. Do not rely on its rules."
     if isinstance(model, FlowModel) and not model.graph_.routers:
         if model.has_signal_:
             return (
@@ -74,8 +75,8 @@ def _verdict(model: SequencePredictor, scores: pd.Series, n_training: int) -> st
             return f"{n_training} cases are too few to show a rule, so the model gives every case the same path."
         return "The attributes carry no usable signal about the path, so the model gives every case the same one."
     if scores["gain_low"] > 0:
-        return f"The attributes help: the model beats the median path by {scores['gain']:.3f}."
-    return "On these test cases the model cannot be told apart from the median path."
+        return "The attributes help to tell a case's path."
+    return "On these test cases, that difference may be chance."
 
 
 def _protocol(log: EventLog, name: str, training: pd.Index, test: pd.Index, split: str) -> str:
@@ -92,9 +93,7 @@ def _protocol(log: EventLog, name: str, training: pd.Index, test: pd.Index, spli
     return words
 
 # %% ../../nbs/sequences/report.ipynb #85829033
-def _add_score(
-    report: Report, scores: pd.DataFrame, verdict: str, protocol: str, leaks: pd.DataFrame, later: pd.Series
-) -> None:
+def _add_score(report: Report, scores: pd.DataFrame, verdict: str, leaks: pd.DataFrame, later: pd.Series) -> None:
     report.tables["scores"] = scores
     report.metrics |= {**scores.iloc[0].to_dict(), "median_nls": scores["nls"].iloc[-1]}
     report.metrics["suspicious_attributes"] = [str(name) for name in leaks["attribute"]]
@@ -107,34 +106,46 @@ def _add_score(
         "The attributes below may not be known when a case starts. The score and the rules then rest on hindsight, and "
         "do not hold for new cases."
     )
+    ours, usual = scores.iloc[0], scores.iloc[-1]
     report.section(
-        "How well it predicts",
+        "In short",
         [notice(hindsight), later.to_frame()] if len(later) else None,
-        verdict,
-        readable_scores(scores),
-        aside(
-            f"{protocol} NLS is the share of a sequence that needs no correction: 1 is a perfect prediction. "
-            "The median path is the best single sequence for all cases."
-        ),
+        f"From what is known when a case starts, the model gets {ours['nls']:.0%} of a path's steps right, and the "
+        f"whole path in {ours['exact']:.0%} of the test cases. One usual path for all cases gets {usual['nls']:.0%} "
+        "and "
+        f"{usual['exact']:.0%}. {verdict}",
         [notice(warning), leaks] if len(leaks) else None,
     )
 
 
+def _add_figures(report: Report, scores: pd.DataFrame, protocol: str, size: dict[str, int]) -> None:
+    report.section(
+        "For researchers",
+        readable_scores(scores),
+        aside(
+            f"{protocol} NLS, the normalised Levenshtein similarity, is the share of a sequence that needs no "
+            "correction: 1 is a perfect prediction. Padded NLS also counts a case's start and end as steps. The median "
+            "path is the best single sequence for all cases."
+        ),
+        aside(f"The model's size: {', '.join(f'{count:,} {part}' for part, count in size.items())}.") if size else None,
+    )
+
+
 def _add_graph(report: Report, model: FlowModel) -> None:
-    graph, picture = model.graph_, model.graph_.draw()
+    graph = model.graph_
+    picture = graph.draw(most_boxes=READABLE_BOXES)
+    is_whole = len(main_routes(graph.outline, READABLE_BOXES)) == len(graph.labels)
     report.tables["rules"] = graph.rules
-    report.files |= {"graph.svg": picture.svg, "graph.pnml": pnml(graph.outline), "graph.bpmn": bpmn(graph.outline)}
+    report.files["graph.svg"] = (picture if is_whole else graph.draw()).svg
+    report.files |= {"graph.pnml": pnml(graph.outline), "graph.bpmn": bpmn(graph.outline)}
     report.section(
         "The flow",
-        f"{len(graph.labels)} nodes and {len(graph.terms)} condition terms. At each fork a case "
-        "follows the first rule that holds. The counts are training cases.",
+        "At each fork a case follows the first rule that holds. The counts are the cases that it learned from."
+        + " Rarer routes are in the rules below, and in graph.svg." * (not is_whole),
         picture,
     )
     if graph.routers:
-        caption = (
-            "Support is the training cases for which a rule fired. Confidence is the share of them that really "
-            "went its way."
-        )
+        caption = "Support is the cases to which a rule applied. Confidence is the share that really went its way."
         report.section("The rules", table(graph.rules.map(_shortened), 200), aside(caption))
 
 
@@ -142,11 +153,12 @@ def _add_predictions(report: Report, traces: pd.Series, predicted: np.ndarray, s
     scores = nls_by_case(traces, predicted, similarity=similarity)
     predictions = pd.DataFrame({"actual": traces, "predicted": predicted, "nls": scores})
     report.tables["predictions"] = _written(predictions)
+    unusual = predictions.nsmallest(_MOST_UNUSUAL, "nls")
     report.tables["case_scores"] = predictions[["nls"]]
     report.section(
         "The most unusual test cases",
         "These are the least like their prediction. All test cases are in predictions.csv.",
-        predictions.nsmallest(5, "nls").rename(columns={"nls": "NLS"}).map(_shortened),
+        table(unusual.rename(columns={"nls": "share right"}).map(_shortened), 5),
     )
 
 
@@ -215,6 +227,8 @@ def add_new_cases(
         counts,
         None if isinstance(model, FlowModel) else aside("This is a tally of the predictions: it lacks the rare steps."),
     )
+    if "scores" in report.tables:  # They are what was asked for, so only the warnings and the verdict come before.
+        report.sections.insert(1 + bool(report.metrics["warnings"]), report.sections.pop())
 
 
 def sequence_report(
@@ -255,7 +269,7 @@ def sequence_report(
     protocol = _protocol(log, name, training, test, split) + " The model below was then fitted on all cases." * refit
     protocol += " Swapped neighbours count as one edit (Damerau-Levenshtein)." * (similarity == "damerau")
     leaks = suspicious_attributes(cases.take(learned), variants.take(learned))
-    _add_score(report, scores, _verdict(model, scores.iloc[0], len(training)), protocol, leaks, log.known_later)
+    _add_score(report, scores, _verdict(model, scores.iloc[0], len(training)), leaks, log.known_later)
     report.metrics |= model.size_
     if refit:
         model.fit(*given(model, np.arange(len(cases))))
@@ -264,5 +278,6 @@ def sequence_report(
     if isinstance(model, FlowModel):
         _add_graph(report, model)
     _add_predictions(report, log.traces.iloc[tested], predictions[name], similarity)
+    _add_figures(report, scores, protocol, model.size_)
     _add_data(report, log)
     return report

@@ -76,7 +76,7 @@ def _by_stretch(result: Replay, start: int, stretches: int = 50) -> pd.DataFrame
     return correct.groupby(stretch).mean().rename_axis("stretch").to_frame("accuracy")
 
 
-def _add_accuracy(report: Report, results: Mapping[str, Replay], start: int, how: str, notes: list[str]) -> None:
+def _add_summary(report: Report, results: Mapping[str, Replay], start: int) -> None:
     figures = pd.DataFrame({name: summary(result, start) for name, result in results.items()}).T.rename_axis("method")
     name = next(iter(results))
     events = results[name].events
@@ -84,16 +84,25 @@ def _add_accuracy(report: Report, results: Mapping[str, Replay], start: int, how
     report.tables["case_scores"] = _by_stretch(results[name], start)
     report.metrics |= {"method": name, **figures.loc[name], **sizes, "methods": figures.to_dict("index")}
     report.tables["methods"] = figures
-    extras = [word for word, column in [("resource", RESOURCE), ("time", TIMESTAMP)] if column in events]
-    described = {method.kind: method.summary for method in known_methods(Predictor).values()}
-    top_3 = f", and had it among its three likeliest for {figures.loc[name, 'top_3_accuracy']:.1%}"
+    top_3 = f", and was among the three likeliest for {figures.loc[name, 'top_3_accuracy']:.1%}"
     report.section(
         "Summary",
-        f"{name} predicted the next activity right for {figures.loc[name, 'accuracy']:.1%} of the events"
+        f"The next activity was predicted right for {figures.loc[name, 'accuracy']:.1%} of the events"
         f"{top_3 if pd.notna(figures.loc[name, 'log_loss']) else ''}. "
-        f"It predicted {counted(sizes['events'], 'event')} of {counted(sizes['activities'], 'activity', 'activities')} "
+        f"That is over {counted(sizes['events'], 'event')} of {counted(sizes['activities'], 'activity', 'activities')} "
         f"in {counted(sizes['cases'], 'case')}.",
-        _worded(figures.assign(approach=pd.Series(described, dtype=object))),
+        [notice(note) for note in results[name].notes],
+    )
+
+
+def _add_figures(report: Report, results: Mapping[str, Replay], start: int, how: str, notes: list[str]) -> None:
+    figures, events = report.tables["methods"], next(iter(results.values())).events
+    extras = [word for word, column in [("resource", RESOURCE), ("time", TIMESTAMP)] if column in events]
+    described = {method.kind: method.summary for method in known_methods(Predictor).values()}
+    report.section(
+        "For researchers",
+        _worded(figures),
+        [aside(f"{name}: {described[name]}") for name in results if name in described],
         aside(
             f"{how} "
             + (f"Scores leave out the first {start:,} events. " if start else "")
@@ -101,7 +110,6 @@ def _add_accuracy(report: Report, results: Mapping[str, Replay], start: int, how
             + "Log loss judges the probabilities, and lower is better."
             + (" End accuracy is how often it foresaw whether the case was over." if "end_accuracy" in figures else "")
         ),
-        [notice(note) for note in results[name].notes],
         [aside(note) for note in notes],
     )
 
@@ -248,18 +256,21 @@ def stream_report(
             "Summary", f"There was no new event for {name} to predict.", list(map(notice, results[name].notes))
         )
     else:
-        resumed = f" {name} went on from a saved state; any other method began from nothing." * bool(model)
-        _add_accuracy(report, results, score_from, _PROTOCOLS[protocol] + resumed, log.reading_notes)
-        if protocol == "online":
-            true = task_changes(events[task]) if task in events else []
-            window = window or 100 * max(1, len(events) // 10_000)
-            _add_drifts(report, results, log, first.stream_detector, window, true)
-            if true:
-                _add_forgetting(report, results, events[task], true)
-        errors = report.tables["errors"] = error_table(results[name], score_from)
-        report.section(f"Where {name} errs", table(_worded(errors), 8))
+        _add_summary(report, results, score_from)
     if protocol == "online":
         _add_open_cases(report, first)
+    if not events.empty:
+        true = task_changes(events[task]) if protocol == "online" and task in events else []
+        if protocol == "online":
+            _add_drifts(
+                report, results, log, first.stream_detector, window or 100 * max(1, len(events) // 10_000), true
+            )
+        errors = report.tables["errors"] = error_table(results[name], score_from)
+        report.section("Where the predictions go wrong", table(_worded(errors), 8))
+        resumed = f" {name} went on from a saved state; any other method began from nothing." * bool(model)
+        _add_figures(report, results, score_from, _PROTOCOLS[protocol] + resumed, log.reading_notes)
+        if true:
+            _add_forgetting(report, results, events[task], true)
     report.metrics["notes"] = results[name].notes
     add_reading(report, log, first.settings.telling(finished=log.given.told.get("finished")))
     return report

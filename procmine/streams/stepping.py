@@ -61,7 +61,7 @@ def explanation(reasons: pd.DataFrame) -> Html:
     return show(
         heading("The contexts that spoke most for the likeliest activity", 4),
         reasons.head(5).rename(columns={"recent_visits": "recent visits"}),
-        aside("Share is how often it followed that context. The weights add up to its log odds against the runner-up."),
+        aside("Share is how often it followed that context. A weight above 0 speaks for it, one below against."),
     )
 
 

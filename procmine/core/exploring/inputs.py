@@ -17,13 +17,14 @@ from typing import Any, NamedTuple
 import ipywidgets as widgets
 import traitlets
 
+from ..display import aside
 from ..errors import InputError
 from .folder import WorkFolder
 from .page import Upload
 from ..files import FilePath
 from ..methods.registry import known_methods, make_method, method_name, parse_options
 from ..naming import Label
-from ..widgets import labelled, reveal
+from ..widgets import Panel, labelled, reveal
 
 # %% ../../../nbs/core/exploring/inputs.ipynb #8131990e
 class FilePicker(widgets.HBox):
@@ -91,6 +92,8 @@ def label_of(control: widgets.Widget) -> Label:
 class Group(widgets.VBox):
     "Inputs that belong together. `value` holds theirs by name, with a file as its `Path` or `None`."
 
+    children: Any
+
     def __init__(self, **parts: widgets.Widget) -> None:
         self.parts = parts
         super().__init__(list(map(labelled, parts, parts.values())))
@@ -148,10 +151,8 @@ class MethodPicker(Group):
             name = spellings.get(method.lower(), method) if isinstance(method, str) else f"your {method_name(method)}"
             self._methods.setdefault(name, method)
             names.append(name)
-        labels = {name: f"For comparison: {found.kind}" for name, found in known.items()}
-        labels |= {name: f"Recommended: {known[name].kind}" for name in list(known)[:1]}
         listed = dict.fromkeys([*names, *self._methods])  # Several that are chosen come in the order of the list.
-        options = [*((labels.get(name, name), name) for name in listed), ("Your own…", "")]
+        options = [*((known[name].kind if name in known else name, name) for name in listed), ("Your own…", "")]
         self.method = (
             widgets.SelectMultiple(options=options, value=names, rows=min(len(options), 6), description="Methods")
             if several
@@ -161,8 +162,15 @@ class MethodPicker(Group):
         self.options = widgets.Text(description="Options of the method", placeholder="name=value name=value")
         super().__init__(method=self.method, own=self.own, options=self.options, **settings)
         self._settings = settings
-        self.method.observe(lambda _: reveal(self.own, "" in self.names), "value")
-        reveal(self.own, False)
+        self.about = Panel()
+        self.children = [self.method, self.about, *self.children[1:]]
+        self.method.observe(lambda _: self._describe(), "value")
+        self._describe()
+
+    def _describe(self) -> None:
+        known = known_methods(self.base)
+        reveal(self.own, "" in self.names)
+        self.about.show([aside(known[name].summary) for name in self.names if name in known])
 
     @property
     def names(self) -> list[str]:

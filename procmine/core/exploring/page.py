@@ -28,7 +28,8 @@ class PageStyle(AnyWidget):
       return () => document.removeEventListener('click', guard, true);
     } }"""
     _css = """
-    .procmine-page{position:relative;margin:0;--procmine-height:max(420px,100vh - 275px)}
+    .procmine-page{position:relative;margin:0;--procmine-height:max(420px,100vh - 275px);
+      --procmine-figure:calc(var(--procmine-height) - 90px)}
     .procmine-page .widget-html-content{line-height:1.5}
     .procmine-page .widget-html:not(:has(.widget-html-content>:not(style):not(:empty))){display:none}
     .procmine-page .widget-tab>.widget-tab-bar .lm-TabBar-tab{flex:0 1 auto;padding:0 10px;min-width:0}
@@ -36,8 +37,6 @@ class PageStyle(AnyWidget):
     .procmine-page .jupyter-widget-Collapse-contents{padding:4px}
     .procmine-page .procmine h2{font-size:1.3em;margin:.9em 0 .3em}
     .procmine-page .procmine h2:first-child,.procmine-page .procmine h3:first-child{margin-top:.2em}
-    .procmine-page .procmine figure :is(div,svg){max-height:calc(var(--procmine-height) - 70px)}
-    .procmine-page .procmine figure:fullscreen :is(div,svg){max-height:93vh}
     .procmine-side{flex:0 0 215px;margin-right:10px;--jp-widgets-inline-width:auto;--jp-widgets-inline-width-short:auto}
     .procmine-side,.procmine-scroll{max-height:var(--procmine-height);overflow:hidden auto}
     .procmine-side>*,.procmine-scroll>*{flex:none}

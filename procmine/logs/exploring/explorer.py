@@ -25,7 +25,7 @@ from ...core.naming import naming_controls
 from ...core.report import Report
 from ...core.results.folders import Results
 from ...core.saving import save
-from ...core.widgets import explained, reveal
+from ...core.widgets import Panel, explained, reveal
 from .desk import Desk
 
 # %% ../../../nbs/logs/exploring/explorer.ipynb #ef15e982
@@ -67,6 +67,7 @@ class Explorer(widgets.VBox):
     ) -> None:
         self.desk, self.inputs = desk or Desk(example=self.example), {**in_view, **(more or {})}
         self.form, self.job, self.panel = Group(**self.inputs), Job(_explained), Sheet(self.desk.open_case)
+        self.remark = Panel()  # For `prepare` to say something under the controls
         self.folder, self.views = self.desk.folder.path / self.name, Views()
         self._chosen = self.desk.folder.recall(self.name)
         self._defaults = {name: control.value for name, control in self.form.controls()}
@@ -81,7 +82,7 @@ class Explorer(widgets.VBox):
         self._saved, self._result = Sheet(), widgets.VBox([self.panel]).add_class("procmine-result")
         shown, folded = self.form.children[: len(in_view)], self.form.children[len(in_view) :]
         side = [*shown, *([widgets.Accordion([widgets.VBox(folded)], titles=["More"])] if folded else [])]
-        side += [widgets.HBox([self.run_button, self.save_button]), self._saved]
+        side += [widgets.HBox([self.run_button, self.save_button]), self._saved, self.remark]
         main = widgets.VBox([self.job, self._result]).add_class("procmine-main")
         body = widgets.HBox([widgets.VBox(side).add_class("procmine-side"), main]).add_class("procmine-explorer")
         super().__init__([body])

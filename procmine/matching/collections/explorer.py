@@ -15,7 +15,7 @@ from ...logs.exploring.desk import Desk
 from ...logs.exploring.explorer import Explorer, Views
 from .harmoniser import Harmoniser
 from .questions import Questions
-from ..exploring.pickers import matcher_inputs
+from ..exploring.pickers import left_out, matcher_inputs
 from ..folders import read_models
 
 # %% ../../../nbs/matching/collections/explorer.ipynb #5155e421
@@ -36,6 +36,9 @@ class HarmonyExplorer(Explorer):
     @property
     def questions(self) -> Questions | None:
         return self.views.get("Questions")
+
+    def prepare(self, log: Any) -> None:
+        self.remark.show(left_out(self.desk))
 
     def answer(self, progress: Progress, log: Any, embedding_model: str, method: MethodChoice) -> tuple[Report, Views]:
         progress("Matching all pairs of models")

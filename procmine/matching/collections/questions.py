@@ -11,20 +11,18 @@ from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as widgets
-import pandas as pd
 
 from ...core.display import Html, aside, counted, heading, show
 from ...core.exploring.jobs import Job
 from ...core.report import Report
-from ...core.widgets import Panel, row
+from ...core.widgets import Panel
 from ..answers import Question
 from .harmoniser import Harmoniser
 from .report import harmony_report
-from ..exploring.review import context_table
-from ...models.drawing import draw_matching
+from ..exploring.review import context_table, draw_pair
 
 # %% ../../../nbs/matching/collections/questions.ipynb #f295ccf9
-class Questions(widgets.VBox):
+class Questions(widgets.HBox):
     "Asks one question after another. `question` is the one that is shown."
 
     def __init__(
@@ -38,11 +36,10 @@ class Questions(widgets.VBox):
         self.skip_button = widgets.Button(description="Skip")
         self.undo_button = widgets.Button(description="Undo", tooltip="Take back the last answer, and ask it again")
         self._verdicts = {self.same_button: True, self.different_button: False, self.skip_button: None}
-        self.job, self._sketching, self.panel, self.drawing = Job(), Job(), Panel(), Panel()
-        self.drawing.layout.min_height = "60vh"  # Or the page would jump between two questions.
-        super().__init__(
-            [row(*self._verdicts, self.undo_button), self.panel, self.job, self.drawing, self._sketching.message]
-        )
+        self.job, self.panel, self.drawing = Job(), Panel(), Panel(layout={"flex": "1 1 0", "min_width": "0"})
+        left = [widgets.HBox([*self._verdicts, self.undo_button]), self.panel, self.job]
+        super().__init__([widgets.VBox(left, layout={"flex": "0 0 45%", "margin": "0 12px 0 0"}), self.drawing])
+        self.add_class("procmine-scroll")
         for button, same in self._verdicts.items():
             button.on_click(lambda _, same=same: self._do(lambda: self._answer(same)))
         self.undo_button.on_click(lambda _: self._do(lambda: harmoniser.undo() or self.question))
@@ -89,13 +86,11 @@ class Questions(widgets.VBox):
 
     def _show(self, asked: tuple[Question | None, Html]) -> None:
         self.question, text = asked
-        self._sketching.stop("")
         self.panel.show(text)
         self.drawing.show()
-        if self.question:  # The drawing takes longer than the question, which need not wait for it.
+        if self.question:
             (source, ours), (target, theirs) = self.question
-            models, pair = self.harmoniser.models, pd.DataFrame({"source": [ours], "target": [theirs]})
-            self._sketching.start(lambda _: draw_matching(models[source], models[target], pair), self.drawing.show)
+            self.drawing.show(draw_pair([self.harmoniser.models[name] for name in (source, target)], (ours, theirs)))
 
     def _enable(self) -> None:
         self.undo_button.disabled = self.job.running or not self.harmoniser.can_undo

@@ -63,6 +63,13 @@ def _demo(out: str) -> None:
         _run(name, out=Path(out) / name)
 
 
+def _lab(folder: str, jupyter: list[str]) -> None:
+    from procmine.pipelines.running.lab import open_lab
+
+    require_value("folder", folder)
+    open_lab(folder, jupyter)
+
+
 def _notebooks(folder: str) -> None:
     require_value("folder", folder)
     copied, kept = copy_notebooks(folder)
@@ -143,6 +150,13 @@ def build_parser(
     demo = commands.add_parser("demo", help="run every pipeline on the bundled data")
     demo.add_argument("--out", default="out", help="the folder for the reports (default: out)")
     demo.set_defaults(_command=_demo)
+
+    lab = commands.add_parser("lab", help="open the workbench in your browser")
+    lab.add_argument(
+        "folder", nargs="?", default="procmine-work", help="where your work is kept (default: %(default)s)"
+    )
+    lab.add_argument("jupyter", nargs=argparse.REMAINDER, help="options for JupyterLab, such as --port=8900")
+    lab.set_defaults(_command=_lab)
 
     notebooks = commands.add_parser("notebooks", help="copy the notebooks into a folder, keeping any that are there")
     notebooks.add_argument("folder")

@@ -114,10 +114,10 @@ class FlowModel(SequencePredictor):
                 rows.append({**self.graph_.describe(node, position), "values": because})
         return pd.DataFrame(rows, columns=[*self.graph_.rules.columns, "values"])
 
-    def draw(self, case: Any) -> Picture:
-        "The graph with one case's path lit up."
+    def draw(self, case: Any, most_boxes: int | None = None) -> Picture:
+        "The graph, or as much of it as fits `most_boxes`, with one case's path lit up."
         cases = self._one(case)
-        return self.graph_.draw(set(Routing(self.graph_, cases).paths(np.arange(1))[0].tolist()))
+        return self.graph_.draw(set(Routing(self.graph_, cases).paths(np.arange(1))[0].tolist()), most_boxes)
 
     def most_probable(self, case: Any, k: int = 5) -> pd.DataFrame:
         "The `k` most probable sequences of one case. On a noisy log the first may differ from the prediction."

@@ -97,11 +97,11 @@ class EventFlowGraph:
         names = [self.name(node) for node in range(len(self.labels))]
         return Outline(self.labels, names, self.successors, branches, self.support)
 
-    def draw(self, path: Collection[int] = ()) -> Picture:
-        "The graph as SVG, with the nodes in `path` lit up."
+    def draw(self, path: Collection[int] = (), most_boxes: int | None = None) -> Picture:
+        "The graph as SVG, with the nodes in `path` lit up. `most_boxes` cuts a large one down to its main routes."
         from procmine.sequences.graph.drawing import draw_flow
 
-        return draw_flow(self.outline, path)
+        return draw_flow(self.outline, path, most_boxes)
 
     def to_petri_net(self) -> tuple[Any, Any, Any]:
         "A pm4py Petri net with the same sequences, and its initial and final marking."
