@@ -55,6 +55,7 @@ from .matching.report import matching_report as matching_report
 from .matching.result import Matching as Matching
 from .models.formats.read import read_model as read_model
 from .models.model import ProcessModel as ProcessModel
+from .overviews.causes.finder import find_causes as find_causes
 from .overviews.overview import Overview as Overview
 from .overviews.overview import overview as overview
 from .overviews.report import overview_report as overview_report
