@@ -88,7 +88,10 @@ def trials(cases: int, effect: str, days: float, seeds: range) -> Iterator[dict]
             row |= {"target": target, "attributes": kind}
             theirs = gerd_rules(truth.log, target) if target in true_effects else None
             if effect == "none":
-                yield row | {"find_causes": float(len(causes) > 0), "GERD": np.nan if theirs is None else len(theirs) > 0}
+                yield row | {
+                    "find_causes": float(len(causes) > 0),
+                    "GERD": np.nan if theirs is None else len(theirs) > 0,
+                }
                 continue
             hits = [one for one in causes.itertuples() if is_the_rule(one.rule, one.case_ids, truth, kind)]
             yield row | {
