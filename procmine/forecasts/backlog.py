@@ -32,7 +32,7 @@ class Backlog:
     arrived: pd.DataFrame | None = None  # The cases that begin
     total: pd.DataFrame | None = None  # All events
     hours: pd.DataFrame | None = None  # The working hours, like `work`, if the log has start times
-    past: pd.DataFrame | None = None  # What the whole periods before brought: arrived, closed, open and total
+    past: pd.DataFrame | None = None  # Arrived, closed, open and total in the last periods, and in this one so far
 
     def _repr_html_(self) -> str:
         tables = {"New cases": self.arrived, "Cases closed": self.closed, "Cases open": self.open}

@@ -62,14 +62,15 @@ def workload_plot(coming: Backlog, closures: bool = True) -> Picture:
     titles = {"total": f"Events in each {coming.per}", "arrived": "New cases"}
     titles |= {"closed": "Cases that close", "open": "Open cases"} if closures else {}
     past = pd.DataFrame(coming.past)
-    dates = past.index.append(coming.open.index)
-    before, ahead = np.split(np.arange(len(dates)), [len(past)])
+    dates = past.index[:-1].append(coming.open.index)
+    before, ahead = np.arange(len(past)), np.arange(len(past) - 1, len(dates))
     with chart(10, 1.1 * len(titles), ncols=2, nrows=len(titles) // 2) as (picture, panels):
         for axes, (name, title) in zip(panels.flat, titles.items(), strict=True):
-            forecast = getattr(coming, name)
-            axes.bar(before, past[name], color="#b9c2cb")
-            axes.bar(ahead, forecast["expected"])
-            axes.vlines(ahead, forecast["low"], forecast["high"], color="#24313f", linewidth=1)
+            forecast, so_far = getattr(coming, name), (ahead == before[-1]) * past[name].iloc[-1] * (name != "open")
+            axes.bar(before[:-1], past[name][:-1], color="#b9c2cb")
+            axes.bar(ahead, so_far, color="#b9c2cb")
+            axes.bar(ahead, forecast["expected"], bottom=so_far)
+            axes.vlines(ahead, so_far + forecast["low"], so_far + forecast["high"], color="#24313f", linewidth=1)
             axes.set(title=title, ylim=(0, None))
             _label_dates(axes, dates)
     return picture

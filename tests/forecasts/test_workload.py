@@ -42,8 +42,8 @@ def test_a_steady_office_stays_steady(steady):
         assert table["expected"].to_numpy() == pytest.approx(50, rel=0.03)
         assert (table["low"].between(44, 50) & table["high"].between(50, 56)).all()
     assert coming.hours["expected"].unstack().to_numpy() == pytest.approx(np.tile([25, 100], (4, 1)), rel=0.03)
-    assert (coming.past.iloc[-1] == [50, 50, 50, 100]).all()
-    assert coming.past.index[-1] == pd.Timestamp("2024-06-24", tz="UTC")
+    assert (coming.past.iloc[-2] == [50, 50, 50, 100]).all()
+    assert coming.past.index[-2] == pd.Timestamp("2024-06-24", tz="UTC")
 
 
 def test_teams_come_from_a_column_or_from_what_people_do(steady):
@@ -72,6 +72,11 @@ def test_a_wave_of_cases_brings_its_work_later():
     wave = pd.bdate_range("2024-06-24", periods=5)
     log = read(office(lambda day: 40 if day in wave else noise.poisson(5 + 5 * (day.week % 3))))
     assert workload(log, MONDAY).work["expected"].unstack()["Pay"].iloc[0] == pytest.approx(200, rel=0.15)
+
+
+def test_a_summer_lull_is_expected_once_the_years_agree():
+    log = read(office(lambda day: 2 if day.month in (4, 7) else 6, first="2023-01-02"))
+    assert workload(log, MONDAY).arrived["expected"].mean() < 22  # The last weeks had 30, and last July 10.
 
 
 def test_a_retired_activity_gets_no_work():

@@ -14,7 +14,7 @@ import pandas as pd
 from ...core.errors import require_counts, require_known
 from ..backlog import MOST_PERIODS, Backlog
 from ..prefixes import export_time, moment_option
-from .days import Days, by_day, pace_of
+from .days import Days, by_day, pace_of, with_seasons
 from .flow import Flow
 from .intervals import bounds
 from procmine.forecasts.workload.levels import (
@@ -42,8 +42,8 @@ def in_use(daily: np.ndarray, origins: np.ndarray) -> np.ndarray:
     stopped = (times >= _SILENT_GAPS) & (silence >= np.maximum(_SILENT_GAPS * gap, _SILENT_WORKDAYS))
     return (times > 0) & ~stopped & (origins[:, None] - last <= _SILENT_DAYS)
 
-# %% ../../../nbs/forecasts/workload/forecast.ipynb #9e6c402b
-_MEMORIES = (14, 42)  # Half-lives of the flow, in days
+# %% ../../../nbs/forecasts/workload/forecast.ipynb #bdf7f7ca
+_MEMORIES = (14, 120)  # Half-lives of the flow, in days
 
 
 class _Outlook:
@@ -53,14 +53,14 @@ class _Outlook:
         self.tally, self.origins, self.flow = tally, origins_of(days), Flow(days, tally)
         self.counts = days.count(tally.part, tally.column, tally.width, tally.amount)
         kinds = np.split(self.counts, [CLOSED], axis=1)  # Arrivals have a rhythm and a memory of their own.
-        paces = [pace_of(days, counts) for counts in kinds]
+        paces = [with_seasons(pace_of(days, counts), counts) for counts in kinds]
         self.pace = np.hstack([pace.foreseen for pace in paces])
         self.levels = np.dstack([levels(counts, pace, self.origins) for counts, pace in zip(kinds, paces, strict=True)])
         events = by_day(self.counts)[:, tally.events]
         self.in_use = np.ones((len(self.origins), tally.width), bool)
         self.in_use[:, tally.events.start :] = np.tile(in_use(events, self.origins), 1 + tally.has_hours)
         tried = self._candidates(slice(None), TRIED_DAYS)
-        self.weights = weights_by_errors(list(tried[..., tally.events]), events, self.origins)
+        self.weights = weights_by_errors(list(tried), by_day(self.counts), self.origins)
         self.tried = self._average(tried, self.origins)
         self.coming = self._average(self._candidates(slice(-1, None), days.ahead), self.origins[-1:])
 
@@ -73,7 +73,7 @@ class _Outlook:
     def _average(self, candidates: np.ndarray, origins: np.ndarray) -> np.ndarray:
         "By origin, part of a day and column."
         length = candidates.shape[2]
-        daily = np.einsum("md,modc->odc", self.weights[:, week_ahead(length)], candidates)
+        daily = np.einsum("mdc,modc->odc", self.weights[:, week_ahead(length)], candidates)
         shares = self.pace / np.repeat(by_day(self.pace), 2, axis=0).clip(1e-30)
         return np.repeat(daily, 2, axis=1) * following(shares, 2 * origins, 2 * length)
 
@@ -100,17 +100,13 @@ def _table(expected: np.ndarray, low: np.ndarray, high: np.ndarray, index: pd.In
     return table.astype({"low": int, "high": int}) if whole else table
 
 
-def _past(days: Days, outlook: _Outlook, were_open: np.ndarray, first: pd.Timestamp, per: str) -> pd.DataFrame:
-    dates = np.datetime64(first.date()) - _LENGTHS[per] * np.arange(_PAST_PERIODS[per], -1, -1)
-    dates = dates[dates >= np.datetime64(days.clock.local(days.began).date())]
-    cuts = days.dates.searchsorted(dates if len(dates) else [days.dates[0]])
+def _past(days: Days, outlook: _Outlook, were_open: np.ndarray, per: str) -> pd.DataFrame:
+    earliest = max(days.began, days.now - pd.Timedelta(days=_LENGTHS[per] * _PAST_PERIODS[per]))
+    starts = days.clock.periods(earliest, per, _PAST_PERIODS[per] + 1).rename(per)
+    starts = starts[starts <= days.now]
+    cuts = np.r_[days.dates.searchsorted(np.array(starts.date, "M8[D]")), 2 * days.past]
     measures = _measures(outlook.counts[None], cuts, were_open[cuts[:1]], outlook.tally)
-    starts = days.clock.floor(
-        days.clock.local(first) - pd.to_timedelta(dates[-1:] - dates[:-1]) + pd.Timedelta(12, "h")
-    )
-    return pd.DataFrame(
-        {name: measures[name][0, :, 0] for name in ("arrived", "closed", "open", "total")}, starts.rename(per)
-    )
+    return pd.DataFrame({name: measures[name][0, :, 0] for name in ("arrived", "closed", "open", "total")}, starts)
 
 
 def export_at(log: EventLog, as_of: Any) -> EventLog:
@@ -150,4 +146,4 @@ def workload(
         grouped = name in ("work", "hours")
         table = _table(expected, low * unit, high * unit, cells if grouped else starts, whole=name != "hours")
         tables[name] = table[np.tile(outlook.in_use[-1, tally.events], periods)] if grouped else table
-    return Backlog(per, **tables, past=_past(days, outlook, were_open, starts[0], per))
+    return Backlog(per, **tables, past=_past(days, outlook, were_open, per))

@@ -10,7 +10,8 @@ import numpy as np
 
 # %% ../../../nbs/forecasts/workload/intervals.ipynb #dc57f1e0
 _OFFSET = 3 / 8  # Anscombe's, for roots of counts
-_REACH = 2  # Mean errors that hold 80% where few were seen. It is 1.6 for a normal error of known size
+_HELD = 0.77  # Counts that are nearly always zero, and rounding to whole ones, add the rest of 80%
+_REACH = 2.4  # Mean errors that hold 80% where few were seen. It is 1.6 for a normal error of known size
 _FEW = 2  # Origins from which a size is half its own
 
 
@@ -26,10 +27,10 @@ def _size(errors: np.ndarray, weights: np.ndarray, axes: tuple[int, ...]) -> np.
 
 
 def _reach(errors: np.ndarray, weights: np.ndarray) -> float:
-    "The error that four in five stay below. It is drawn towards a cautious one, since the weights saw these errors."
+    "The error that most stay below. It is drawn towards a cautious one, since the weights saw these errors."
     if not (seen := weights.any(axis=(1, 2)).sum()):
         return _REACH
-    measured = np.quantile(errors.ravel(), 0.8, weights=weights.ravel(), method="inverted_cdf")
+    measured = np.quantile(errors.ravel(), _HELD, weights=weights.ravel(), method="inverted_cdf")
     return float((seen * measured + 2 * _FEW * _REACH) / (seen + 2 * _FEW))
 
 

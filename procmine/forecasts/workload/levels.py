@@ -9,6 +9,7 @@ __all__ = ['TRIED_DAYS', 'origins_of', 'following', 'memory', 'recency', 'week_a
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 
 from .days import Days, Pace, by_day
 
@@ -16,7 +17,8 @@ from .days import Days, Pace, by_day
 TRIED_DAYS = 35  # How far ahead past forecasts look
 _TRIED_WEEKS = 40
 _HALF_LIVES = (5, 12, 28, 70, 180)  # In days
-_SHARPNESS, _TRUST = 20, 6  # How fast a weight falls with the error, and the weeks of history for half of that
+_SHARED, _OWN = 15, 10  # How fast a weight falls with the error of all columns, and with the column's own
+_TRUST = 6  # The weeks of history for half of that
 _ERROR_DAYS = 91  # The half-life of an error
 
 
@@ -51,12 +53,12 @@ def weights_by_errors(
     daily: np.ndarray,  # What happened, by day and column
     origins: np.ndarray,
 ) -> np.ndarray:
-    "A weight by forecast and week ahead, from the absolute errors of weekly sums up to that week."
+    "A weight by forecast, week ahead and column, from the absolute errors of weekly sums up to that week."
     actual = following(daily, origins, TRIED_DAYS)
     weekly = np.array([(each - actual).reshape(len(origins), -1, 7, daily.shape[1]).sum(axis=2) for each in forecasts])
-    errors = np.cumsum(recency(origins) @ np.nansum(np.abs(weekly), axis=3), axis=1) + 1e-9
-    weights = (errors.min(axis=0) / errors) ** (_SHARPNESS * (len(origins) - 1) / (len(origins) - 1 + _TRUST))
-    return weights / weights.sum(axis=0)
+    own = np.cumsum(np.einsum("o,mowc->mwc", recency(origins), np.nan_to_num(np.abs(weekly))), axis=1) + 1e-9
+    shared, trust = own.sum(axis=2, keepdims=True), (len(origins) - 1) / (len(origins) - 1 + _TRUST)
+    return softmax(-trust * (_SHARED * np.log(shared) + _OWN * np.log(own)), axis=0)
 
 
 def levels(counts: np.ndarray, pace: Pace, origins: np.ndarray) -> np.ndarray:
@@ -65,4 +67,4 @@ def levels(counts: np.ndarray, pace: Pace, origins: np.ndarray) -> np.ndarray:
     memories = [memory(origins, half_life) for half_life in _HALF_LIVES]
     tried = [weights @ daily / np.maximum(weights @ known, 0.5) for weights in memories]
     weights = weights_by_errors([each[:, None] * ahead for each in tried], daily, origins)
-    return np.einsum("mw,moc->owc", weights, tried)
+    return np.einsum("mwc,moc->owc", weights, tried)

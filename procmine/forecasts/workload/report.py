@@ -88,8 +88,8 @@ def workload_section(
     closures = not log.too_short and unsettled_share(log) < _UNSETTLED
     _add_tables(report, coming, ["arrived", "closed", "open"] if closures else ["arrived"])
     caption = (
-        f"This counts the running cases and those yet to arrive. The first {per} holds only what is left of it. "
-        f"Ranges are 80% intervals, and work.csv has them for every {by}."
+        f"This counts the running cases and those yet to arrive. Grey is what has happened. "
+        f"Ranges are 80% intervals. work.csv has them for every {by}, for what is left of this {per} and for the next."
     )
     report.section(
         "The work to come",
