@@ -2,16 +2,19 @@
 
 import json
 import shutil
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, pairwise
 
 import lxml.html
+import numpy as np
 import pandas as pd
 import pytest
 
 import procmine
 from benchmarks.matchers_data import contest_collection
 from procmine import Answers, Harmoniser, InputError, ProcessModel, example_path, harmony_report
+from procmine.matching.collections import activities, belief
 from procmine.matching.folders import read_labelled_models
 from procmine.matching.result import id_pairs
 from procmine.matching.study.gold_answers import answer_from_gold
@@ -85,7 +88,10 @@ def test_a_file_of_something_else_is_not_taken_for_answers(tmp_path):
 @pytest.mark.parametrize("method", ["learned", "equal"])
 def test_without_answers_it_is_match_all(hiring, method):
     harmoniser = Harmoniser(hiring.models, method=method)
-    assert pairs_of(harmoniser) == {n: id_pairs(m) for n, m in harmoniser.method.match_all(hiring.models).items()}
+    found, expected = harmoniser.matchings, harmoniser.method.match_all(hiring.models)
+    assert list(found) == list(expected) and len(found) == len(expected) and next(iter(found))[::-1] not in found
+    for names, matching in expected.items():
+        pd.testing.assert_frame_equal(found[names].pairs, matching.pairs, atol=2e-4)
 
 
 def test_one_answer_settles_the_look_alikes_and_can_be_undone(banks):
@@ -113,12 +119,90 @@ def test_an_answer_holds_against_all_evidence(banks):
     assert group["bank 0", "0"] != group["bank 1", "0"] and group["bank 3", "0"] == group["bank 4", "2"]
 
 
-def test_no_question_comes_twice_and_they_end():
-    harmoniser, asked = Harmoniser([chain("a", "Pay, Ship"), chain("b", "Pay, Bill"), chain("c", "Rest")]), set()
-    for number in range(8):
-        asked.add(question := harmoniser.next_question())
-        harmoniser.answer(question, [True, False, None][number % 3])
-    assert len(asked) == 8 and harmoniser.next_question() is None and harmoniser.questions().empty
+def test_no_two_labels_are_asked_about_twice_and_the_questions_end():
+    harmoniser, asked = Harmoniser([chain("a", "Pay, Ship"), chain("b", "pay, Bill"), chain("c", "Rest, Ship")]), []
+    batch = harmoniser.questions(50)
+    while question := harmoniser.next_question():
+        asked.append(sorted(harmoniser.context(question)["label"].str.lower()))
+        harmoniser.answer(question, [True, False, None][len(asked) % 3])
+    expected = sorted([*map(list, combinations(["bill", "pay", "rest", "ship"], 2)), ["pay"] * 2, ["ship"] * 2])
+    assert sorted(asked) == expected and harmoniser.questions().empty
+    assert (
+        sorted(sorted([row.source_label.lower(), row.target_label.lower()]) for row in batch.itertuples()) == expected
+    )
+
+
+def members(harmoniser, group):
+    return [(row.model, row.id) for row in harmoniser.groups.itertuples() if row.group == group]
+
+
+def test_a_name_and_a_member_taken_out_are_kept_with_the_answers(banks, tmp_path):
+    harmoniser = Harmoniser(banks, answers=(file := tmp_path / "answers.csv"))
+    harmoniser.answer((("bank 0", "0"), ("bank 1", "0")), True)
+    harmoniser.rename("Open case", "Start")
+    harmoniser.rename("Start", "=Intake")
+    harmoniser.take_out(("bank 0", "0"))
+    procmine.save(harmoniser, tmp_path / "saved")
+    harmony_report(harmoniser).save(tmp_path / "out")
+    rest = [(f"bank {number}", "0") for number in range(1, 6)]
+    from_report = Harmoniser(banks, answers=tmp_path / "out" / "questions.csv")
+    for resumed in (Harmoniser(banks, answers=file), procmine.load(tmp_path / "saved"), from_report):
+        assert members(resumed, "=Intake") == rest and members(resumed, "Open case") == [("bank 0", "0")]
+        assert ("0", "0") not in pairs_of(resumed)["bank 0", "bank 1"] and not resumed.notes
+    assert members(Harmoniser(banks[2:], answers=file), "=Intake") == rest[1:]
+    assert harmoniser.undo() is None and len(members(harmoniser, "=Intake")) == 6
+    assert harmoniser.undo() is None and len(members(harmoniser, "Start")) == 6
+
+
+def test_a_member_that_was_taken_out_joins_the_group_that_an_answer_gives_it(banks):
+    harmoniser = Harmoniser(banks, method="equal")
+    harmoniser.take_out(("bank 0", "0"))
+    assert not any(("bank 0", "0") in [row[:2], row[3:5]] for row in harmoniser.questions().itertuples(index=False))
+    harmoniser.answer((("bank 0", "0"), ("bank 1", "2")), True)
+    assert ("bank 0", "0") in members(harmoniser, "Close case") and len(members(harmoniser, "Open case")) == 5
+
+
+def test_the_drawing_opens_with_the_common_steps_alone():
+    models = [chain(f"{n}", ", ".join([*"ABCD", *(f"{n}{own}" for own in "uvwxyz")])) for n in range(20)]
+    harmoniser = Harmoniser(models, method="equal")
+    assert [harmoniser.drawing(least).svg.count('class="node"') for least in (None, 1)] == [4, 124]
+
+
+def test_many_models_cost_a_few_comparisons_each_and_little_memory():
+    class Counting(procmine.Matcher):
+        compared = 0
+
+        def similarity(self, source, target):
+            self.compared += 1
+            return np.equal.outer(list(source.activities["label"]), list(target.activities["label"]))
+
+    models = [chain(f"{number}", f"Open, {'Wait' if number % 2 else 'Pay'}") for number in range(120)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(activities, "_QUICK_MODEL_PAIRS", 0)
+        patch.setattr(activities, "_FEWEST_REFERENCES", 2)
+        harmoniser = Harmoniser(models, method=Counting())
+    assert harmoniser.method.compared == 119 + 118
+    assert id_pairs(harmoniser.matchings["117", "119"]) == {("0", "0"), ("1", "1")}
+    assert id_pairs(harmoniser.matchings["118", "119"]) == {("0", "0")}
+    tracemalloc.start()
+    harmoniser.answer(harmoniser.next_question(), False)
+    matchings, peak = harmoniser.matchings, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(matchings) == 7_140 and peak < 20e6
+
+
+def test_an_answer_outside_the_reference_models_holds_and_carries_over(banks, monkeypatch):
+    monkeypatch.setattr(activities, "_QUICK_MODEL_PAIRS", 0)
+    monkeypatch.setattr(activities, "_FEWEST_REFERENCES", 2)
+    monkeypatch.setattr(belief, "_STRIP", 4)
+    harmoniser = Harmoniser(banks)
+    before = harmoniser.probability(alike := (("bank 1", "1"), ("bank 4", "1")))
+    for key in "021":
+        harmoniser.answer((("bank 5", key), ("bank 2", key)), True)
+    assert ("1", "1") in pairs_of(harmoniser)["bank 2", "bank 5"] and harmoniser.probability(alike) > 3 * before
+    for row in harmoniser.matchings.table.itertuples():
+        question = (row.target_model, row.target), (row.source_model, row.source)
+        assert harmoniser.probability(question) == pytest.approx(row.score, abs=1e-3)
 
 
 def test_it_resumes_from_its_answers_or_a_saved_file_and_with_other_models(hiring, tmp_path):
@@ -141,6 +225,12 @@ def test_refusals(banks):
     harmoniser = Harmoniser(banks[:2], method="equal")
     for attempt, message in [
         (lambda: Harmoniser(banks[:1]), "at least two"),
+        (lambda: Harmoniser(dict.fromkeys(range(501), banks[0])), "501 models, and the limit is 500"),
+        (lambda: Harmoniser(dict.fromkeys(range(401), chain("", ", ".join("abcdefghij")))), "4,010 activities"),
+        (lambda: harmoniser.rename("Open case", "Close case"), "Another group"),
+        (lambda: harmoniser.rename("Open case", " "), "empty"),
+        (lambda: harmoniser.rename("Opening", "Intake"), "no group"),
+        (lambda: harmoniser.take_out("bank 0"), "no activity"),
         (lambda: harmoniser.answer(None, True), "no question"),
         (lambda: harmoniser.answer((("bank 0", "0"), ("bank 9", "0")), True), "no model 'bank 9'"),
         (lambda: harmoniser.answer((("bank 0", "0"), ("bank 1", "x")), True), "id 'x'"),

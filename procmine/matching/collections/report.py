@@ -38,14 +38,14 @@ def harmony_report(
     models, groups, matchings = harmoniser.models, harmoniser.groups, harmoniser.matchings
     vocabulary, asked = vocabulary_table(groups, models), harmoniser.questions(questions)
     shares = vocabulary.iloc[:, 0]
-    pairs = pd.concat({names: one.pairs for names, one in matchings.items()}, names=["source_model", "target_model"])
+    pairs = matchings.table.set_index(["source_model", "target_model"])
     scores = summarise_scores(score_matchings(matchings, gold)) if gold else {}
     metrics: dict[str, Any] = ({"f1": scores["micro_f1"]} if gold else {}) | scores
     metrics |= {"method": method_name(harmoniser.method), "models": len(models), "activities": len(groups)}
     metrics |= {"answers": len(harmoniser.given), "pairs": len(pairs), "groups": len(vocabulary)}
     metrics |= {"core_groups": (shares > max(1, len(models) / 2)).sum(), "own_steps": (shares == 1).sum()}
     drawing = draw_merged(groups, models)
-    tables = {"vocabulary": vocabulary, "groups": groups, "pairs": pairs.droplevel(-1)}
+    tables = {"vocabulary": vocabulary, "groups": groups, "pairs": pairs}
     tables["questions"] = pd.concat([harmoniser.given, asked]).fillna("")
     report = Report(f"Harmonising {len(models)} models", metrics, tables, files={"merged.svg": drawing.svg})
     report.section(
