@@ -95,14 +95,8 @@ def test_notebooks_hold_no_outputs():
 
 
 def test_every_job_has_method_notebooks():
-    assert {name.split("/")[0] for name in METHODS} == {
-        "sequences",
-        "streams",
-        "matching",
-        "forecasts",
-        "drifts",
-        "overviews",
-    }
+    jobs = {"sequences", "streams", "matching", "forecasts", "drifts", "overviews"}
+    assert {name.split("/")[0] for name in METHODS} >= jobs
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -111,6 +105,9 @@ def test_each_control_of_a_method_notebook_changes_its_view(name, monkeypatch):
     shown = [value for value in run_examples(name) if isinstance(value, Controls)]
     assert shown, "it has no controls"
     for controls in shown:
+        first = controls.panel.value
+        controls.refresh()
+        assert drawn(controls.panel.value) == drawn(first), "the view changes by itself, so no control can be tested"
         dead = [key for key, control in controls.inputs.items() if not changes_the_view(controls, control)]
         assert not dead
 

@@ -10,13 +10,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ...core.display import aside, counted, notice, show
+from ...core.display import aside, beside, counted, notice, show
 from ...core.report import Report
+from ...forecasts.acting.worklist import SAVABLE, worklist_in_words
 from ...forecasts.cases import for_spreadsheets
 from ...forecasts.predictor import CaseForecaster
 from ...forecasts.prefixes import in_words
+from ...forecasts.workload.forecast import workload
 from ...logs.log import EventLog
 from ...logs.values import quoted
+from .coverage import LEFT
 from .desk import Export
 from .news import KINDS, at_risk, news_table
 from .record import scores, shortcoming
@@ -87,11 +90,42 @@ def _what_changed(report: Report, day: Day) -> None:
     drifts = [notice(f"The process has changed. {drift}") for drift in today.drifts]
     report.section("What changed", f"{change} {state}", named, drifts)
 
+# %% ../../../nbs/workbench/monitor/briefing.ipynb #4db028d0
+_ROWS = 5
+
+
+def _what_to_do(report: Report, day: Day) -> None:
+    running = day.forecasts[-1]
+    columns = ["status", "owner", "last_activity", "waits_for", "due", "expected_end", "late_probability", "gain"]
+    report.tables["worklist"] = for_spreadsheets(running.reindex(columns=[*columns, "reason"]))
+    if "status" in running:
+        report.metrics["cases_to_save"] = int((running["status"] == SAVABLE).sum())
+        report.section("What to do today", worklist_in_words(running, _ROWS))
+
+
+def _work_to_come(report: Report, day: Day) -> None:
+    if day.model is None:
+        return
+    coming = workload(day.log, periods=5)  # The rest of this week, and four more.
+    work = coming.work.drop(index=LEFT, level=1, errors="ignore")
+    report.tables["work"] = for_spreadsheets(work.reset_index())
+    counts = {"new cases": coming.arrived, "events": coming.total, "open at its end": coming.open}
+    ranges = {
+        name: ["{:,.0f} ({:,.0f} to {:,.0f})".format(*row) for row in pd.DataFrame(frame).to_numpy()[1:]]
+        for name, frame in counts.items()
+    }
+    weeks = pd.Index(coming.open.index[1:].strftime("%b %d"), name="week from")
+    report.metrics["next_week"] = {name: pd.DataFrame(frame)["expected"].iloc[1] for name, frame in counts.items()}
+    report.section(
+        "The work to come", pd.DataFrame(ranges, weeks).T, aside("Each range should hold four times in five.")
+    )
+
 # %% ../../../nbs/workbench/monitor/briefing.ipynb #4f3ffb93
 def _how_far_to_trust(report: Report, day: Day) -> None:
     found, record = scores(day.record), day.record
     fitted = next((export for export in reversed(day.exports) if export.fitted), None)
     report.metrics |= {"track_record": found, "refitted": fitted is day.exports[-1]}
+    report.tables["track_record"] = for_spreadsheets(day.log.clock.local(record.reset_index()))
     if fitted is None:
         return
     sentences = ["No earlier forecast can be scored yet."]
@@ -120,5 +154,9 @@ def briefing(day: Day) -> Report:
     report = Report(f"Briefing as of {today.moment:%A %Y-%m-%d %H:%M}", metrics)
     report.sections.append(show(list(map(notice, doubts))))
     _what_changed(report, day)
+    _what_to_do(report, day)
+    _work_to_come(report, day)
     _how_far_to_trust(report, day)
+    if day.model is not None:
+        report.sections[-2:] = [beside(*report.sections[-2:])]
     return report

@@ -47,8 +47,8 @@ def _rows_of(export: EventLog, as_of: Any, kept: pd.DataFrame | None) -> tuple[p
     rows = (export.stream if export.recorded is None else export.recorded).dropna(subset=[ACTIVITY, TIMESTAMP])
     if as_of is None:
         moment = export.now  # It refuses a log without timestamps.
-        if kept is not None and moment < (times := rows[TIMESTAMP]).max():
-            plausible = last_plausible(seconds_of(pd.concat([kept[TIMESTAMP], times])))
+        if moment < (times := rows[TIMESTAMP]).max():
+            plausible = last_plausible(seconds_of(pd.concat([None if kept is None else kept[TIMESTAMP], times])))
             moment = max(moment, times[seconds_of(times) <= plausible].max())
     elif (rows := rows[rows[TIMESTAMP] <= (moment := as_moment(as_of, export.timezone))]).empty:
         raise InputError(f"{export.name}: it has no event up to as_of={as_of}.")
@@ -107,9 +107,10 @@ def _reason_to_fit(desk: Desk, log: EventLog, record: pd.DataFrame, changed: set
     is_later = log.stream[TIMESTAMP] > fitted
     if changed - PROMISES.keys():
         return "the settings changed"
-    if entry.drifts:
+    is_due = log.now - fitted >= WEEK
+    if is_due and any(export.drifts for export in [*desk.journal.exports, entry] if export.moment > fitted):
         return "the process changed"
-    if log.now - fitted >= WEEK and not log.stream[ACTIVITY][is_later].isin(log.given.get("activities", ())).all():
+    if is_due and not log.stream[ACTIVITY][is_later].isin(log.given.get("activities", ())).all():
         return "there are new activities"
     if is_later.mean() > 0.2:
         return "the history has grown"
@@ -216,7 +217,7 @@ def monitor(
         desk = Desk(folder)
         if not desk.journal.exports:
             require_free(out, _ORIGIN, ["report.html", "news.csv", COMPLETE])
-        export = read_log(log, settings=desk.settings().under(read_settings(settings)), **options)
+        export = read_log(log, settings=desk.settings.under(read_settings(settings)), **options)
         day, has_changed = _update(desk, export, as_of, form)
         report = briefing(day)
         report.metrics["run"] = desk.journal.runs

@@ -9,6 +9,7 @@ __all__ = ['Export', 'Journal', 'Desk']
 import json
 import shutil
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,7 @@ class Desk:
         elif any(not _is_ours(path) for path in self.history.glob("*")):
             raise InputError(f"{self.history} is not a monitor's, or has lost its journal.json. Choose another folder.")
 
+    @cached_property
     def settings(self) -> Settings:
         "The folder's settings, with any corrections."
         return read_settings(self.folder / SETTINGS if (self.folder / SETTINGS).exists() else None)
@@ -89,7 +91,7 @@ class Desk:
     def commit(self, settings: Settings) -> None:
         "Make today's files the folder's memory."
         (self.history / self.new_name("settings", "toml")).unlink(missing_ok=True)
-        if settings != self.settings():
+        if settings != self.settings:
             settings.save(self.history / self.new_name("settings", "toml"))
         self.journal.runs, self.journal.settings = self.journal.runs + 1, dict(settings)
         write_text(self.history / "journal.json", json.dumps(asdict(self.journal), indent=1, ensure_ascii=False))
