@@ -56,6 +56,7 @@ from .matching.result import Matching as Matching
 from .models.formats.read import read_model as read_model
 from .models.model import ProcessModel as ProcessModel
 from .overviews.causes.finder import find_causes as find_causes
+from .overviews.explorer import OverviewExplorer as OverviewExplorer
 from .overviews.overview import Overview as Overview
 from .overviews.overview import overview as overview
 from .overviews.report import overview_report as overview_report

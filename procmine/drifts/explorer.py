@@ -47,8 +47,11 @@ class DriftExplorer(Explorer):
         progress("Finding changes")
         known = [item.strip() for item in truth.split(",") if item.strip()] or None
         report, plots = report_with_plots(log, method.make(seed=0)[0], aspects, known, TOLERANCE)
-        if not plots.flow:
+        if not plots.drifts:
             return report, {}
-        choices = [(f"{number + 1}. {drift.when}", number) for number, drift in enumerate(plots.flow)]
+        choices = [
+            (f"{number + 1}. {plots.drifts[number].when}, {plots.drifts[number].aspect}", number)
+            for number in plots.ranked
+        ]
         each = Controls(lambda change: drift_details(plots, change), change=widgets.Dropdown(options=choices))
         return report, {"Each change": each}

@@ -7,6 +7,7 @@ __all__ = ['DriftPlots']
 
 # %% ../../nbs/drifts/plots.ipynb #ad8d7818
 from collections.abc import Sequence
+from functools import cached_property
 from textwrap import shorten
 from typing import Any
 
@@ -15,15 +16,16 @@ import numpy as np
 from ..core.charts import chart
 from ..core.display import Html, Picture, beside, heading
 from ..core.drawing import ACCENT, ACCENT_FILL, INK, MUTED, draw, new_graph, plain
+from .courses import binned, drift_span, legend_above, on_axis
 from .drift import Drift, percent
+from .effects import Effect, drift_effects, ranking
 from .moves import Moves
 from .steps import Steps
 from .tally import Counts, likelihood_ratio
-from ..logs.clock.local import to_wall
 from ..logs.log import EventLog
 
-# %% ../../nbs/drifts/plots.ipynb #f5c33120
-_MOST_LINES, _BINS, _MOST_NUMBERED = 5, 40, 30
+# %% ../../nbs/drifts/plots.ipynb #7834708f
+_MOST_LINES, _MOST_NUMBERED = 5, 30
 _MOST_EDGES, _MOST_MARKED, _COMMON = 40, 14, 0.04
 _GONE = "#0173b2"
 
@@ -34,6 +36,16 @@ class DriftPlots:
     def __init__(self, log: EventLog, drifts: Sequence[Drift]) -> None:
         self.log, self.drifts, self.steps = log, drifts, Steps.of(log).without_left_edge()
         self.flow, self.moves = [drift for drift in drifts if drift.aspect == "flow"], Moves(self.steps)
+
+    @cached_property
+    def effects(self) -> list[Effect | None]:
+        "For each drift, what it did to the cycle time."
+        return drift_effects(self.steps, self.drifts)
+
+    @property
+    def ranked(self) -> list[int]:
+        "The drifts' numbers, from 0, the one that did most to the cycle time first."
+        return ranking(self.drifts, self.effects)
 
     def _label(self, node: int) -> str:
         return self.steps.name(node) or ("(end)" if node == self.moves.end else "(start)")
@@ -58,14 +70,6 @@ class DriftPlots:
         whole = self.moves.counts()
         return lines or dict.fromkeys(np.argsort(-whole.yes * (1 - whole.rate))[:3].tolist(), False)
 
-    def _axis(self, seconds: np.ndarray) -> np.ndarray:
-        return (to_wall(seconds, self.log.timezone) * 1e6).astype("datetime64[us]") if self.log.timed else seconds
-
-    def _span(self, drift: Drift) -> np.ndarray:
-        if drift.time is None:
-            return np.array([drift.position, drift.end or drift.position])
-        return self._axis(np.array([drift.time.timestamp(), (drift.until or drift.time).timestamp()]))
-
     def _draw_shares(self, axes: Any) -> None:
         steps, moves = self.steps, self.moves
         for transition, own_time in self._watched().items():
@@ -73,13 +77,12 @@ class DriftPlots:
             if not len(events):
                 continue
             times = (steps.seconds if own_time else steps.starts[steps.case])[moves.step[events]]
-            bins = np.array_split(np.argsort(times), int(np.clip(len(events) // 12, 1, _BINS)))
-            shares = [np.mean(moves.transition[events[each]] == transition) for each in bins]
+            shares = binned(times, moves.transition[events] == transition)
             label = " → ".join(shorten(self._label(node), 40, placeholder="…") for node in moves.pairs[transition])
-            axes.plot(self._axis(np.array([np.median(times[each]) for each in bins])), shares, ".-", label=f" {label}")
+            axes.plot(on_axis(steps, shares.index.to_numpy()), shares.to_numpy(), ".-", label=f" {label}")
         axes.set(ylabel="Share that goes this way", ylim=(-0.04, 1.04))
         axes.yaxis.set_major_formatter("{x:.0%}")
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False, ncols=2)
+        legend_above(axes)
 
     def timeline(self) -> Picture:
         "The transitions that changed most over time, above a lane of drifts for each aspect."
@@ -89,19 +92,16 @@ class DriftPlots:
         heights = [2.4, 0.32 * len(lanes) + 0.1]
         with chart(10, sum(heights) + 0.9, nrows=2, sharex=True, height_ratios=heights) as (picture, (top, below)):
             self._draw_shares(top)
-            for drift in self.drifts:
-                span, lane, colour = (
-                    self._span(drift),
-                    lanes.index(drift.aspect),
-                    ACCENT if drift.aspect == "flow" else MUTED,
-                )
+            for number, drift in enumerate(self.drifts, 1):
+                span, lane, is_flow = drift_span(self.steps, drift), lanes.index(drift.aspect), drift.aspect == "flow"
+                colour = ACCENT if is_flow else MUTED
                 below.plot(span, [lane, lane], "o-", color=colour, linewidth=4, markevery=[0], markersize=8)
-            for number, drift in enumerate(self.flow, 1):
-                top.axvline(self._span(drift)[0], color=ACCENT, linewidth=0.8)
-                top.axvspan(*self._span(drift), color=ACCENT_FILL, linewidth=0, zorder=0)
-                if len(self.flow) <= _MOST_NUMBERED:
+                if is_flow:
+                    top.axvline(span[0], color=ACCENT, linewidth=0.8)
+                    top.axvspan(*span, color=ACCENT_FILL, linewidth=0, zorder=0)
+                if len(self.drifts) <= _MOST_NUMBERED:
                     below.annotate(
-                        number, (self._span(drift)[0], 0), (-6, 0), textcoords="offset points", ha="right", va="center"
+                        number, (span[0], lane), (-6, 0), textcoords="offset points", ha="right", va="center"
                     )
             below.set(yticks=range(len(lanes)), yticklabels=lanes, ylim=(len(lanes) - 0.4, -0.6))
             if self.log.timed:

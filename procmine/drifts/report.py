@@ -7,20 +7,24 @@ __all__ = ['drift_details', 'drift_report', 'report_with_plots']
 
 # %% ../../nbs/drifts/report.ipynb #3fcc1ed6
 import warnings
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..core.display import aside, counted, notice, table
+from ..core.display import aside, counted, heading, notice, table
 from ..core.methods.registry import make_method, method_name
 from ..core.report import Report
+from .courses import COURSES, plot_course
 from .drift import ASPECTS, Drift, drift_table
+from .effects import Effect
 from .evaluation import TOLERANCE, score_drifts
 from .finder import DriftFinder, find_drifts, period_cases, too_short
 from .plots import DriftPlots
 from ..logs.clock.local import WEEK
+from ..logs.durations.words import for_reading
 from ..logs.log import RESOURCE, TIMESTAMP, EventLog
 from ..logs.reading.read import read_log
 from ..logs.reporting import add_reading
@@ -28,7 +32,16 @@ from ..logs.reporting import add_reading
 # %% ../../nbs/drifts/report.ipynb #642db402
 _MOST_DRAWN, _MOST_LISTED = 6, 20
 _KINDS = {"sudden": "a sudden change", "gradual": "a gradual change", "recurring": "an earlier behaviour returns"}
-_REACH = {True: "It also reached the cases under way.", False: "It holds for the cases that began from then on."}
+_REACH: dict[bool | None, str] = {
+    True: "It also reached the cases under way.",
+    False: "It holds for the cases that began from then on.",
+}
+_OF = {"flow": "the flow", "waiting": "waiting times", "arrivals": "arrivals", "resources": "resources"}
+_CAPTION = (
+    "An arrow's figure is the share of the activity's events that go that way, and the double circle is the end. "
+    "Colour marks what is more common on that side, "
+    "and a dashed activity is missing there. Rare transitions are left out."
+)
 
 
 def _limits(log: EventLog) -> list[str]:
@@ -43,52 +56,102 @@ def _limits(log: EventLog) -> list[str]:
     return []
 
 
-def _listed(drifts: Sequence[Drift]) -> pd.DataFrame:
+def _effect_table(plots: DriftPlots) -> pd.DataFrame:
+    "The drifts in their rank, each with the days that it added to the mean case."
+    columns = ["added_days", "margin_days"]
+    rows = [[each.days, each.margin] if each else [np.nan] * len(columns) for each in plots.effects]
+    drifts = drift_table(plots.drifts)[["time", "aspect", "kind", "strength", "changes"]]
+    found = drifts.join(pd.DataFrame(rows, columns=columns)).set_axis(pd.RangeIndex(1, len(rows) + 1, name="number"))
+    return found.iloc[plots.ranked]
+
+
+def _listed(plots: DriftPlots) -> pd.DataFrame:
     rows = [
-        (drift.when, drift.aspect, drift.kind, drift.strength, " ".join(drift.sentences[:2]) or drift.description)
-        for drift in drifts
+        (
+            drift.when,
+            drift.aspect,
+            drift.kind,
+            str(effect or "too few cases to tell"),
+            " ".join(drift.sentences[:2]) or drift.description,
+        )
+        for drift, effect in zip(plots.drifts, plots.effects, strict=True)
     ]
-    return pd.DataFrame(
-        rows, pd.RangeIndex(1, len(rows) + 1, name="#"), ["when", "aspect", "kind", "strength", "what changed"]
-    )
+    columns = ["when", "aspect", "kind", "mean cycle time", "what changed"]
+    listed = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="#"), columns).iloc[plots.ranked]
+    return listed if plots.log.timed else listed.drop(columns="mean cycle time")
+
+
+def _effect_details(plots: DriftPlots, number: int, effect: Effect) -> list[Any]:
+    parts: list[Any] = [f"The mean case got {effect}." if effect.is_clear else "The mean case shows no clear change."]
+    if others := [str(place + 1) for place, each in enumerate(plots.effects) if each is effect and place != number]:
+        parts.append(aside(f"It came together with change {_in_a_row(others, 'and')}, so they share this figure."))
+    if effect.waits is not None:
+        names = {"before_days": "mean_before_days", "after_days": "mean_after_days", "added": "days_added_to_a_case"}
+        parts.append(for_reading(effect.waits.rename(columns=names).reset_index(drop=True), 5))
+    if effect.cases and effect.is_clear:
+        explained = effect.cases.difference - effect.days
+        note = f"Changes of waiting times make {explained:+,.2f} days of this difference, which the figure leaves out."
+        parts += [effect.cases, aside(note) if round(explained, 2) else None]
+    return parts
 
 
 def drift_details(plots: DriftPlots, number: int) -> list[Any]:
-    "One change of the flow in words and pictures."
-    drift = plots.flow[number]
-    caption = (
-        "An arrow's figure is the share of the activity's events that go that way, and the double circle is the end. "
-        "Colour marks what is more common on that side, "
-        "and a dashed activity is missing there. Rare transitions are left out."
-    )
-    reach = None if drift.running_cases is None else _REACH[drift.running_cases]
-    return [list(drift.sentences or map(str, drift.changes)), reach, plots.before_and_after(number), aside(caption)]
+    "One of the drifts, counted from 0, in words and pictures."
+    drift, effect = plots.drifts[number], plots.effects[number]
+    parts: list[Any] = [*(drift.sentences or map(str, drift.changes)), _REACH.get(drift.running_cases)]
+    if drift.aspect == "flow":
+        parts += [plots.before_and_after(sum(each.aspect == "flow" for each in plots.drifts[:number])), aside(_CAPTION)]
+    elif drift.aspect in COURSES:
+        parts.append(plot_course(plots.steps, plots.drifts, drift))
+    if effect:
+        parts += [heading("The cycle time", 4), _effect_details(plots, number, effect)]
+    return parts
 
-# %% ../../nbs/drifts/report.ipynb #002bc391
-def _add_summary(report: Report, plots: DriftPlots, method: str) -> None:
-    log, flow = plots.log, plots.flow
-    size = f"{counted(report.metrics['cases'], 'case')} and {counted(len(log.stream), 'event')}"
+# %% ../../nbs/drifts/report.ipynb #ffc0ea52
+def _findings(plots: DriftPlots, method: str, aspects: Collection[str]) -> str:
+    log, counts = plots.log, Counter(drift.aspect for drift in plots.drifts)
+    size = f"{counted(len(log.traces), 'case')} and {counted(len(log.stream), 'event')}"
     span = log.clock.local(pd.DatetimeIndex([log.stream[TIMESTAMP].min(), log.now])) if log.timed else None
     dates = "" if span is None else " from {:%Y-%m-%d} to {:%Y-%m-%d}".format(*span)
-    found = counted(len(flow), "change") if flow else "no change"
-    short = None if plots.drifts else too_short(log)
+    found = [f"{counted(count, 'change')} of {_OF.get(aspect, aspect)}" for aspect, count in counts.items()]
+    if steady := [_OF[aspect] for aspect in aspects if aspect not in counts]:
+        found.append(f"no change of {_in_a_row(steady, 'or')}")
+    return f"{method} found {_in_a_row(found or ['no change'], 'and')} in {size}{dates}."
+
+
+def _in_a_row(words: Sequence[str], last: str) -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _headline(plots: DriftPlots) -> str | None:
+    if not any(plots.effects):
+        return None
+    drift, effect = plots.drifts[plots.ranked[0]], plots.effects[plots.ranked[0]]
+    if not (effect and effect.is_clear):
+        return "No change clearly moved the cycle time."
+    moved = f"The cycle time moved most at the change of {drift.when}: the mean case got {effect}."
+    return " ".join([moved, *drift.sentences[:2]])
+
+
+def _add_summary(report: Report, plots: DriftPlots, method: str, aspects: Collection[str]) -> None:
+    log, short = plots.log, None if plots.drifts else too_short(plots.log)
+    order = f"The changes are ranked by what they did to the cycle time. Times are in {log.timezone}."
     report.section(
         "Summary",
-        notice(short) if short else f"{method} found {found} of the flow in {size}{dates}.",
+        notice(short) if short else [_headline(plots), _findings(plots, method, aspects)],
         [notice(limit) for limit in _limits(log)],
         None if short else plots.timeline(),
-        table(_listed(flow).drop(columns="aspect"), _MOST_LISTED) if flow else None,
-        aside(f"Strength is the size of the largest change, from 0 to 1. Times are in {log.timezone}.")
-        if flow
-        else None,
+        [table(_listed(plots), _MOST_LISTED), aside(order) if log.timed else None] if plots.drifts else None,
         [aside(note) for note in log.notes],
     )
 
 
-def _add_other_aspects(report: Report, log: EventLog, others: Sequence[Drift]) -> None:
-    lacking = None if RESOURCE in log.stream else aside("The log names no resources.")
-    listed = table(_listed(others), _MOST_LISTED) if others else "No other change was found."
-    report.section("Waiting times, arrivals and resources", listed, lacking)
+def _searched(log: EventLog, finder: DriftFinder, aspects: str | Collection[str]) -> list[str]:
+    "The aspects that were asked for, that the method sees and that the log records."
+    asked = [aspects] if isinstance(aspects, str) else aspects
+    sees_all = type(finder).find_aspects is not DriftFinder.find_aspects
+    recorded = {"flow": True, "waiting": log.timed, "arrivals": log.timed, "resources": RESOURCE in log.stream}
+    return [each for each in ASPECTS if {each, "all"} & {*asked} and recorded[each] and (sees_all or each == "flow")]
 
 
 def _add_periods(report: Report, log: EventLog, flow: Sequence[Drift]) -> None:
@@ -129,19 +192,17 @@ def report_with_plots(
     report.metrics |= {f"{aspect}_changes": sum(drift.aspect == aspect for drift in others) for aspect in ASPECTS[1:]}
     report.metrics |= {"cases": len(log.traces), "events": len(log.stream), "too_short": bool(too_short(log))}
     report.tables |= {"drifts": drift_table(plots.flow), "other_changes": drift_table(others)}
-    _add_summary(report, plots, method_name(finder))
+    report.tables["effects"] = _effect_table(plots)
+    _add_summary(report, plots, method_name(finder), _searched(log, finder, aspects))
     if scores:
         rule = f"A true drift is hit if a found one lies within {counted(tolerance, 'case')} of it."
         report.section("Against the true drifts", pd.DataFrame([scores]), aside(rule))
-    for number in sorted(np.argsort([-drift.strength for drift in plots.flow], kind="stable")[:_MOST_DRAWN]):
-        drift = plots.flow[number]
-        report.section(
-            f"{number + 1}. {drift.when}: {_KINDS.get(drift.kind, drift.kind)}", drift_details(plots, number)
+    for number in plots.ranked[:_MOST_DRAWN]:
+        drift = drifts[number]
+        title = (
+            f"{number + 1}. {drift.when}, {_OF.get(drift.aspect, drift.aspect)}: {_KINDS.get(drift.kind, drift.kind)}"
         )
-    if others or (
-        type(finder).find_aspects is not DriftFinder.find_aspects and aspects in ("all", ["all"]) and not too_short(log)
-    ):
-        _add_other_aspects(report, log, others)
+        report.section(title, drift_details(plots, number))
     _add_periods(report, log, plots.flow)
     add_reading(report, log)
     return report, plots

@@ -23,6 +23,7 @@ DETAIL = 0.5
 _DETAILS = (0, DETAIL, 0.8, 1)
 _ACTIVITIES, _ARROWS = (4, 12, 25, 60), (0, 24, 55, 120)
 _LIGHTEST = (1, 0.02, 0.002, 0)  # As a share of the heaviest arrow
+_RAREST = (0.1, 0.01, 0.002, 0)  # Likewise of the activities
 _HEAVY = 0.1
 
 
@@ -30,12 +31,13 @@ def _case_counts(spans: Spans) -> np.ndarray:
     return np.bincount(pd.unique(spans.case * spans.edge + spans.activity) % spans.edge, minlength=spans.edge)
 
 
-def _ranked_activities(spans: Spans, by: str) -> np.ndarray:
+def _shown_activities(spans: Spans, detail: float, by: str) -> np.ndarray:
     weights = _case_counts(spans) / len(spans.lasts)
     if by == "time" and spans.days.any():
         for events in (spans.later - 1, spans.later):
             weights += 3 * np.bincount(spans.activity[events], spans.days, spans.edge) / spans.days.sum()
-    return np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    ranked = np.argsort(-weights, kind="stable")[: round(np.interp(detail, _DETAILS, _ACTIVITIES))]
+    return np.asarray(ranked[weights[ranked] > np.interp(detail, _DETAILS, _RAREST) * weights.max()])
 
 
 def _arrows(spans: Spans, shown: np.ndarray, by: str) -> pd.DataFrame:
@@ -66,15 +68,34 @@ def _links(origins: np.ndarray, goals: np.ndarray, root: int) -> list[int]:
     return links
 
 
+def _lead_back(arrows: pd.DataFrame) -> pd.Series:
+    "Which arrows close a circle of commoner ones."
+    import networkx as nx
+
+    graph, back = nx.DiGraph(), pd.Series(False, arrows.index)
+    graph.add_nodes_from([*arrows.source, *arrows.target])
+    for arrow in arrows.sort_values("times", ascending=False, kind="stable").itertuples():
+        ends = (arrow.source, arrow.target)
+        back[arrow.Index] = nx.has_path(graph, arrow.target, arrow.source)
+        graph.add_edge(*(reversed(ends) if back[arrow.Index] else ends))
+    return back
+
+
 def _chosen(arrows: pd.DataFrame, start: int, detail: float) -> pd.DataFrame:
     sources, targets = arrows.source.to_numpy(), arrows.target.to_numpy()
-    forward = _links(sources, targets, start)
-    needed = arrows.index.isin([*forward, *_links(targets, sources, start + 1)])
+    needed = arrows.index.isin([*_links(sources, targets, start), *_links(targets, sources, start + 1)])
     wanted = ~needed & (arrows.weight >= np.interp(detail, _DETAILS, _LIGHTEST) * arrows.weight.max())
     fits = wanted.cumsum() <= np.interp(detail, _DETAILS, _ARROWS) - needed.sum()
-    return arrows.assign(forward=arrows.index.isin(forward))[needed | (wanted & fits) | (arrows.share >= _HEAVY)]
+    return arrows[needed | (wanted & fits) | (arrows.share >= _HEAVY)]
 
-# %% ../../nbs/overviews/map.ipynb #0b68215d
+# %% ../../nbs/overviews/map.ipynb #3db8ec13
+_LONG_LINE, _SHORT_LINE, _PAGE_WIDTH = 40, 18, 900  # Letters of a label, and points
+
+
+def _width(drawing: Picture) -> float:
+    return float(drawing.svg.partition('width="')[2].partition("pt")[0])
+
+
 class ProcessMap(Picture):
     "A drawing of the process. `arrows` holds what it shows, and `caption` says how to read it."
 
@@ -82,11 +103,14 @@ class ProcessMap(Picture):
         require_known("kind of map", by, ["frequency", "time"])
         if not (isinstance(detail, Real) and 0 <= detail <= 1):
             raise InputError(f"detail must be a number from 0 to 1, not {detail!r}.")
-        ranked = _ranked_activities(spans, by)
-        shown = ranked[: round(np.interp(detail, _DETAILS, _ACTIVITIES))]
+        shown = _shown_activities(spans, detail, by)
         every = _arrows(spans, shown, by)
-        arrows = _chosen(every, spans.edge, detail)
-        super().__init__(_drawn(spans, shown, arrows, by).svg)
+        arrows = _chosen(every, spans.edge, detail).assign(back=_lead_back)
+        activities = np.count_nonzero(np.bincount(spans.activity))
+        drawing = _drawn(spans, shown, arrows, by, _LONG_LINE)
+        if len(arrows) <= _ARROWS[2] and _width(drawing) > _PAGE_WIDTH:
+            drawing = _drawn(spans, shown, arrows, by, _SHORT_LINE)
+        super().__init__(drawing.svg)
         names = np.append(spans.names, ["(start)", "(end)"])
         self.arrows = pd.DataFrame(
             {"source": names[arrows.source], "target": names[arrows.target], "count": arrows.times.array}
@@ -99,19 +123,20 @@ class ProcessMap(Picture):
             else "how often it is taken"
         )
         self.caption = (
-            f"{len(shown):,} of {len(ranked):,} activities, each with its number of events, and the arrows that carry "
+            f"{len(shown):,} of {activities:,} activities, each with its number of events, and the arrows that carry "
             f"{share_text(arrows.times.sum() / every.times.sum())} of the moves among them. An arrow says {meaning}."
         ) + " A dashed one mostly passes over hidden activities." * bool((arrows.direct < 0.5).any())
 
 
-def _drawn(spans: Spans, shown: np.ndarray, arrows: pd.DataFrame, by: str) -> Picture:
-    graph, counts = new_graph(ranksep=0.22, nslimit=2, mclimit=0.5), np.bincount(spans.activity, minlength=spans.edge)
+def _drawn(spans: Spans, shown: np.ndarray, arrows: pd.DataFrame, by: str, letters: int) -> Picture:
+    hurry = {"nslimit": 2, "mclimit": 0.5} if len(arrows) > _ARROWS[2] else {}
+    graph, counts = new_graph(ranksep=0.22, **hurry), np.bincount(spans.activity, minlength=spans.edge)
     for node, label, rank in [(spans.edge, "Start", "source"), (spans.edge + 1, "End", "sink")]:
         graph.add_node(node, label=label, shape="oval", fillcolor=INK, fontcolor="white", width=0.6)
         graph.add_subgraph([node], rank=rank)
     for node in shown.tolist():
         tint = 0.04 + 0.3 * counts[node] / counts.max()
-        label = plain(f"{spans.names[node]} ({counts[node]:,})", 36)
+        label = plain(f"{spans.names[node]} ({counts[node]:,})", letters)
         graph.add_node(node, label=label, fontsize=13, fillcolor=f"0.58 {tint:.2f} 0.98")
     sizes = arrows.days if by == "time" else arrows.times
     for arrow, size in zip(arrows.itertuples(), sizes / (sizes.max() or 1), strict=True):
@@ -120,5 +145,7 @@ def _drawn(spans: Spans, shown: np.ndarray, arrows: pd.DataFrame, by: str) -> Pi
         colour = {"color": ACCENT, "fontcolor": ACCENT} if arrow.share >= _HEAVY else {}
         style = {"style": "dashed" if arrow.direct < 0.5 else "solid", "penwidth": 0.8 + 4 * size, "fontsize": 11}
         pull = 1 + int(10 * arrow.weight / arrows.weight.max())
-        graph.add_edge(arrow.source, arrow.target, label=f"  {label}", weight=pull, **style, **colour)
+        # Every arrow is laid out downwards, or Graphviz might turn the main path upside down.
+        ends, way = ((arrow.target, arrow.source), "back") if arrow.back else ((arrow.source, arrow.target), "forward")
+        graph.add_edge(*ends, label=f"  {label}", weight=pull, dir=way, **style, **colour)
     return draw(graph)

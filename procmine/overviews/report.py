@@ -23,8 +23,8 @@ from .map import DETAIL
 from .overview import Overview, overview
 from .trend import plot_trend
 
-# %% ../../nbs/overviews/report.ipynb #049cedde
-_LONGEST_PATH = 14
+# %% ../../nbs/overviews/report.ipynb #844924bc
+_LONGEST_PATH, _MOST_SENTENCES = 14, 4
 
 
 def map_view(found: Overview, detail: float, by: str) -> list[Any]:
@@ -114,18 +114,14 @@ def overview_report(
     compare: Any = (),  # One group or two, as for `Overview.compare`. By default the first outcome, or the two halves
     detail: float = DETAIL,  # Of the maps, from 0 to 1
     per: str | None = None,  # day, week, month, quarter or year
-    sections: Sequence[Callable[[Report, EventLog], Any]] = (),  # Each adds to the report, such as the deviations
+    sections: Sequence[Callable[[Report, EventLog], str]] = (),  # Each adds a section and returns its sentence
 ) -> Report:
     "Say where a log's time goes."
     found = log if isinstance(log, Overview) else overview(log)
     log, comparison = found.log, _comparison(found, as_list(compare))
-    sentences = found.sentences
-    if comparison is not None and (comparison.is_clear or as_list(compare)):
-        sentences = [*sentences[:3], comparison.sentence]
     report = Report(f"Overview of {log.name}", tables={"steps": found.steps, "rework": found.rework})
     report.metrics = {"cases": len(log.finished), "running": int((~log.finished).sum()), "events": len(log.stream)}
     report.metrics |= {"variants": len(found.variants), "share_reworked": found.reworked.mean()}
-    report.section("Summary", " ".join(sentences))
     _add_maps(report, found, detail)
     _add_steps(report, found)
     if log.timed:
@@ -136,8 +132,12 @@ def overview_report(
         report.metrics["difference_days"] = comparison.difference
         report.section("Two groups side by side", comparison)
     _add_paths(report, found)
-    for add in sections:
-        add(report, log)
+    findings = [add(report, log) for add in sections]
+    if comparison is not None and (as_list(compare) or len(log.outcomes.columns)):
+        findings.insert(0, comparison.sentence)
+    sentences = list(filter(None, [*found.sentences[:2], *findings, *found.sentences[2:]]))
+    report.section("Summary", " ".join(sentences[:_MOST_SENTENCES]))
+    report.sections.insert(0, report.sections.pop())
     if log.notes:
         report.section("Notes", list(map(aside, log.notes)))
     add_reading(report, log)

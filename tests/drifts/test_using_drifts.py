@@ -111,8 +111,8 @@ def test_the_explorer_shows_each_drift():
     assert explorer.report.tables["drifts"]["kind"].tolist() == ["sudden", "recurring"]
     assert set(explorer.report.tables["other_changes"]["aspect"]) == {"waiting", "resources"}
     each = explorer.views["Each change"]
-    assert "“Screen supplier” appeared" in each.panel.value
-    each.inputs["change"].value = 1
+    assert "“Receive goods” got slower" in each.panel.value
+    each.inputs["change"].value = 3
     assert "“Screen supplier” went" in each.panel.value
 
 

@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = ['duration_text', 'share_text', 'step_text', 'for_reading']
 
-# %% ../../../nbs/logs/durations/words.ipynb #62a6b823
+# %% ../../../nbs/logs/durations/words.ipynb #40cef2ad
+from dataclasses import replace
+
 import pandas as pd
 
-from ...core.display import Html, aside, show, table
+from ...core.display import Html, table
 from ..clock.local import DAY, HOUR
 
 # %% ../../../nbs/logs/durations/words.ipynb #1104f0a1
@@ -31,16 +33,19 @@ def step_text(source: str, target: str) -> str:
     return f"from “{source}” to “{target}”"
 
 
+def _in_words(label: str, column: pd.Series) -> pd.Series:
+    if label.endswith(" days"):
+        return column.map(lambda days: duration_text(days).replace(" ", "\N{NO-BREAK SPACE}"), "ignore")
+    if label.endswith(" hours"):
+        return column.map("{:,.1f}".format, "ignore")
+    return column.map(share_text, "ignore") if label.startswith("share") else column
+
+
 def for_reading(frame: pd.DataFrame, max_rows: int = 10) -> Html:
-    "A table with its columns of days, hours and shares in words."
-    columns = {}
-    for name, column in frame.items():
-        label, shown = str(name).replace("_", " ").replace("p90", "nine in ten within"), column.head(max_rows)
-        if label.endswith(" days"):
-            columns[label.removesuffix(" days")] = shown.map(duration_text, "ignore")
-        elif label.endswith(" hours"):
-            columns[label] = shown.map("{:,.1f}".format, "ignore")
-        else:
-            columns[label] = shown.map(share_text, "ignore") if label.startswith("share") else shown
-    more = aside(f"The first {max_rows} of {len(frame):,} rows.") if len(frame) > max_rows else None
-    return show(table(pd.DataFrame(columns), max_rows), more)
+    "A table with its days, hours and shares in words. A page that sorts it gets the numbers."
+    frame = frame.rename(columns=lambda name: name.replace("_", " ").replace("p90", "nine in ten within"))
+    words = frame.copy()
+    for label in frame:
+        shown = _in_words(label, frame[label].head(max_rows))
+        words[label] = frame[label] if shown.dtype == frame[label].dtype else shown
+    return replace(table(words.rename(columns=lambda label: label.removesuffix(" days")), max_rows), frame=frame)
