@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import lognorm
 
 from benchmarks.common import publish
 from procmine import GERD, EventLog, find_causes, read_log
@@ -79,7 +80,9 @@ def gerd_rules(log: EventLog, target: str) -> list[tuple[str, pd.Index]]:
 
 def trials(cases: int, effect: str, days: float, seeds: range) -> Iterator[dict]:
     factor, chance = EFFECTS[effect]
-    true_effects = {"slow": (factor - 1) * MEDIAN_DAYS * np.exp(SPREAD**2 / 2), "rejected": chance}
+    usual = lognorm(SPREAD, scale=MEDIAN_DAYS)  # No case is followed for longer than the log lasts.
+    longer = usual.expect(lambda taken: min(taken * factor, days) - min(taken, days))
+    true_effects = {"slow": longer, "rejected": chance}
     for seed in seeds:
         truth = planted(cases, effect, kind := list(RULES)[seed % 3], seed, days)
         for target in [*true_effects, *["late", "rework"] * (effect == "none")]:

@@ -111,3 +111,12 @@ def test_the_purchases_without_approval_are_found_and_reported_either_way_round(
     report.save(tmp_path)
     assert list(pd.read_csv(tmp_path / "case_deviations.csv").query("not fits")["case"]) == DEVIANT
     assert procmine.load(tmp_path / "log.procmine").log is None
+
+
+def test_the_explorer_follows_a_correction(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    explorer = procmine.HandbookExplorer()
+    explorer.run_button.click()
+    assert explorer.report.metrics["deviating_cases"] == len(DEVIANT)
+    explorer.views["Names"].reject_button.click()
+    assert explorer.report.metrics["deviating_cases"] == 40

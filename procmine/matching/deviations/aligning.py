@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError
+from ...core.naming import option
 
 # %% ../../../nbs/matching/deviations/aligning.ipynb #01c7512b
 _Marking = frozenset[tuple[Any, int]]
@@ -116,7 +117,7 @@ class Aligner:
             raise InputError(
                 f"{self.net.name}: it is too hard to align with this log within the time limit of "
                 f"{self.time_limit:g} s, of which one case may take a sixth. Many parallel branches and long cases "
-                "make it hard. Check a part of the model or fewer cases, or give find_deviations a higher time_limit."
+                f"make it hard. Check a part of the model or fewer cases, or raise {option('time_limit')}."
             )
         if found["cost"] >= _NEVER:
             raise InputError(f"{self.net.name}: no run of it reaches its end, so no case can fit it. Mend the model.")

@@ -42,7 +42,7 @@ def deviations_section(
     pairs = [
         heading("How the names were matched"),
         found.matching.table(),
-        aside("A wrong pair shows up as a deviation. Correct it in the Matching explorer, which keeps your answers."),
+        aside("A wrong pair shows up as a deviation. Correct it in the Handbook tab, which keeps your answers."),
     ]
     report.section("Deviations", deviations_view(found), None if is_matched else pairs)
     return deviations_summary(found)

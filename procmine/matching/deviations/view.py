@@ -9,6 +9,7 @@ __all__ = ['deviations_summary', 'deviations_view']
 from typing import Any
 
 from ...core.display import Html, aside, counted, notice, show, table
+from ...logs.durations.words import share_text
 from ...logs.values import quoted
 
 # %% ../../../nbs/matching/deviations/view.ipynb #309ded2b
@@ -22,14 +23,10 @@ def deviations_summary(found: Any) -> str:
         return f"No case of the {len(found.cases):,} deviates from {name}."
     first = found.kinds.iloc[0]
     return (
-        f"{deviating:,} of {counted(len(found.cases), 'case')} ({_percent(deviating / len(found.cases))}) "
+        f"{deviating:,} of {counted(len(found.cases), 'case')} ({share_text(deviating / len(found.cases))}) "
         f"deviate{'s' * (deviating == 1)} from {name}. The commonest deviation, in {counted(first['cases'], 'case')}: "
         f"{first['deviation']}."
     )
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
 
 
 def deviations_view(found: Any) -> Html:
@@ -44,12 +41,12 @@ def deviations_view(found: Any) -> Html:
     if deviating.empty:
         return show(opening)
     listed = kinds[["deviation", "task", "cases"]].assign(
-        share=kinds["share"].map(_percent), examples=[quoted(ids[:5], 4) for ids in kinds["case_ids"]]
+        share=kinds["share"].map(share_text), examples=[quoted(ids[:5], 4) for ids in kinds["case_ids"]]
     )
     return show(
         opening,
         table(listed.set_axis(["Deviation", "Task in the model", "Cases", "Share", "Case ids"], axis=1), _KINDS_SHOWN),
         found.picture(),
         aside("A marked task says in how many cases each thing happened there."),
-        table(deviating[["deviations"]].rename(columns=str.capitalize).rename_axis("Case"), _CASES_SHOWN),
+        table(deviating[["deviations"]], _CASES_SHOWN),
     )

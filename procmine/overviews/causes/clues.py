@@ -37,11 +37,20 @@ class Clues(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def at_start(log: EventLog, target: Target, besides: object = None) -> Clues:
-    "What is known when a case starts, besides the column that the target was made of."
+def _decides(column: pd.Series, target: Target) -> bool:
+    "Whether the target is a choice of the column's values, or a range of its numbers."
+    values = pd.Series(target.quantity.values, column.array)[target.cases]
+    if column.dtype.kind in "iuf":
+        return bool(np.count_nonzero(np.diff(values.sort_index())) <= 2)
+    return bool(values.groupby(level=0).nunique().max() == 1)
+
+
+def at_start(log: EventLog, target: Target, name: object = None) -> Clues:
+    "What is known when a case starts. Booleans that were made of a column bear its `name`, and it is left out."
     verdicts = log.verdicts["verdict"]
-    later = [*verdicts.index[verdicts.isin([HINDSIGHT, ON_THE_WAY])], besides]
-    return Clues(AT_START, log.cases.drop(columns=later, errors="ignore"), target.cases)
+    cases = log.cases.drop(columns=verdicts.index[verdicts.isin([HINDSIGHT, ON_THE_WAY])], errors="ignore")
+    is_source = name in cases and _decides(cases[name], target)
+    return Clues(AT_START, cases.drop(columns=[name] * is_source), target.cases)
 
 # %% ../../../nbs/overviews/causes/clues.ipynb #f3017939
 def _certain(values: np.ndarray, cases: np.ndarray, target: Target) -> np.ndarray:
@@ -99,14 +108,14 @@ def _old_enough(spans: Spans, target: Target) -> np.ndarray:
     return np.asarray(cases & ((had >= usual) | (quantity.known & (had >= np.median(had[cases])))))
 
 
-def on_the_way(spans: Spans, target: Target, besides: object = None) -> Clues:
+def on_the_way(spans: Spans, target: Target) -> Clues:
     "What happened before each case was decided."
     certain = _certain(spans.activity[target.before], spans.case[target.before], target)
     is_certain = np.isin(spans.activity, certain) & target.before
     events = target.before & before_first(spans, is_certain)
     facts, doers = _facts(spans, events & ~target.own), _doers(spans, events)
     values = pd.DataFrame(doers | _recorded(spans, events, target), range(len(spans.finished)))
-    frame = model_ready(values.drop(columns=[besides], errors="ignore"), text={*doers, *spans.log.text})
+    frame = model_ready(values, text={*doers, *spans.log.text})
     first = pd.Series(spans.activity[is_certain]).groupby(spans.case[is_certain]).first().value_counts()
     names = ", ".join(f"“{name}”" for name in spans.names[first.index[first >= FEWEST][:5]])
     note = f"These activities make {target.noun} all but certain, so they count as a part of it: {names}."

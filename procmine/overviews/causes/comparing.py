@@ -20,9 +20,10 @@ class Censored:
         values: np.ndarray,  # As they stand now
         ages: np.ndarray,  # At which each became final, or else the case's age now
         known: np.ndarray,  # Which are final
+        grows: bool = False,  # Whether the value is a measure of the age itself
     ) -> None:
         self.values, self.ages, self.known = np.asarray(values, float), ages, known
-        self._order = np.lexsort((~known, ages))
+        self.grows, self._order = grows, np.lexsort((~known, ages))
 
     def completed(
         self,
@@ -33,6 +34,10 @@ class Censored:
         rows, values = self._order[cases[self._order]], self.values.copy()
         if (known := self.known[rows]).all():
             return values
+        if known.any() and not self.grows:
+            last = np.flatnonzero(known)[-max(known.sum() // 10, 10) :][0]
+            rows[last:] = rows[last:][np.argsort(known[last:], kind="stable")]
+            known = self.known[rows]
         if not known[-1] and fallback is not None:
             values[rows[-1]] = fallback[rows[-1]]
         known[-1] = True

@@ -53,8 +53,7 @@ def _confirmed(search: Search, rows: np.ndarray, peers: np.ndarray) -> Checks:
         rule = search.suggest(suggesting, peers)
         if rule and search.evidence(rule, confirming, peers) > -ndtri(_CHANCE[search.clues.known]):
             rules.append(rule)
-    improved = [search.improved(rule, rows, peers) for rule in dict.fromkeys(rules)]
-    return max(improved, key=lambda rule: search.merit(rule, rows, peers), default=())
+    return search.best_of(rules, rows, peers)
 
 # %% ../../../nbs/overviews/causes/finder.ipynb #6e2033c1
 def _rules(search: Search, rows: np.ndarray, peers: np.ndarray, most: int) -> dict[Checks, np.ndarray]:
@@ -174,7 +173,7 @@ def find_causes(
         reason = "that is too few" if len(decided) < _TOO_FEW else "they are all alike"
         found.append(f"{len(decided):,} cases are decided, and {reason}. So there is nothing to compare.")
     else:
-        found += _causes(spans, wanted, [at_start(log, wanted, source), on_the_way(spans, wanted, source)], most, seed)
+        found += _causes(spans, wanted, [at_start(log, wanted, source), on_the_way(spans, wanted)], most, seed)
     table = pd.DataFrame([row for row in found if isinstance(row, dict)], columns=list(_COLUMNS)).astype(_COLUMNS)
     notes = [note for note in found if isinstance(note, str)]
     table.attrs = {"target": wanted.noun, "in_days": wanted.is_time, "notes": notes}

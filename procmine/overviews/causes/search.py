@@ -59,6 +59,7 @@ def _without_gaps(frame: pd.DataFrame) -> pd.DataFrame:
 
 # %% ../../../nbs/overviews/causes/search.ipynb #96aafdb9
 _BEAM, _MOST_VALUES, _LONGEST_LIST = 20, 60, 5
+_DISCOUNT = 0.5  # On the price of a suggestion. It has yet to be confirmed, and then pays in full
 _SMALLEST_SHARE = 0.002
 _AS_GOOD = 2  # In merit. Of cuts that are as good as the best, a round one is taken
 
@@ -102,13 +103,14 @@ class Search:
         rows = rows[self.comparable(rule)[rows]]
         return evidence(self.scores[rows], holds(rule, self.cases)[rows], peers[rows]) if len(rows) else 0
 
-    def merit(self, rule: Checks, rows: np.ndarray, peers: np.ndarray) -> float:
+    def merit(self, rule: Checks, rows: np.ndarray, peers: np.ndarray, discount: float = 1) -> float:
         "By how much a rule's evidence exceeds its price."
         prices = (self._price + self._list_price(check, len(check.condition.terms)) for check in rule)
-        return float(self.evidence(rule, rows, peers) ** 2 - sum(prices))
+        return float(self.evidence(rule, rows, peers) ** 2 - discount * sum(prices))
 
     def _list_price(self, check: Check, length: np.ndarray | int) -> np.ndarray:
-        return np.asarray((length - 1) * 2 * np.log(len(self._seen[check.term.attribute].categories or "1")))
+        values = self._seen[check.term.attribute].categories or ()
+        return np.asarray((length - 1) * 2 * np.log(max(len(values), 1)))
 
     def suggest(self, rows: np.ndarray, peers: np.ndarray) -> Checks:
         "The best rule for these rows. It is empty if no test divides them."
@@ -125,7 +127,8 @@ class Search:
             amounts = np.r_[np.ones(len(covered)), residual[covered]]
             sums = self._bins.sums(Entries(np.tile(covered, 2), np.repeat([0, 1], len(covered)), amounts), 2)
             counts, totals = np.c_[sums, [[len(covered)], [residual[covered].sum()]] - sums]
-            return np.where(self._usable, _gains(spread, totals, counts), -np.inf) - self._price * (len(rule) + 1)
+            price = _DISCOUNT * self._price * (len(rule) + 1)
+            return np.where(self._usable, _gains(spread, totals, counts), -np.inf) - price
 
         def grown(rule: tuple[int, ...]) -> tuple[float, tuple[int, ...]]:
             merits = added(rule)
@@ -139,21 +142,22 @@ class Search:
         pair = max(grown(rule[1:]) for _, rule in pairs)  # The second test may suit another first one better.
         found = [(singles.max(), (seeds[0],)), pair, *([grown(pair[1])] if self.is_early else [])]
         rules = [tuple(self._checks[index] for index in rule) for merit, rule in found if merit > -np.inf]
-        return max((self.improved(rule, rows, peers) for rule in rules), key=lambda rule: self.merit(rule, rows, peers))
+        return self.best_of(rules, rows, peers, _DISCOUNT)
 
-    def improved(self, rule: Checks, rows: np.ndarray, peers: np.ndarray) -> Checks:
-        "The rule with the best cuts and lists for these rows, and without the tests that are not worth their price."
-        parts = [part for size in range(1, len(rule) + 1) for part in combinations(rule, size)]
+    def best_of(self, rules: list[Checks], rows: np.ndarray, peers: np.ndarray, discount: float = 1) -> Checks:
+        "The best of the rules and of their parts, with the cuts and lists of values that suit these rows."
+        parts = [part for rule in rules for size in range(len(rule)) for part in combinations(rule, size + 1)]
         residual = residuals(self.scores[rows], peers[rows])
-        spread = Spread.of(residual)
+        spread, names = Spread.of(residual), list(self.cases.kinds)
 
         def refitted(part: Checks) -> Checks:
             for _ in part:
                 passing = holds(part[1:], self._seen)[rows]
                 part = (*part[1:], self._refitted(part[0], rows[passing], residual[passing], spread))
-            return part
+            return tuple(sorted(part, key=lambda check: (names.index(check.term.attribute), check.term.operator)))
 
-        return max(map(refitted, parts), key=lambda part: self.merit(part, rows, peers))
+        improved = dict.fromkeys(map(refitted, dict.fromkeys(parts)))
+        return max(improved, key=lambda part: self.merit(part, rows, peers, discount), default=())
 
     def _refitted(self, check: Check, rows: np.ndarray, residual: np.ndarray, spread: Spread) -> Check:
         attribute, operator, _ = check.term

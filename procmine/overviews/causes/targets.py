@@ -17,6 +17,7 @@ from ...core.naming import option
 from ...logs.clock.local import seconds_of
 from ...logs.clock.spans import as_span
 from ...logs.durations.spans import Spans
+from ...logs.durations.words import duration_text
 from ...logs.log import EventLog
 from ...logs.outcomes import outcomes_in
 from ...logs.values import cell_text
@@ -33,14 +34,17 @@ class Target(NamedTuple):
     scores: np.ndarray  # What the search goes by
     before: np.ndarray  # A mask of the events that came while their case was undecided
     own: np.ndarray  # A mask of the events whose occurrence is part of the target
-    is_time: bool = False
     notes: tuple[str, ...] = ()
+
+    @property
+    def is_time(self) -> bool:
+        return self.quantity.grows
 
 
 def cycle_times(spans: Spans) -> Censored:
     "The days that each case takes. Without timestamps they are 0."
     ages = np.nan_to_num(spans.ages) if spans.log.timed else np.zeros(len(spans.finished))
-    return Censored(ages, ages, spans.finished)
+    return Censored(ages, ages, spans.finished, grows=True)
 
 
 def before_first(spans: Spans, events: np.ndarray) -> np.ndarray:
@@ -60,14 +64,17 @@ def _decided_by(spans: Spans, events: np.ndarray, values: np.ndarray, known: np.
         np.minimum.at(ages, spans.case[events], spans.stretches.ends[: len(events)][events])
     return Censored(values, ages, known)
 
-# %% ../../../nbs/overviews/causes/targets.ipynb #39a010dc
+# %% ../../../nbs/overviews/causes/targets.ipynb #6744ef3f
+_FEW_LEFT = 0.02
+
+
 def _slow(spans: Spans) -> Target:
-    days = cycle_times(spans)
-    target = _target("a long cycle time", spans, days, is_time=True)
+    days, survival = cycle_times(spans), spans.survival(spans.dated)
+    note = f"No case is followed for over {duration_text(survival.ages[-1])}, so the true differences may be larger."
+    target = _target("a long cycle time", spans, days, notes=(note,) * bool(survival.still_open[-1] > _FEW_LEFT))
     scale = np.median(days.values[days.values > 0]) if days.values.any() else 1
-    return target._replace(
-        scores=Censored(np.log1p(days.values / scale), days.ages, days.known).completed(target.cases)
-    )
+    logarithms = Censored(np.log1p(days.values / scale), days.ages, days.known, grows=True)
+    return target._replace(scores=logarithms.completed(target.cases))
 
 
 def _late(spans: Spans) -> Target:
