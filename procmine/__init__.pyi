@@ -41,6 +41,7 @@ from .matching.conformance import relabel_log as relabel_log
 from .matching.conformance import relabel_model as relabel_model
 from .matching.constraints import HARD as HARD
 from .matching.constraints import Constraints as Constraints
+from .matching.deviations.explorer import HandbookExplorer as HandbookExplorer
 from .matching.deviations.finder import find_deviations as find_deviations
 from .matching.evaluation import score_matching as score_matching
 from .matching.evaluation import score_matchings as score_matchings
@@ -55,6 +56,7 @@ from .matching.report import matching_report as matching_report
 from .matching.result import Matching as Matching
 from .models.formats.read import read_model as read_model
 from .models.model import ProcessModel as ProcessModel
+from .overviews.causes.explorer import CausesExplorer as CausesExplorer
 from .overviews.causes.finder import find_causes as find_causes
 from .overviews.explorer import OverviewExplorer as OverviewExplorer
 from .overviews.overview import Overview as Overview

@@ -93,7 +93,7 @@ def test_one_activity_may_be_two_tasks_and_a_similar_name_is_still_extra():
 
 
 def test_a_model_that_is_too_hard_gets_a_message():
-    labels = [f"step {number}" for number in range(22)]
+    labels = [f"step {number}" for number in range(13)]
     log, report = log_of({"1": ["Z", "A"], "2": ["A", *labels, "Z"]}), Report("")
     with pytest.raises(InputError, match="too hard to align"):
         find_deviations(log, model := parallel(labels), time_limit=0.3)

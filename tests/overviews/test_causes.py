@@ -33,10 +33,19 @@ def test_completed_values_have_the_mean_of_kaplan_and_meier():
 @pytest.mark.parametrize("kind", RULES)
 def test_a_planted_rule_is_found_among_noise(kind):
     truth = planted(1500, "strong", kind, seed=1)
-    for target in ["slow", "late", "rejected", truth.log.outcomes["rejected"]]:
+    for target in ["slow", "rejected", truth.log.outcomes["rejected"]]:
         first = find_causes(truth.log, target).iloc[0]
         assert is_the_rule(first["rule"], first["case_ids"], truth, kind) and first["known"] == "at the start"
         assert first["cases"] == len(first["case_ids"]) and 0 < first["low"] < first["effect"] < first["high"]
+
+
+def test_lateness_is_judged_on_the_cases_that_were_due():
+    log = planted(1500, "strong", "categories", seed=2).log
+    due = log.cases[log.due < log.now].assign(late=log.ends.fillna(log.now) > log.due)
+    inside = due.query("channel == 'c0' and product == 'p1'")
+    first = find_causes(log, "late").iloc[0]
+    assert first["case_ids"] == tuple(inside.index) and first["mean"] == pytest.approx(inside["late"].mean())
+    assert first["effect"] == pytest.approx(first["mean"] - due.drop(inside.index)["late"].mean(), abs=0.02)
 
 
 def test_noise_seldom_gives_a_rule_though_half_the_cases_run():

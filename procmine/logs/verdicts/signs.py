@@ -143,6 +143,7 @@ def bands_the_duration(column: Suspect) -> str | None:
     below, above = bands["max"].to_numpy()[:-1], bands["min"].to_numpy()[1:]
     if (
         bands["size"].nlargest(2).min() >= ENOUGH_CASES
+        and lengths.nunique() > 1
         and (below <= above).all()
         and (above - below < np.maximum(above / 10, lengths.std() / 1000)).any()
     ):

@@ -59,25 +59,27 @@ def _confirmed(search: Search, rows: np.ndarray, peers: np.ndarray) -> Checks:
 def _rules(search: Search, rows: np.ndarray, peers: np.ndarray, most: int) -> dict[Checks, np.ndarray]:
     "Each rule with a mask of its cases."
     found: dict[Checks, np.ndarray] = {}
-    searched, least = peers, 0.0
+    unlisted, least = list[np.ndarray](), 0.0
 
     def attributes(rule: Checks) -> set[object]:
         return {check.term.attribute for check in rule}
 
-    def merit(rule: Checks) -> float:
-        return search.merit(rule, rows, _split(peers, [found[other] for other in found if other != rule]))
-
     for _ in range(most + 2):
+        searched = _split(peers, [*found.values(), *unlisted])
         if len(found) == most or not (rule := _confirmed(search, rows, searched)):
             break
         if (gain := search.merit(rule, rows, searched)) <= least:
             break
         inside, least = holds(rule, search.cases), least or _MINOR * gain
-        searched = _split(searched, [inside])
-        if not any(attributes(other) == attributes(rule) and (found[other] & inside).any() for other in found):
-            found[rule] = inside
-        while len(found) > 1 and merit(weakest := min(found, key=merit)) <= 0:
-            del found[weakest]
+        if any(attributes(other) == attributes(rule) and (found[other] & inside).any() for other in found):
+            unlisted.append(inside)
+            continue
+        found[rule] = inside
+        for earlier in list(found)[:-1]:
+            del found[earlier]
+            others = _split(peers, list(found.values()))
+            if search.merit(better := search.best_of([earlier], rows, others), rows, others) > 0:
+                found[better] = holds(better, search.cases)
     return found
 
 # %% ../../../nbs/overviews/causes/finder.ipynb #f8c006b4
@@ -105,7 +107,9 @@ def _measured(
             "extra_cases": np.nan if target.is_time else effect * count,
         }
     if unsure := [rule for rule in found if not found[rule]["low"] > 0]:
-        others = {rule: inside for rule, inside in rules.items() if rule != unsure[-1]}
+        others = {
+            rule: inside for rule, inside in rules.items() if rule != min(unsure, key=lambda one: rules[one].sum())
+        }
         return _measured(search, others, earlier, spans, target, parts)
     return found
 
