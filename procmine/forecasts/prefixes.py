@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['END', 'HOUR', 'DAY', 'WEEK', 'LONGEST', 'seconds', 'durations', 'in_words', 'export_time', 'moment_option',
-           'as_it_was', 'prefix_table', 'last_rows', 'case_ids', 'unsettled_share', 'outcome_table', 'stretches']
+           'as_it_was', 'prefix_table', 'last_rows', 'case_ids', 'some_cases', 'unsettled_share', 'outcome_table',
+           'stretches']
 
 # %% ../../nbs/forecasts/prefixes.ipynb #41d8df30
 from collections.abc import Collection
@@ -100,6 +101,11 @@ def last_rows(prefixes: pd.DataFrame) -> np.ndarray:
 def case_ids(log: EventLog, rows: np.ndarray) -> pd.Index:
     "The ids of the cases that these places in `log.events` belong to."
     return pd.Index(log.events[CASE].array[rows], name="case")
+
+
+def some_cases(count: int, share: float) -> np.ndarray:
+    "Whether each of so many cases is in a fixed sample."
+    return np.random.default_rng(0).random(count) < share
 
 
 def unsettled_share(log: EventLog) -> float:

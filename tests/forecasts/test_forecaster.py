@@ -66,7 +66,7 @@ def test_running_cases_count_as_in_kaplan_meier(log_of):
     library = Library(past, past["activity"].factorize()[0], past["time"].to_numpy(), seconds(export_time(log)))
     library.complete(library.pools([]), np.empty((len(library.open_rows), 0), int), random)
     firsts = np.flatnonzero(past["position"] == 0)
-    spans = library.time[library.following(firsts[:, None], np.arange(32))[1]] - library.time[firsts, None]
+    spans = library.time[library.spans(firsts[:, None], np.arange(32)).last] - library.time[firsts, None]
     opened = past.iloc[firsts]
     curve = ecdf(CensoredData.right_censored(opened["remaining"] / DAY, ~opened["finished"])).sf
     for day in (3, 8, 15, 22):

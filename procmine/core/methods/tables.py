@@ -151,6 +151,8 @@ SAVED = {
     "drifts.offline.offline": ["Hindsight"],
     "drifts.online": ["DriftDetector", "DriftSignal"],
     "forecasts.analogues.pace": ["WorkingClock"],
+    "forecasts.analogues.eras": ["Eras"],
+    "forecasts.analogues.track": ["TrackRecord"],
     "forecasts.analogues.features": ["Situations"],
     "forecasts.analogues.forecaster": ["Forecaster"],
     "forecasts.analogues.forest": ["BoostedTrees", "AnalogueForest"],

@@ -14,18 +14,21 @@ import pandas as pd
 
 from ...core.errors import InputError, require_counts
 from ...core.state import saveable
+from .drawn import DrawnFutures, Draws
+from .eras import Eras
 from .features import DATE, Situations
 from .forest import Forest
-from .library import INSTANT, Library
+from .library import INSTANT, Library, Spans
 from .pace import Pace
 from .paths import likeliest_paths
-from .pools import Analogues
 from .times import cautious_times, time_and_interval
+from .track import Lines, TrackRecord
 from ..attributes import Attribute
-from ..futures import DRAWS, Futures, Steps, drawn_over, paired_ranks
+from ..futures import DRAWS, Futures, batches, drawn_over, paired_ranks
 from ..predictor import TIMES, CaseForecaster, describe_cases, running_at
-from ..prefixes import DAY, END, case_ids, durations, export_time, seconds
+from ..prefixes import DAY, END, case_ids, durations, export_time, prefix_table, seconds, some_cases
 from ...logs.clock.clock import Clock
+from ...logs.columns import CASE
 from ...logs.endings.estimate import learned_rule
 from ...logs.endings.rule import History
 from ...logs.endings.standing import dated, usual_limit
@@ -33,15 +36,20 @@ from ...logs.log import EventLog
 from ...logs.settings import Settings
 from ...logs.values import cell_text
 
-# %% ../../../nbs/forecasts/analogues/forecaster.ipynb #7273f21f
-_BATCH, _SURE, _PEERS = 4000, 0.9, 12
+# %% ../../../nbs/forecasts/analogues/forecaster.ipynb #48ce7228
+_SURE, _PEERS, _MOST_EVENTS = 0.9, 12, 250_000
 
 
 class _Drawn(NamedTuple):
-    analogues: Analogues
+    spans: Spans
+    skipped: np.ndarray
     natural: np.ndarray  # The working time left in each analogue
     times: np.ndarray  # And as it is forecast
     over: np.ndarray
+
+
+def _medians(times: np.ndarray) -> np.ndarray:
+    return np.asarray(np.sort(times, axis=1)[:, DRAWS // 2 - 1 : DRAWS // 2 + 1].mean(axis=1))  # Quicker than np.median
 
 
 def _with_endings(state: dict[str, Any]) -> Settings:
@@ -58,6 +66,10 @@ def _with_endings(state: dict[str, Any]) -> Settings:
 @saveable("Forecaster")
 class Forecaster(CaseForecaster):
     "Forecasts running cases from the futures of their analogues in the past."
+
+    # Version 2 had neither, and answers as it did.
+    eras_: Eras | None = None
+    record_: TrackRecord | None = None
 
     def __init__(
         self,
@@ -76,7 +88,7 @@ class Forecaster(CaseForecaster):
     def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
         state = CaseForecaster.from_version_2(state)
         if "library_" in state:
-            state["settings"] = _with_endings(state)
+            state |= {"settings": _with_endings(state), "cases_": state["situations_"].ids}
         return {"pace_" if name == "clock_" else name: value for name, value in state.items()}
 
     @property
@@ -88,10 +100,28 @@ class Forecaster(CaseForecaster):
         return self.situations_.attributes
 
     def _fit(self, log: EventLog, past: pd.DataFrame) -> None:
-        random, time, ends = np.random.default_rng(self.seed), past["time"].to_numpy(), (past["next"] == END).to_numpy()
+        random = np.random.default_rng(self.seed)
         self.horizon_, self.pace_ = seconds(export_time(log)), Pace.of(past, log.clock)
         self.situations_ = Situations(log, past, self.load)
-        situations, codes = self.situations_.encode(log, np.arange(len(past))), self.situations_.codes(past)
+        time, ends = past["time"].to_numpy(), (past["next"] == END).to_numpy()
+        self.history_ = max(self.horizon_ - float(np.median(time[ends])), 1.0)
+        history = self.horizon_ - time.min()
+        self.settled_ = max(history - past["remaining"].quantile(0.9), history / 2) / DAY
+        kept = some_cases(len(self.situations_.ids), _MOST_EVENTS / len(past))
+        kept[past["case"].to_numpy()[ends & (past["position"] > 0)][0]] = True  # There must be an ending to learn.
+        rows, self.cases_ = np.flatnonzero(kept[past["case"]]), self.situations_.ids[kept]
+        situations, past = self.situations_.encode(log, rows), past.iloc[rows].reset_index(drop=True)
+        past["case"] = past["case"].factorize()[0]
+        self._learn(past, situations, random)
+        self.eras_ = Eras(self.library_, len(self.situations_.activities))
+        self.record_ = TrackRecord(
+            past.assign(id=self.cases_[past["case"]]),
+            self.horizon_,
+            lambda rows: self._as_if_ahead(situations.iloc[rows], past.iloc[rows]),
+        )
+
+    def _learn(self, past: pd.DataFrame, situations: pd.DataFrame, random: np.random.Generator) -> None:
+        codes, time = self.situations_.codes(past), past["time"].to_numpy()
         library = self.library_ = Library(
             past, codes, self.pace_.working(time), float(self.pace_.working(self.horizon_))
         )
@@ -104,13 +134,29 @@ class Forecaster(CaseForecaster):
             past["finished"].to_numpy()
         ]
         self.simple_ = (
-            left.groupby(codes[left.index]).median().reindex(range(codes.max() + 2)).fillna(left.median()).to_numpy()
+            left.groupby(codes[left.index])
+            .median()
+            .reindex(range(len(self.situations_.activities) + 1))
+            .fillna(left.median())
+            .to_numpy()
         )
-        self.history_ = max(self.horizon_ - float(np.median(time[ends])), 1.0)
-        history = self.horizon_ - time.min()
-        self.settled_ = max(history - past["remaining"].quantile(0.9), history / 2) / DAY
         self.peers_ = (
             situations.iloc[random.permutation(len(past))].groupby("last activity").head(_PEERS).reset_index(drop=True)
+        )
+
+    def _as_if_ahead(self, situations: pd.DataFrame, prefixes: pd.DataFrame) -> np.ndarray:
+        "The seconds that are forecast at these events, had they come after the fit."
+        situations, prefixes = (
+            situations.assign(**{DATE: np.float32(self.settled_)}),
+            prefixes.assign(idle=0.0, ended=0.0),
+        )
+        return np.concatenate(
+            [
+                self._times(self._draw(situations[batch], prefixes[batch], self.pace_), prefixes[batch], self.pace_)[
+                    :, 0
+                ]
+                for batch in batches(len(prefixes))
+            ]
         )
 
     def _encode(self, log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
@@ -124,53 +170,71 @@ class Forecaster(CaseForecaster):
         return situations
 
     def _draw(self, situations: pd.DataFrame, asked: pd.DataFrame, pace: Pace) -> _Drawn:
-        time, codes = asked["time"].to_numpy(), self.situations_.codes(asked)
+        time, codes, library = asked["time"].to_numpy(), self.situations_.codes(asked), self.library_
         idle = pace.working(time + asked["idle"].to_numpy()) - pace.working(time)
-        analogues = self.pools_.draw(codes, idle + INSTANT * (idle > 0), self.forest_.leaves(situations), DRAWS)
-        natural = self.library_.remaining(analogues)
-        simple = np.maximum(self.simple_[codes] - idle, 0)
-        times = cautious_times(self.library_, analogues, natural, simple, self.history_, self.unsettled_)
+        rows, skipped, over = self.pools_.draw(
+            codes, idle + INSTANT * (idle > 0), self.forest_.leaves(situations), DRAWS
+        )
+        spans = library.spans(rows, np.arange(DRAWS))
+        natural, guessed = library.remaining(spans, skipped), (library.guessed[spans.tail] | (skipped < 0)).mean(axis=1)
+        times = cautious_times(
+            natural, guessed, np.maximum(self.simple_[codes] - idle, 0), self.history_, self.unsettled_
+        )
         ended = asked["ended"].to_numpy()
-        return _Drawn(analogues, natural, times, np.nanmean([analogues.over, ended], axis=0) * (ended != 0))
+        return _Drawn(spans, skipped, natural, times, np.nanmean([over, ended], axis=0) * (ended != 0))
+
+    def _lines(self, log: EventLog, asked: pd.DataFrame) -> Lines:
+        if self.record_ is None:
+            return Lines(np.zeros(len(asked)), np.ones(len(asked)), np.ones(len(asked)))
+        prefixes = prefix_table(log).assign(id=log.events[CASE])
+        return self.record_.lines(
+            prefixes,
+            self.situations_.ids,
+            lambda rows: self._as_if_ahead(self.situations_.encode(log, rows), prefixes.iloc[rows]),
+            asked,
+        )
+
+    def _batches(self, log: EventLog, asked: pd.DataFrame, pace: Pace) -> Iterator[tuple[slice, _Drawn]]:
+        situations, lines = self._encode(log, asked), self._lines(log, asked)
+        time, idle = asked["time"].to_numpy(), asked["idle"].to_numpy()
+        for batch in batches(len(asked)):
+            drawn = self._draw(situations[batch], asked[batch], pace)
+            Lines(*(part[batch] for part in lines)).follow(drawn.times, time[batch] + idle[batch], idle[batch], pace)
+            yield batch, drawn
 
     def _times(self, drawn: _Drawn, asked: pd.DataFrame, pace: Pace) -> np.ndarray:
         over = np.where(asked["idle"] > 0, drawn.over, drawn.over >= _SURE)
         return pace.elapsed((asked["time"] + asked["idle"]).to_numpy()[:, None], time_and_interval(drawn.times, over))
 
-    def _batches(self, log: EventLog, asked: pd.DataFrame) -> Iterator[pd.DataFrame]:
-        situations, activities = self._encode(log, asked), self.situations_.activities.tolist()
+    def _forecast(self, log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
         # A shut-down shows only afterwards, so a forecast that is made at each event cannot know of it.
         at_events = asked["ended"].isna().all()
         pace = self.pace_.knowing(Clock(holidays=log.given.get("holidays", ())) if at_events else log.clock)
-        for start in range(0, len(asked), _BATCH):
-            batch = asked.iloc[start : start + _BATCH]
-            drawn = self._draw(situations.iloc[start : start + _BATCH], batch, pace)
-            trusted = (np.median(drawn.times, axis=1) + INSTANT) / (np.median(drawn.natural, axis=1) + INSTANT)
-            answers = likeliest_paths(self.library_, drawn.analogues.rows, drawn.over, trusted, activities)
-            yield answers.assign(**dict(zip(TIMES, self._times(drawn, batch, pace).T, strict=True)))
-
-    def _forecast(self, log: EventLog, asked: pd.DataFrame) -> pd.DataFrame:
-        return pd.concat(self._batches(log, asked))
+        paths, times, activities = [], [], self.situations_.activities.tolist()
+        for batch, drawn in self._batches(log, asked, pace):
+            trusted = (_medians(drawn.times) + INSTANT) / (_medians(drawn.natural) + INSTANT)
+            paths.append(likeliest_paths(self.library_, drawn.spans, drawn.over, trusted, activities))
+            times.append(self._times(drawn, asked[batch], pace))
+        return pd.concat(paths).assign(**dict(zip(TIMES, np.vstack(times).T, strict=True)))
 
     def _futures(self, log: EventLog, asked: pd.DataFrame) -> Futures:
         if asked.empty:
             return super()._futures(log, asked)
-        pace, library, now = self.pace_.knowing(log.clock), self.library_, seconds(export_time(log))
-        drawn = self._draw(self._encode(log, asked), asked, pace)
-        order = np.take_along_axis(drawn.times.argsort(axis=1, kind="stable"), paired_ranks(len(asked)), 1)
-        rows, skipped, natural, times = (
-            np.take_along_axis(part, order, 1) for part in (*drawn.analogues[:2], drawn.natural, drawn.times)
-        )
-        origin, stretch = library.time[rows] + skipped, times / np.maximum(natural, 1e-9)
-
-        def steps(column: int) -> Steps:
-            places, case = library.events(rows[:, column], order[:, column])
-            working = (library.time[places] - origin[case, column]) * stretch[case, column]
-            return Steps(case, library.activity[places], pace.elapsed(now, working))
-
-        activities, over = self.situations_.activities.tolist(), drawn_over(drawn.over)
-        return Futures(
-            export_time(log), describe_cases(log, asked), pace.elapsed(now, times), over, activities, steps, log
+        pace, now, ranks = self.pace_.knowing(log.clock), seconds(export_time(log)), paired_ranks(len(asked))
+        kinds = (np.int32, np.uint8, float, np.float32)
+        draws = Draws(self.library_, pace, now, *(np.empty(ranks.shape, kind) for kind in kinds))
+        remaining, over = np.empty(ranks.shape), np.empty(len(asked))
+        for batch, drawn in self._batches(log, asked, pace):
+            order = np.take_along_axis(drawn.times.argsort(axis=1, kind="stable"), ranks[batch], 1)
+            draws.rows[batch], draws.skipped[batch], natural, times = (
+                np.take_along_axis(part, order, 1)
+                for part in (drawn.spans.rows, drawn.skipped, drawn.natural, drawn.times)
+            )
+            draws.worlds[batch], draws.stretch[batch] = order, times / np.maximum(natural, 1e-9)
+            remaining[batch], over[batch] = pace.elapsed(now, times), drawn.over
+        known = export_time(log), describe_cases(log, asked), remaining, drawn_over(over)
+        return DrawnFutures(
+            *known, self.situations_.activities.tolist(), draws.steps, log, draws=draws, eras=self.eras_
         )
 
     def _one_case(self, log: EventLog, case: Any, as_of: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -182,15 +246,11 @@ class Forecaster(CaseForecaster):
 
     def similar_cases(self, log: EventLog, case: Any, as_of: Any = None, count: int = 10) -> pd.DataFrame:
         "The past cases that weigh most in a case's forecast, and what they did from the like point on."
-        library, analogues = (
-            self.library_,
-            self._draw(*self._one_case(log, case, as_of), self.pace_.knowing(log.clock)).analogues,
-        )
-        draws = pd.DataFrame(
-            {"row": analogues.rows[0], "skipped": analogues.skipped[0].clip(0), "case": library.case[analogues.rows[0]]}
-        )
+        library, drawn = self.library_, self._draw(*self._one_case(log, case, as_of), self.pace_.knowing(log.clock))
+        draws = pd.DataFrame({"row": drawn.spans.rows[0], "skipped": drawn.skipped[0].clip(0)})
+        draws["case"] = library.case[draws["row"]]
         top = (
-            draws[self.situations_.ids[draws["case"]] != cell_text(case)]
+            draws[self.cases_[draws["case"]] != cell_text(case)]
             .groupby("case")
             .agg(row=("row", "first"), skipped=("skipped", "first"), weight=("row", "size"))
             .nlargest(count, "weight")
@@ -204,7 +264,7 @@ class Forecaster(CaseForecaster):
             "remaining": durations(ends - self.pace_.moments(library.time[rows] + top["skipped"].to_numpy())),
             "finished": finished,
         }
-        return pd.DataFrame(columns, self.situations_.ids[top.index])
+        return pd.DataFrame(columns, self.cases_[top.index])
 
     def explain(self, log: EventLog, case: Any, as_of: Any = None, count: int = 5) -> pd.DataFrame:
         """What sets a case apart from others with its last activity: its value, their usual one, and the `effect`.

@@ -50,20 +50,18 @@ def _standard(values: np.ndarray) -> np.ndarray:
 
 def _tamed(spans: np.ndarray, activity: np.ndarray, going: np.ndarray) -> np.ndarray:
     "Spans of time without their heavy tail. A case's last row has none, and gets its activity's mean."
-    spans = np.clip(spans, 0, np.quantile(spans[going], 0.95)) ** 0.25
+    spans = np.sqrt(np.sqrt(np.clip(spans, 0, np.quantile(spans[going], 0.95) if going.any() else 0)))
     means = np.bincount(activity, spans * going) / np.maximum(np.bincount(activity, going), 1)
     return _standard(np.where(going, spans, means[activity]))
 
 
-def _target(library: Library, world: int, random: np.random.Generator) -> np.ndarray:
-    rows, going = np.arange(library.size), np.isfinite(library.wait)
-    following, last = library.following(rows, world)
-    activity, time = library.activity[rows], library.time[rows]
+def _target(library: Library, rows: np.ndarray, world: int, random: np.random.Generator) -> np.ndarray:
+    spans, going = library.spans(rows, world), np.isfinite(library.wait[rows])
+    following, last, activity, time = spans.following, spans.last, library.activity[rows], library.time[rows]
     codes = random.normal(size=(2, library.activity.max() + 2))
     sums = np.r_[0, np.cumsum(codes[0, library.activity])]
-    start, stop, tail_start, tail_stop = library.spans(rows, world)
-    count = stop - start + tail_stop - tail_start
-    path = (sums[stop] - sums[start] + sums[tail_stop] - sums[tail_start]) / np.sqrt(np.maximum(count, 1))
+    path = sums[spans.stop] - sums[rows + 1] + sums[spans.tail_stop] - sums[spans.tail_start]
+    path /= np.sqrt(np.maximum(spans.length, 1))
     others = _standard(codes[1, np.where(going, library.activity[following], -1)]) + 0.7 * _standard(path)
     others += 0.7 * random.normal() * _tamed(library.time[following] - time, activity, going)
     return _tamed(library.time[last] - time, activity, going) + 2 * random.random() * others
@@ -107,7 +105,7 @@ class Forest:
         sizes = {"min_data_in_leaf": self.leaf, "min_data_per_group": self.leaf}
         booster = lightgbm.Booster(QUIET | settings | sizes, data.subset(rows.tolist()))
         for world in random.integers(library.worlds, size=self.trees // (2 * _SPLITS)):
-            target = _target(library, world, random)[rows]
+            target = _target(library, rows, world, random)
             booster.update(fobj=lambda *_, target=target: (-target, np.ones(len(target))))
         return Trees(booster)
 

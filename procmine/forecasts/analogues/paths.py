@@ -9,7 +9,7 @@ __all__ = ['likeliest_paths']
 import numpy as np
 import pandas as pd
 
-from .library import Library
+from .library import Library, Spans
 from ..prefixes import END
 from ...logs.similarity import paired_similarity
 
@@ -24,41 +24,45 @@ def _spread(lengths: np.ndarray, among: np.ndarray, share: np.ndarray, count: in
     return np.take_along_axis(order, places.astype(int), 1)
 
 
-def _medoids(library: Library, rows: np.ndarray, fitting: np.ndarray, trusted: np.ndarray) -> list[str]:
+def _text(library: Library) -> str:
+    "The activities with a character for each, from code 1 on."
+    return (library.activity + 1).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def _medoids(library: Library, spans: Spans, fitting: np.ndarray, trusted: np.ndarray) -> list[str]:
     "For each row of draws, the medoid among the fitting ones, with a character for each activity."
-    start, stop, tail_start, tail_stop = library.spans(rows, np.arange(rows.shape[1]))
-    lengths, share = stop - start + tail_stop - tail_start, trusted.clip(0.1, 1)
+    lengths, share = spans.length, trusted.clip(0.1, 1)
     draws = np.c_[_spread(lengths, fitting, share, _CANDIDATES), _spread(lengths, lengths >= 0, share, _JUDGES)]
-    start, stop, tail_start, tail_stop = (
-        np.take_along_axis(part, draws, 1).ravel() for part in (start, stop, tail_start, tail_stop)
-    )
+    chosen = (draws + np.arange(len(draws))[:, None] * lengths.shape[1]).ravel()
+    rows, stop, _, tail_start, tail_stop = (part.ravel()[chosen] for part in spans)
+    start = rows + 1
     _, distinct, which = np.unique(
         start * len(library.time) + tail_start * (tail_start < tail_stop), return_index=True, return_inverse=True
     )
-    text, spans = library.text, np.c_[start, stop, tail_start, tail_stop][distinct].tolist()
-    codes, words = pd.factorize(np.array([text[a:b] + text[c:d] for a, b, c, d in spans], object))
+    text, bounds = _text(library), np.c_[start, stop, tail_start, tail_stop][distinct].tolist()
+    codes, words = pd.factorize(np.array([text[a:b] + text[c:d] for a, b, c, d in bounds], object))
     drawn = codes[which].reshape(draws.shape)
     pair, pairs = pd.factorize((drawn[:, :_CANDIDATES, None] * len(words) + drawn[:, None, _CANDIDATES:]).ravel())
     scores = paired_similarity(words[pairs // len(words)], words[pairs % len(words)])[pair]
-    best = scores.reshape(len(rows), _CANDIDATES, -1).sum(axis=2).argmax(axis=1)
-    return list(words[drawn[np.arange(len(rows)), best]])
+    best = scores.reshape(len(draws), _CANDIDATES, -1).sum(axis=2).argmax(axis=1)
+    return list(words[drawn[np.arange(len(draws)), best]])
 
 
 def likeliest_paths(
     library: Library,
-    rows: np.ndarray,  # The drawn analogues of each prefix
+    spans: Spans,  # The drawn futures of each prefix
     over: np.ndarray,  # Each prefix's chance to be its case's last
     trusted: np.ndarray,  # The share of its drawn time that each forecast keeps
     activities: list[str],
 ) -> pd.DataFrame:
     "The columns `next`, `next_probability` and `rest`."
-    count, draws = rows.shape
-    following = library.activity[library.following(rows, np.arange(draws))[0]]
+    count, draws = spans.rows.shape
+    following = library.activity[spans.following]
     votes = np.bincount(
         (np.arange(count)[:, None] * len(activities) + following).ravel(), minlength=count * len(activities)
     )
     chances = np.c_[votes.reshape(count, -1) / draws * (1 - over[:, None]), over]
-    words = _medoids(library, rows, following == chances[:, :-1].argmax(axis=1)[:, None], trusted)
+    words = _medoids(library, spans, following == chances[:, :-1].argmax(axis=1)[:, None], trusted)
     paths = {word: tuple(activities[ord(letter) - 1] for letter in word) for word in set(words)}
     choice = chances.argmax(axis=1)
     rest = [paths[word] if code < len(activities) else () for word, code in zip(words, choice, strict=True)]

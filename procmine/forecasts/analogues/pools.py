@@ -58,7 +58,10 @@ class Pools:
         for pool, leaf in enumerate([*leaves.T, 0, 0]):
             start, stop = self.bounds[pool : pool + 2]
             slices[:, :, pool] = (
-                start + np.searchsorted(self.keys[start:stop], self._cell(leaf, activity)[:, None] + ranks).T
+                start
+                + np.searchsorted(
+                    self.keys[start:stop], self._cell(leaf, activity.clip(max=self.width - 1))[:, None] + ranks
+                ).T
             )
         slices[1, :, -1] = slices[0, :, -1]  # The last pool lends its futures to any wait,
         slices[1:3, slices[1, :, -1] == slices[2, :, -1], -1] = self.bounds[-2:, None]  # and to new activities too.

@@ -5,11 +5,8 @@
 # %% auto #0
 __all__ = ['quantiles', 'time_and_interval', 'cautious_times']
 
-# %% ../../../nbs/forecasts/analogues/times.ipynb #bd9bc86c
+# %% ../../../nbs/forecasts/analogues/times.ipynb #d8b14ea4
 import numpy as np
-
-from .library import Library
-from .pools import Analogues
 
 # %% ../../../nbs/forecasts/analogues/times.ipynb #8cf00a27
 _BAND = np.linspace(0.38, 0.5, 13).tolist()
@@ -29,16 +26,13 @@ def time_and_interval(times: np.ndarray, over: np.ndarray) -> np.ndarray:
 
 # %% ../../../nbs/forecasts/analogues/times.ipynb #0332fc17
 def cautious_times(
-    library: Library,
-    analogues: Analogues,
     drawn: np.ndarray,  # The remaining time in each draw
+    guessed: np.ndarray,  # The share of the draws that are guesses, for each prefix
     simple: np.ndarray,  # The simple rule's answer for each prefix
     history: float,  # How long ago the median finished case ended
     unsettled: float,  # The share of the oldest cases that still run
 ) -> np.ndarray:
     "The drawn times, with a shorter middle and a new spread where they are guesses. Their order stays."
-    tail = library.tails(analogues.rows, np.arange(drawn.shape[1]))
-    guessed = (library.guessed[tail] | (analogues.skipped < 0)).mean(axis=1)
     low, middle, high = quantiles(drawn, np.zeros(len(drawn)), [0.1, 0.5, 0.9]).T
     excess = np.maximum(middle - simple, 0)
     tempered = middle - excess + excess / (1 + (guessed * excess / history) ** 1.5)
@@ -50,5 +44,7 @@ def cautious_times(
     )
     times = drawn.copy()
     for start, stop, move in zip(knots, knots[1:], moves, strict=False):
-        times += move[:, None] * np.clip((drawn - start[:, None] + 1e-9) / (stop - start + 1e-9)[:, None], 0, 1)
+        rows = np.flatnonzero(move)
+        share = (drawn[rows] - start[rows, None] + 1e-9) / (stop - start + 1e-9)[rows, None]
+        times[rows] += move[rows, None] * share.clip(0, 1)
     return np.maximum(times, 0)
