@@ -5,8 +5,7 @@ import pandas as pd
 
 from benchmarks.common import DATA, publish
 from benchmarks.simulation_offices import OFFICES
-from procmine import read_log
-from procmine.simulation.simulator import Simulator
+from procmine import Simulator, read_log
 from procmine.simulation.distances import log_distances
 
 PUBLISHED = {  # The best simulator in each cell, as Kirchdorfer et al. (2024) report them
@@ -38,18 +37,30 @@ def public_events(name):
     return events.assign(**{time: pd.to_datetime(events[time], format="ISO8601", utc=True) for time in ("start", "end")})
 
 
-def distances(first, second):
+def cut_alike(simulator, real, seed):
+    """As many simulated cases as the real log has, of those that end before it does."""
+    run = simulator.simulate(3 * len(real.traces), real.starts.min(), seed)
+    return run.select(run.ends.index[run.ends <= real.now].sort_values()[: len(real.traces)])
+
+
+def whole(simulator, real, seed):
+    return simulator.simulate(len(real.traces), real.starts.min(), seed)
+
+
+def distances(first, second, simulate=whole):
     simulator, real = Simulator().fit(read_log(first)), read_log(second)
-    runs = [simulator.simulate(len(real.traces), real.starts.min(), seed) for seed in range(10)]
+    runs = [simulate(simulator, real, seed) for seed in range(10)]
     return pd.DataFrame([log_distances(real, run) for run in runs]).mean()
 
 
 def on_public_logs():
     rows = []
     for name, published in PUBLISHED.items():
-        ours = distances(*split(public_events(name)))
+        parts = split(public_events(name))
+        ours = distances(*parts)
         rows.append({"log": name, "method": "best published", **dict(zip(ours.index, published, strict=True))})
         rows.append({"log": name, "method": "Simulator", **ours, "lead": np.exp(np.log(published / ours).mean())})
+        rows.append({"log": name, "method": "Simulator, cut alike", **distances(*parts, cut_alike)})
     return pd.DataFrame(rows)
 
 

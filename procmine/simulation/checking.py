@@ -52,7 +52,7 @@ def reproduction(
         for name in missed
     ]
     answer.notes = [
-        f"The simulation misses the log's last weeks in {', '.join(misses)}. Trust its differences more than its levels."
+        f"The simulation misses the log's last weeks in {', '.join(misses)}. Treat its figures as rough."
         if misses
         else f"The simulation reproduces the log's last weeks: each figure is within its range, or within {_CLOSE:.0%}."
     ]

@@ -67,7 +67,10 @@ def _scenario_section(report: Report, answer: Answer, change: str, horizon: Any)
     if pd.isna(now) or pd.isna(then):
         summary = f"No case arrives within {horizon}. Choose a longer horizon."
     elif change:
-        summary = f"With {change}, a case that arrives within {horizon} takes {duration_text(then)} on average, against {duration_text(now)} if nothing changes."
+        summary = (
+            f"With {change}, a case that arrives within {horizon} takes {duration_text(then)} on average, "
+            f"against {duration_text(now)} if nothing changes."
+        )
     else:
         summary = f"If nothing changes, a case that arrives within {horizon} takes {duration_text(now)} on average."
     report.section(
@@ -82,8 +85,8 @@ def _scenario_section(report: Report, answer: Answer, change: str, horizon: Any)
     )
     report.tables["scenario"] = pd.DataFrame(answer)
     report.metrics |= {"notes": answer.notes, "cycle_ratio": then / now if now else None}
-    for measure in answer.index.intersection(list(_MEASURES)):
-        report.metrics |= {measure: answer["then"][measure], f"{measure}_now": answer["now"][measure]}
+    overall = answer.loc[answer.index.intersection(list(_MEASURES))]
+    report.metrics |= overall["then"].to_dict() | overall["now"].add_suffix("_now").to_dict()
 
 
 def _ranking(answer: Answer) -> list[Any]:
@@ -148,7 +151,7 @@ def simulation_report(
         table(fitted.activities_, 15),
         aside(
             "To correct this, edit people and hours in teams.csv, or team, work_minutes and outside_hours in "
-            "activities.csv, and give a copy of the file to the next run as its teams or its steps."
+            "activities.csv, and give a copy of the file to the next run as its teams or its activities."
         ),
     )
     report.section("What it had to assume", fitted.assumptions_)

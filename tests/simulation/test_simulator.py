@@ -1,0 +1,171 @@
+"""The simulator on offices of known truth, and as a user meets it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import procmine
+from benchmarks.simulation_offices import OFFICES
+from procmine import InputError, Simulator, read_log
+from procmine.simulation.distances import log_distances
+
+EVENTS = pd.read_csv(procmine.example_path("office.csv"), parse_dates=["start", "end"])
+FEW = {"replications": 10}
+
+
+@pytest.fixture(scope="module")
+def log():
+    return read_log(EVENTS, service_time="5 business days")
+
+
+@pytest.fixture(scope="module")
+def simulator(log):
+    return Simulator().fit(log)
+
+
+def ratio(simulator, **change):
+    now, then = simulator.scenario(**change, **FEW).loc["cycle_days", ["now", "then"]]
+    return then / now
+
+
+@pytest.mark.parametrize("start", ["start", False])
+def test_it_finds_the_teams_work_and_batch_of_the_office(start):
+    found, truth = Simulator().fit(read_log(EVENTS, start=start)), OFFICES["weekly batch"]
+    assert found.teams_.loc["Check team", ["people", "hours"]].tolist() == [3, "Mon-Fri 09:00-17:00"]
+    assert found.teams_.loc["Approve team", ["people", "hours"]].tolist() == [1, "Mon-Fri 10:00-15:00"]
+    for activity, (_, minutes) in truth.work.items():
+        assert found.activities_["work_minutes"][activity] == pytest.approx(minutes, rel=0.1)
+    assert found.activities_["batch"].dropna().to_dict() == {"Pay": "Thu 16:00-16:30"}
+    assert any("no start times" in text for text in found.assumptions_) == (not start)
+
+
+@pytest.mark.parametrize("starts", [True, False])
+def test_a_change_has_the_effect_that_it_has_in_the_office_itself(starts):
+    office, change = OFFICES["parallel steps"].at_load(), {"staff": {"Check": 1}, "skip": ["Approve"]}
+    before, after = (
+        each.run(364, seed=3).groupby("case")["end"].agg(np.ptp).mean() for each in (office, office.changed(**change))
+    )
+    found = Simulator().fit(read_log(office.export(364, seed=3, starts=starts)))
+    assert after / before < 0.8
+    assert ratio(found, **change, horizon="1 year") == pytest.approx(after / before, abs=0.05)
+
+
+def test_two_shifts_are_two_crews():
+    found = Simulator().fit(read_log(OFFICES["two shifts"].at_load().export(140)))
+    crews = found.teams_.loc["Check team"]
+    assert [(people, hours[8:13]) for people, hours in crews[["people", "hours"]].values] == [(2, "06:00"), (1, "12:00")]
+
+
+def test_both_sides_get_the_same_draws_and_start_from_the_running_cases(simulator, log):
+    same = simulator.scenario(**FEW)
+    assert same["now"].equals(same["then"]) and not same.notes
+    assert (same[["change_low", "change_high"]] == 0).all(axis=None) and same["low"]["backlog"] < same["high"]["backlog"]
+    assert same.open_cases["now"].iloc[0] == pytest.approx((~log.finished).sum(), abs=3)
+    assert same["now"]["late_share"] == pytest.approx((log.ends > log.due)[log.finished].mean(), abs=0.08)
+
+
+def test_it_says_who_cannot_keep_up_and_where_a_person_helps(simulator):
+    assert simulator.scenario(arrivals=1.3, **FEW).notes[0].startswith("Check team can no longer keep up")
+    assert not simulator.scenario(arrivals=1.3, staff={"Check": 2}, **FEW).notes
+    assert list(simulator.where_to_add(**FEW).index[:2]) == ["Check team", "Approve team"]
+    assert ratio(simulator, hours={"Check": "Mon-Thu 09:00-17:00"}) > 1.2 > 1 > ratio(simulator, duration={"Check": 0.5})
+
+
+def test_without_a_queue_more_staff_changes_nothing_and_it_says_why():
+    quiet = Simulator().fit(read_log(OFFICES["queue behind an outside wait"].changed(staff={"Check": 6}).export(700)))
+    answer = quiet.scenario(staff={"Check": 1}, **FEW)
+    assert answer["change"]["cycle_days"] == pytest.approx(0, abs=0.01) and "no queue" in answer.notes[0]
+
+
+def test_a_log_without_resources_refuses_questions_of_staff_until_it_is_told_of_a_team():
+    log = read_log(EVENTS[["case", "activity", "end"]])
+    found = Simulator().fit(log)
+    for question in (found.where_to_add, lambda: found.scenario(staff={"Check": 1})):
+        with pytest.raises(InputError, match="does not say who did the work"):
+            question()
+    assert "no team with a limit" in found.scenario(arrivals=2, **FEW).notes[0]
+    told = Simulator(
+        teams=pd.DataFrame({"team": ["Clerks"], "people": [3], "hours": ["Mon-Fri 09:00-17:00"]}),
+        activities=pd.DataFrame({"activity": ["Check"], "team": ["Clerks"], "work_minutes": [100]}),
+    ).fit(log)
+    assert ratio(told, staff={"Clerks": -1}) > 1.5
+
+
+def test_saved_tables_go_back_unchanged_or_corrected(simulator, log, tmp_path):
+    procmine.simulation_report(log, cases=50, **FEW).save(tmp_path)
+    again = Simulator(teams=tmp_path / "teams.csv", activities=tmp_path / "activities.csv").fit(log)
+    for each in (again, procmine.load(tmp_path / "simulator.procmine")):
+        pd.testing.assert_frame_equal(each.scenario(arrivals=1.1, **FEW), simulator.scenario(arrivals=1.1, **FEW))
+        assert each.settings["service_time"] == "5 business days"
+    assert len(read_log(tmp_path / "simulated_log.csv").traces) == 50
+    larger = Simulator(teams=pd.DataFrame({"team": ["Check team"], "people": [6]})).fit(log)
+    assert larger.activities_["queue_hours"]["Check"] < simulator.activities_["queue_hours"]["Check"] / 10
+    now = [each.scenario(**FEW)["now"]["cycle_days"] for each in (larger, simulator)]
+    assert now[0] == pytest.approx(now[1], rel=0.1)
+
+
+def test_an_export_of_finished_cases_alone_does_not_lower_the_demand(simulator, log):
+    closed = Simulator().fit(read_log(EVENTS[EVENTS["case"].map(log.finished)], finished=True))
+    assert closed.material_.per_week == pytest.approx(simulator.material_.per_week, rel=0.03)
+    assert len(closed.underway_.case) > 10 and "next to no running cases" in closed.assumptions_[1]
+
+
+def test_a_new_hire_counts_and_the_queues_before_are_not_taken_for_outside_waits():
+    office = OFFICES["plain"].at_load(0.95)
+    before, after = office.export(140, seed=1), office.changed(staff={"Check": 1}).export(70, seed=2)
+    after = after.assign(case="B" + after["case"], **{t: after[t] + pd.Timedelta(days=140) for t in ("start", "end")})
+    found = Simulator().fit(read_log(pd.concat([before, after], ignore_index=True)))
+    assert found.teams_["people"]["Check team"] == 4 and found.activities_["outside_hours"]["Ask for documents"] < 0.5
+
+
+def test_a_simulated_log_is_a_log_like_the_real_one(simulator, log):
+    made = simulator.simulate(700, start="2025-01-06 08:00", seed=1)
+    events = made.events
+    assert len(made.traces) == 700 and made.finished.all() and set(made.traces) <= set(log.traces)
+    assert events.equals(simulator.simulate(700, start="2025-01-06 08:00", seed=1).events)
+    worked = made.stream[made.stream["org:resource"].str.startswith("Check team")]
+    idle = worked["start_timestamp"] - worked.groupby("org:resource")["time:timestamp"].shift()
+    assert idle.min() > pd.Timedelta(seconds=-1)
+    assert log_distances(log, made)["cycle"] < 12
+    assert Simulator().fit(made).teams_["people"]["Check team"] == 3
+    assert "reproduces" in simulator.check(log, **FEW).notes[0]
+
+
+def test_the_check_notices_a_surge_that_it_could_not_know_of():
+    late = EVENTS[EVENTS.groupby("case")["end"].transform("min") > EVENTS["end"].max() - pd.Timedelta(days=27)]
+    surge = read_log(pd.concat([EVENTS, late.assign(case="B" + late["case"])], ignore_index=True))
+    assert "misses the log's last weeks in cases arrived" in Simulator().check(surge, **FEW).notes[0]
+
+
+def test_distances_are_those_of_the_authors_package():
+    halves = (read_log(EVENTS[EVENTS["case"].between(*span)]) for span in [("A0001", "A0200"), ("A0201", "A0350")])
+    expected = [0.143405, 610.888708, 0.133273, 5.425542, 13.806667]  # From log-distance-measures 2.2.0
+    assert log_distances(*halves).tolist() == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"staff": {"Chek": 1}}, "Did you mean 'Check'"),
+        ({"staff": {"Check": -3}}, "One must stay"),
+        ({"staff": {"Check": 0.5}}, "whole number"),
+        ({"staff": "Check"}, "a value for each name"),
+        ({"arrivals": float("nan")}, "arrivals must be"),
+        ({"duration": {"Check": -1}}, "factor on the duration"),
+        ({"hours": {"Check": "mornings"}}, "cannot be read"),
+        ({"skip": "Approval"}, "Did you mean 'Approve'"),
+        ({"horizon": 90}, "not a span of time"),
+        ({"horizon": "70 years", "arrivals": 100}, "the limit is"),
+    ],
+)
+def test_a_bad_change_is_refused(simulator, change, message):
+    with pytest.raises(InputError, match=message):
+        simulator.scenario(**change)
+
+
+def test_the_explorer_follows_its_controls(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    explorer = procmine.SimulationExplorer()
+    explorer.inputs["team"].value, explorer.inputs["added"].value = "Check", 1
+    explorer.run_button.click()
+    assert explorer.report.metrics["cycle_ratio"] < 0.95
