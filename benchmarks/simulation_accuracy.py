@@ -34,7 +34,9 @@ def split(events):
 
 def public_events(name):
     events = pd.read_csv(DATA / "simulation" / f"{name}.csv.gz", dtype=str)
-    return events.assign(**{time: pd.to_datetime(events[time], format="ISO8601", utc=True) for time in ("start", "end")})
+    return events.assign(
+        **{time: pd.to_datetime(events[time], format="ISO8601", utc=True) for time in ("start", "end")}
+    )
 
 
 def cut_alike(simulator, real, seed):
@@ -77,8 +79,12 @@ def true_ratios(office):
 
 def found_ratios(office, starts, seed):
     simulator = Simulator().fit(read_log(office.export(364, seed, starts)))
-    answers = {name: simulator.scenario(**change, horizon="1 year", replications=20) for name, change in CHANGES.items()}
-    return pd.Series({name: answer["then"]["cycle_days"] / answer["now"]["cycle_days"] for name, answer in answers.items()})
+    answers = {
+        name: simulator.scenario(**change, horizon="1 year", replications=20) for name, change in CHANGES.items()
+    }
+    return pd.Series(
+        {name: answer["then"]["cycle_days"] / answer["now"]["cycle_days"] for name, answer in answers.items()}
+    )
 
 
 def on_offices(seeds=(11, 12), truth_of=true_ratios):

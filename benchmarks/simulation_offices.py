@@ -27,7 +27,7 @@ def until_open(time, opens, closes):
 
 @dataclass(frozen=True)
 class Office:
-    """A step of a path is an activity, a number of hours to wait for someone outside, or a list of parallel activities."""
+    """A path yields activities, hours to wait for someone outside, and lists of parallel activities."""
 
     path: Callable[[random.Random], Iterator]
     teams: dict[str, list[tuple[float, float]]]  # Each person's hours
@@ -173,11 +173,19 @@ OFFICES = {
     "plain": PLAIN,
     "two shifts": replace(PLAIN, teams=PLAIN.teams | {"Clerk": [EARLY, EARLY, LATE]}, overtime=True),
     "urgent first": replace(PLAIN, urgent=0.25, spread=1),
-    "weekly batch": replace(PLAIN, work={name: work for name, work in PLAIN.work.items() if name != "Pay"}, batch={"Pay": 3 * 24 + 16}),
+    "weekly batch": replace(
+        PLAIN, work={name: work for name, work in PLAIN.work.items() if name != "Pay"}, batch={"Pay": 3 * 24 + 16}
+    ),
     "parallel steps": Office(
         claims,
         {"Desk": [DAY] * 2, "Clerk": [DAY] * 2, "Expert": [(8, 16)] * 2, "Manager": [(13, 17)]},
-        {"Register": ("Desk", 25), "Check": ("Clerk", 80), "Appraise": ("Expert", 60), "Approve": ("Manager", 16), "Pay": ("Desk", 15)},
+        {
+            "Register": ("Desk", 25),
+            "Check": ("Clerk", 80),
+            "Appraise": ("Expert", 60),
+            "Approve": ("Manager", 16),
+            "Pay": ("Desk", 15),
+        },
         per_day=1,
         spread=0.7,
     ),

@@ -34,6 +34,7 @@ website:
           - guides/logs.ipynb
           - guides/explorers.ipynb
           - guides/forecasts.ipynb
+          - guides/simulation.ipynb
           - guides/monitor.ipynb
           - guides/drifts.ipynb
           - guides/sequences.ipynb

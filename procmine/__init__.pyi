@@ -82,6 +82,10 @@ from .sequences.flowminer.flowminer import FlowMiner as FlowMiner
 from .sequences.graph.graph import EventFlowGraph as EventFlowGraph
 from .sequences.predictor import SequencePredictor as SequencePredictor
 from .sequences.report import sequence_report as sequence_report
+from .simulation.distances import log_distances as log_distances
+from .simulation.explorer import SimulationExplorer as SimulationExplorer
+from .simulation.report import simulation_report as simulation_report
+from .simulation.simulator import Simulator as Simulator
 from .streams.baselines.dynatrain import DynaTrainCDD as DynaTrainCDD
 from .streams.baselines.gan import GAN as GAN
 from .streams.baselines.landmark import Landmark as Landmark

@@ -95,7 +95,7 @@ def test_notebooks_hold_no_outputs():
 
 
 def test_every_job_has_method_notebooks():
-    jobs = {"sequences", "streams", "matching", "forecasts", "drifts", "overviews"}
+    jobs = {"sequences", "streams", "matching", "forecasts", "drifts", "overviews", "simulation"}
     assert {name.split("/")[0] for name in METHODS} >= jobs
 
 

@@ -53,13 +53,18 @@ def test_a_change_has_the_effect_that_it_has_in_the_office_itself(starts):
 def test_two_shifts_are_two_crews():
     found = Simulator().fit(read_log(OFFICES["two shifts"].at_load().export(140)))
     crews = found.teams_.loc["Check team"]
-    assert [(people, hours[8:13]) for people, hours in crews[["people", "hours"]].values] == [(2, "06:00"), (1, "12:00")]
+    assert [(people, hours[8:13]) for people, hours in crews[["people", "hours"]].values] == [
+        (2, "06:00"),
+        (1, "12:00"),
+    ]
 
 
 def test_both_sides_get_the_same_draws_and_start_from_the_running_cases(simulator, log):
     same = simulator.scenario(**FEW)
     assert same["now"].equals(same["then"]) and not same.notes
-    assert (same[["change_low", "change_high"]] == 0).all(axis=None) and same["low"]["backlog"] < same["high"]["backlog"]
+    assert (same[["change_low", "change_high"]] == 0).all(axis=None) and same["low"]["backlog"] < same["high"][
+        "backlog"
+    ]
     assert same.open_cases["now"].iloc[0] == pytest.approx((~log.finished).sum(), abs=3)
     assert same["now"]["late_share"] == pytest.approx((log.ends > log.due)[log.finished].mean(), abs=0.08)
 
@@ -68,7 +73,9 @@ def test_it_says_who_cannot_keep_up_and_where_a_person_helps(simulator):
     assert simulator.scenario(arrivals=1.3, **FEW).notes[0].startswith("Check team can no longer keep up")
     assert not simulator.scenario(arrivals=1.3, staff={"Check": 2}, **FEW).notes
     assert list(simulator.where_to_add(**FEW).index[:2]) == ["Check team", "Approve team"]
-    assert ratio(simulator, hours={"Check": "Mon-Thu 09:00-17:00"}) > 1.2 > 1 > ratio(simulator, duration={"Check": 0.5})
+    assert (
+        ratio(simulator, hours={"Check": "Mon-Thu 09:00-17:00"}) > 1.2 > 1 > ratio(simulator, duration={"Check": 0.5})
+    )
 
 
 def test_without_a_queue_more_staff_changes_nothing_and_it_says_why():

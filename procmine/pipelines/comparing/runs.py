@@ -94,7 +94,8 @@ def _links(varied: pd.DataFrame) -> Html:
 
 # %% ../../../nbs/pipelines/comparing/runs.ipynb #7fd2c058
 _BETTER = {
-    "min": "errors?|mae|rmse|loss|brier|[a-z]*seconds|forgetting|false|delay|nodes|terms|cases_off|share_of_simple",
+    "min": "errors?|mae|rmse|loss|brier|[a-z]*seconds|forgetting|false|delay|nodes|terms|cases_off|share_of_simple"
+    "|cycle_days|cycle_ratio|late_share|backlog",
     "max": "accuracy|nls|f1|precision|recall|auc|gain|exact|score",
 }
 
