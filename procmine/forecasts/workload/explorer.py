@@ -40,6 +40,6 @@ class WorkloadExplorer(Explorer):
     def prepare(self, log: EventLog) -> None:
         offer(self.inputs["by"], groupings(log))
 
-    def answer(self, progress: Progress, log: EventLog, as_of: str, **asked: Any) -> Report:
+    def answer(self, progress: Progress, log: EventLog, **asked: Any) -> Report:
         progress("Forecasting")
-        return workload_report(log, as_of or None, **asked)
+        return workload_report(log, asked.pop("as_of") or None, **asked)

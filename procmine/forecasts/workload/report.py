@@ -89,7 +89,7 @@ def workload_section(
     _add_tables(report, coming, ["arrived", "closed", "open"] if closures else ["arrived"])
     caption = (
         f"This counts the running cases and those yet to arrive. Grey is what has happened. "
-        f"Ranges are 80% intervals. work.csv has them for every {by}, for what is left of this {per} and for the next."
+        f"Ranges are 80% intervals. work.csv has them for every {by}, from what is left of this {per} on."
     )
     report.section(
         "The work to come",

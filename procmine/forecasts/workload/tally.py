@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['NOBODY', 'MOST_GROUPS', 'ARRIVED', 'CLOSED', 'groupings', 'groups_of', 'Tally', 'tally_of']
 
-# %% ../../../nbs/forecasts/workload/tally.ipynb #e2d7c504
-from typing import NamedTuple
+# %% ../../../nbs/forecasts/workload/tally.ipynb #6e7b4caf
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -122,7 +122,7 @@ def tally_of(log: EventLog, days: Days, by: str = "activity") -> Tally:
     case, part, closed = starts.index.get_indexer(events[CASE]), days.parts(events[TIMESTAMP]), ends.notna().to_numpy()
     # A guess that a case is over draws on its later silence, which tells nothing about today's cases.
     over = _OVER if log.endings_told else -1
-    entries = [
+    entries: list[tuple[Any, ...]] = [
         (np.arange(len(starts)), days.parts(starts), ARRIVED, 1.0, _NEW),
         (case, part, 2 + group, 1.0, _states(events[ACTIVITY], part)),
         (np.flatnonzero(closed), days.parts(ends[closed]), CLOSED, 1.0, over),
