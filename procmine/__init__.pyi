@@ -20,7 +20,9 @@ from .forecasts.backtest import backtest as backtest
 from .forecasts.explorer import ForecastExplorer as ForecastExplorer
 from .forecasts.predictor import CaseForecaster as CaseForecaster
 from .forecasts.report import forecast_report as forecast_report
+from .forecasts.workload.explorer import WorkloadExplorer as WorkloadExplorer
 from .forecasts.workload.forecast import workload as workload
+from .forecasts.workload.report import workload_report as workload_report
 from .logs.changes import changed_columns as changed_columns
 from .logs.log import EventLog as EventLog
 from .logs.reading.read import read_cases as read_cases
