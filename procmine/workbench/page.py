@@ -19,6 +19,8 @@ from ..logs.exploring.explorer import Explorer
 # %% ../../nbs/workbench/page.ipynb #b450acc8
 DATA, FORECASTS = "Data", "Running cases"
 TABS = {
+    "Causes": "CausesExplorer",
+    "Handbook": "HandbookExplorer",
     "Changes": "DriftExplorer",
     FORECASTS: "ForecastExplorer",
     "Paths": "SequenceExplorer",

@@ -111,7 +111,7 @@ class Contrast:
         counts, sums = (np.bincount(self.cells[cases], each, size).reshape(-1, 2) for each in (None, values[cases]))
         if not (both := counts.all(axis=1)).any():
             return np.nan, np.nan
-        others, own = np.average(sums[both] / counts[both], axis=0, weights=counts[both, 1])
+        others, own = np.average(sums[both] / counts[both], axis=0, weights=1 / (1 / counts[both]).sum(axis=1))
         return float(sums[:, 1].sum() / counts[:, 1].sum()), float(own - others)
 
     def margin(self, quantity: Censored, parts: np.ndarray) -> float:

@@ -19,7 +19,7 @@ from ...logs.durations.words import duration_text, share_text
 from ...logs.reading.read import read_log
 from .clues import AT_START, FEWEST, ON_WAY, Clues, at_start, on_the_way
 from .comparing import PARTS, Contrast
-from .search import Checks, Search, holds
+from .search import Checks, Search
 from .targets import Target, cycle_times, target_of
 
 # %% ../../../nbs/overviews/causes/finder.ipynb #646cef66
@@ -70,7 +70,7 @@ def _rules(search: Search, rows: np.ndarray, peers: np.ndarray, most: int) -> di
             break
         if (gain := search.merit(rule, rows, searched)) <= least:
             break
-        inside, least = holds(rule, search.cases), least or _MINOR * gain
+        inside, least = search.members(rule), least or _MINOR * gain
         if any(attributes(other) == attributes(rule) and (found[other] & inside).any() for other in found):
             unlisted.append(inside)
             continue
@@ -79,7 +79,7 @@ def _rules(search: Search, rows: np.ndarray, peers: np.ndarray, most: int) -> di
             del found[earlier]
             others = _split(peers, list(found.values()))
             if search.merit(better := search.best_of([earlier], rows, others), rows, others) > 0:
-                found[better] = holds(better, search.cases)
+                found[better] = search.members(better)
     return found
 
 # %% ../../../nbs/overviews/causes/finder.ipynb #f8c006b4
@@ -149,7 +149,7 @@ def _causes(spans: Spans, target: Target, stages: list[Clues], most: int, seed: 
         for rule, figures in sorted(measured.items(), key=lambda item: -item[1]["effect"] * item[1]["cases"]):
             words, members = search.words(rule), ids[rules[rule] & target.cases]
             if rules[rule][clues.cases].mean() > _NEARLY_ALL:
-                yield f"In nearly all cases {words}. The few others go less with {target.noun}."
+                yield f"One rule is not listed, since it holds for nearly all cases: {words}."
             else:
                 text = {"rule": words, "known": clues.known, "sentence": _sentence(words, figures, target)}
                 yield figures | text | {"case_ids": tuple(members.tolist())}

@@ -52,7 +52,8 @@ def holds(rule: Checks, cases: CaseTable) -> np.ndarray:
 def _without_gaps(frame: pd.DataFrame) -> pd.DataFrame:
     random, filled = np.random.default_rng(0), {}
     for name, column in frame.items():
-        if len(given := np.flatnonzero(column.notna())):
+        if column.nunique() > 1:
+            given = np.flatnonzero(column.notna())
             rows = np.where(column.isna(), random.choice(given, len(column)), np.arange(len(column)))
             filled[name] = column.array.take(rows)
     return pd.DataFrame(filled, frame.index)
@@ -60,6 +61,7 @@ def _without_gaps(frame: pd.DataFrame) -> pd.DataFrame:
 # %% ../../../nbs/overviews/causes/search.ipynb #96aafdb9
 _BEAM, _MOST_VALUES, _LONGEST_LIST = 20, 60, 5
 _DISCOUNT = 0.5  # On the price of a suggestion. It has yet to be confirmed, and then pays in full
+_BREVITY = 0.92
 _SMALLEST_SHARE = 0.002
 _AS_GOOD = 2  # In merit. Of cuts that are as good as the best, a round one is taken
 
@@ -95,8 +97,14 @@ class Search:
 
     def comparable(self, rule: Checks) -> np.ndarray:
         "A mask of the cases among which a rule is judged."
-        valued = [] if self.is_early else [~self.cases[check.term.attribute].missing for check in rule]
-        return np.all([self.clues.cases, *valued], axis=0)
+        return np.all([self.clues.cases, *self._valued(rule)], axis=0)
+
+    def members(self, rule: Checks) -> np.ndarray:
+        "A mask of the cases for which a rule holds."
+        return np.all([holds(rule, self.cases), *self._valued(rule)], axis=0)
+
+    def _valued(self, rule: Checks) -> list[np.ndarray]:
+        return [] if self.is_early else [~self.cases[check.term.attribute].missing for check in rule]
 
     def evidence(self, rule: Checks, rows: np.ndarray, peers: np.ndarray) -> float:
         "A rule's z-score on these rows."
@@ -106,7 +114,8 @@ class Search:
     def merit(self, rule: Checks, rows: np.ndarray, peers: np.ndarray, discount: float = 1) -> float:
         "By how much a rule's evidence exceeds its price."
         prices = (self._price + self._list_price(check, len(check.condition.terms)) for check in rule)
-        return float(self.evidence(rule, rows, peers) ** 2 - discount * sum(prices))
+        length = sum(len(check.condition.terms) for check in rule)
+        return float(_BREVITY ** (length - 1) * self.evidence(rule, rows, peers) ** 2 - discount * sum(prices))
 
     def _list_price(self, check: Check, length: np.ndarray | int) -> np.ndarray:
         values = self._seen[check.term.attribute].categories or ()
@@ -128,7 +137,7 @@ class Search:
             sums = self._bins.sums(Entries(np.tile(covered, 2), np.repeat([0, 1], len(covered)), amounts), 2)
             counts, totals = np.c_[sums, [[len(covered)], [residual[covered].sum()]] - sums]
             price = _DISCOUNT * self._price * (len(rule) + 1)
-            return np.where(self._usable, _gains(spread, totals, counts), -np.inf) - price
+            return np.where(self._usable, _BREVITY ** len(rule) * _gains(spread, totals, counts), -np.inf) - price
 
         def grown(rule: tuple[int, ...]) -> tuple[float, tuple[int, ...]]:
             merits = added(rule)
@@ -174,7 +183,8 @@ class Search:
         for opposite, order in [(False, codes[:_LONGEST_LIST]), (True, codes[::-1][:_LONGEST_LIST])]:
             count, total = counts[order].cumsum(), totals[order].cumsum()
             count, total = (len(rows) - count, residual.sum() - total) if opposite else (count, total)
-            merits = _gains(spread, total, count) - self._list_price(check, np.arange(1, len(order) + 1))
+            further = np.arange(len(order))
+            merits = _BREVITY**further * _gains(spread, total, count) - self._list_price(check, further + 1)
             options += [(merit - opposite * _AS_GOOD, opposite, order[: at + 1]) for at, merit in enumerate(merits)]
         merit, opposite, chosen = max(options, key=lambda option: option[0], default=(-np.inf, False, codes))
         names = list(categories)
