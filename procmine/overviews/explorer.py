@@ -50,7 +50,8 @@ class OverviewExplorer(Explorer):
     ) -> tuple[Report, Views]:
         progress("Adding up the steps")
         found = overview(log, team)
-        report = overview_report(found, compare=[against.strip(), compare.strip()] if compare.strip() else (), per=per)
+        groups = [against.strip(), compare.strip()] if compare.strip() else []
+        report = overview_report(found, compare=groups, per=per, causes=[])  # The causes have their own explorer.
         drawing = Controls(
             partial(map_view, found),
             detail=widgets.FloatSlider(DETAIL, min=0, max=1, step=0.05),

@@ -21,7 +21,7 @@ from ..logs.durations.words import duration_text, share_text
 # %% ../../nbs/overviews/map.ipynb #1cc299a3
 DETAIL = 0.5
 _DETAILS = (0, DETAIL, 0.8, 1)
-_ACTIVITIES, _ARROWS = (4, 12, 25, 60), (0, 24, 55, 120)
+_ACTIVITIES, _ARROWS = (4, 12, 25, 60), (0, 24, 55, 130)
 _LIGHTEST = (1, 0.02, 0.002, 0)  # As a share of the heaviest arrow
 _RAREST = (0.1, 0.01, 0.002, 0)  # Likewise of the activities
 _HEAVY = 0.1
@@ -68,13 +68,15 @@ def _links(origins: np.ndarray, goals: np.ndarray, root: int) -> list[int]:
     return links
 
 
-def _lead_back(arrows: pd.DataFrame) -> pd.Series:
-    "Which arrows close a circle of commoner ones."
+def _lead_back(arrows: pd.DataFrame, start: int) -> pd.Series:
+    "Which arrows close a circle, with those that lead on from the start or with commoner ones."
     import networkx as nx
 
     graph, back = nx.DiGraph(), pd.Series(False, arrows.index)
     graph.add_nodes_from([*arrows.source, *arrows.target])
-    for arrow in arrows.sort_values("times", ascending=False, kind="stable").itertuples():
+    common = arrows.sort_values("times", ascending=False, kind="stable")
+    tree = _links(common.source.to_numpy(), common.target.to_numpy(), start)
+    for arrow in common.iloc[pd.unique(np.append(tree, range(len(common))))].itertuples():
         ends = (arrow.source, arrow.target)
         back[arrow.Index] = nx.has_path(graph, arrow.target, arrow.source)
         graph.add_edge(*(reversed(ends) if back[arrow.Index] else ends))
@@ -105,7 +107,7 @@ class ProcessMap(Picture):
             raise InputError(f"detail must be a number from 0 to 1, not {detail!r}.")
         shown = _shown_activities(spans, detail, by)
         every = _arrows(spans, shown, by)
-        arrows = _chosen(every, spans.edge, detail).assign(back=_lead_back)
+        arrows = _chosen(every, spans.edge, detail).assign(back=lambda chosen: _lead_back(chosen, spans.edge))
         activities = np.count_nonzero(np.bincount(spans.activity))
         drawing = _drawn(spans, shown, arrows, by, _LONG_LINE)
         if len(arrows) <= _ARROWS[2] and _width(drawing) > _PAGE_WIDTH:
@@ -129,7 +131,7 @@ class ProcessMap(Picture):
 
 
 def _drawn(spans: Spans, shown: np.ndarray, arrows: pd.DataFrame, by: str, letters: int) -> Picture:
-    hurry = {"nslimit": 2, "mclimit": 0.5} if len(arrows) > _ARROWS[2] else {}
+    hurry = {"nslimit": 1, "nslimit1": 2, "mclimit": 0.3} if len(arrows) > _ARROWS[2] else {}
     graph, counts = new_graph(ranksep=0.22, **hurry), np.bincount(spans.activity, minlength=spans.edge)
     for node, label, rank in [(spans.edge, "Start", "source"), (spans.edge + 1, "End", "sink")]:
         graph.add_node(node, label=label, shape="oval", fillcolor=INK, fontcolor="white", width=0.6)

@@ -24,7 +24,10 @@ from .steps import repeats, rework_table, step_table, variant_table, waiting_tab
 from .teams import Teams, find_teams, handover_table
 from .trend import trend_table, usual_period
 
-# %% ../../nbs/overviews/overview.ipynb #73ed8065
+# %% ../../nbs/overviews/overview.ipynb #8feb9a7b
+_LARGE_SHARE = 0.15
+
+
 class Overview:
     "Where a log's time goes. Each part is worked out when first used. Without times, the tables have counts only."
 
@@ -123,10 +126,15 @@ class Overview:
     def _time_sentence(self) -> str | None:
         if not self.log.timed or not self.steps["total_days"].any():
             return None
-        top = self.steps.iloc[0]
+        top, *others = self.steps.head(2).itertuples()
+        then = [
+            f", and that {step_text(step.source, step.target)} holds {share_text(step.share_of_time)}"
+            for step in others
+            if step.share_of_time >= _LARGE_SHARE
+        ]
         return (
-            f"The step {step_text(top.source, top.target)} holds the most time: {share_text(top.share_of_time)} of "
-            f"all, at {duration_text(top.mean_days)} on average."
+            f"The largest step, {step_text(top.source, top.target)}, holds {share_text(top.share_of_time)} of all "
+            f"the time, at {duration_text(top.mean_days)} on average{''.join(then)}."
         )
 
     def _rework_sentence(self) -> str:

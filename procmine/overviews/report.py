@@ -19,6 +19,7 @@ from ..logs.durations.comparison import Comparison
 from ..logs.durations.words import for_reading, share_text
 from ..logs.log import EventLog
 from ..logs.reporting import add_reading
+from .causes.report import causes_section
 from .map import DETAIL
 from .overview import Overview, overview
 from .trend import plot_trend
@@ -97,6 +98,11 @@ def _add_paths(report: Report, found: Overview) -> None:
         report.section("Hand-overs", lead, for_reading(handovers, 8), aside(f"The teams are {found.teams.basis}."))
 
 
+def _targets(log: EventLog) -> list[str]:
+    first = "late" if log.due.notna().any() else "slow" if log.timed else "rework"
+    return [first, *log.outcomes.columns]
+
+
 def _comparison(found: Overview, groups: list[Any]) -> Comparison | None:
     if len(groups) > 2:
         raise InputError(f"compare takes one group or two, not {len(groups)}.")
@@ -114,6 +120,7 @@ def overview_report(
     compare: Any = (),  # One group or two, as for `Overview.compare`. By default the first outcome, or the two halves
     detail: float = DETAIL,  # Of the maps, from 0 to 1
     per: str | None = None,  # day, week, month, quarter or year
+    causes: Any = None,  # The targets of `find_causes` to explain. By default slow or late, and each outcome
     sections: Sequence[Callable[[Report, EventLog], str]] = (),  # Each adds a section and returns its sentence
 ) -> Report:
     "Say where a log's time goes."
@@ -132,11 +139,17 @@ def overview_report(
         report.metrics["difference_days"] = comparison.difference
         report.section("Two groups side by side", comparison)
     _add_paths(report, found)
-    findings = [add(report, log) for add in sections]
+    explained = [
+        causes_section(report, log, target) for target in (_targets(log) if causes is None else as_list(causes))
+    ]
+    findings = [*(add(report, log) for add in sections), next(filter(None, explained), "")]
     if comparison is not None and (as_list(compare) or len(log.outcomes.columns)):
         findings.insert(0, comparison.sentence)
-    sentences = list(filter(None, [*found.sentences[:2], *findings, *found.sentences[2:]]))
-    report.section("Summary", " ".join(sentences[:_MOST_SENTENCES]))
+    summary = " ".join(found.sentences[:2])
+    for finding in filter(None, [*findings, *found.sentences[2:]]):
+        if summary.count(". ") + 1 < _MOST_SENTENCES:
+            summary += f" {finding}"
+    report.section("Summary", summary)
     report.sections.insert(0, report.sections.pop())
     if log.notes:
         report.section("Notes", list(map(aside, log.notes)))

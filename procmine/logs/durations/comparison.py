@@ -116,10 +116,9 @@ class Comparison:
         names, days = zip(*parts, ("The whole case", self.difference), strict=True)
         with chart(10, 0.27 * len(days) + 0.7) as (picture, axes):
             colours = [*("C3" if each > 0 else "C0" for each in days[:-1]), ".35"]
-            bars = axes.barh(range(len(days)), days, color=colours, tick_label=names)
-            axes.bar_label(bars, [("+" if each >= 0 else "−") + duration_text(each) for each in days], padding=3)
-            axes.use_sticky_edges = False
-            axes.margins(x=0.2)
+            axes.barh(range(len(days)), days, color=colours, tick_label=names)
+            amounts = [("+" if each >= 0 else "−") + duration_text(each) for each in days]
+            axes.secondary_yaxis("right").set_ticks(range(len(days)), amounts)
             axes.set(xlabel="Days a case, the second group less the first", ylim=(len(days) - 0.4, -0.6))
             axes.grid(False, axis="y")
         return picture

@@ -35,7 +35,8 @@ class Spans:
     "A log's events as arrays, case by case. Each part is worked out when first used."
 
     def __init__(self, log: EventLog) -> None:
-        self.log, self.rows = log, np.argsort(log.case_codes, kind="stable")
+        self.log, size = log, len(log.stream)
+        self.rows = np.sort(log.case_codes * size + np.arange(size)) % size  # A stable argsort, but far quicker
         if log.endings_told:
             self.rows = self.rows[~log.standing.after_end[self.rows]]
         activities, names = log.stream[ACTIVITY].factorize()
