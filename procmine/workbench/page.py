@@ -23,6 +23,7 @@ TABS = {
     "Handbook": "HandbookExplorer",
     "Changes": "DriftExplorer",
     FORECASTS: "ForecastExplorer",
+    "Workload": "WorkloadExplorer",
     "Paths": "SequenceExplorer",
     "Next step": "StreamExplorer",
     "Match": "MatchingExplorer",
