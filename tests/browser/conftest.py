@@ -1,4 +1,4 @@
-"""A real JupyterLab on loopback, and the system's chromium to drive it."""
+"""`procmine lab` on loopback, and the system's chromium to drive it in the window of a small laptop."""
 
 import json
 import os
@@ -7,13 +7,12 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-NOTEBOOKS = Path(__file__).parents[2] / "nbs"
-PATIENCE = 180  # Seconds. Every wait ends when its condition holds, so only a failure takes this long.
+PATIENCE = 45  # Seconds. Every wait ends when its condition holds, so only a failure takes this long.
 
 
 @pytest.fixture(scope="module")
@@ -23,20 +22,18 @@ def browser():
         pytest.skip("chromium is not on the PATH")
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        options = ["--disable-gpu", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=chromium, args=options)
 
 
-@pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    """What JupyterLab says of itself. It serves a copy of the notebooks, and neither reads nor changes any settings."""
-    home = tmp_path_factory.mktemp("lab")
-    shutil.copytree(NOTEBOOKS, home / "nbs")
+@contextmanager
+def serving(folder, home):
+    """What JupyterLab says of itself. It neither reads nor changes any of the user's settings."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = {
         "ServerApp.ip": "127.0.0.1",
         "ServerApp.port": port,
-        "ServerApp.root_dir": home / "nbs",
         "ServerApp.allow_root": True,
         "LabApp.open_browser": False,
         "LabApp.expose_app_in_browser": True,
@@ -44,7 +41,8 @@ def server(browser, tmp_path_factory):
         "LabApp.news_url": None,
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
     }
-    command = [sys.executable, "-m", "jupyterlab", *(f"--{name}={value}" for name, value in options.items())]
+    command = [sys.executable, "-c", "from procmine.pipelines.running.cli import main; main()", "lab", folder]
+    command += [f"--{name}={value}" for name, value in options.items()]
     folders = {f"JUPYTER_{kind}_DIR": str(home / kind.lower()) for kind in ("CONFIG", "DATA", "RUNTIME")}
     with subprocess.Popen(command, env=os.environ | folders) as process:
         try:
@@ -58,41 +56,27 @@ def server(browser, tmp_path_factory):
             process.terminate()
 
 
-@pytest.fixture(scope="module")
-def lab(browser, server):
-    """The page, open on the start notebook."""
-    page = browser.new_page(viewport={"width": 1400, "height": 1600})
-    page.set_default_timeout(PATIENCE * 1000)
-    page.goto(f"{server['url']}lab/tree/start.ipynb?token={server['token']}")
-    expect(page.get_by_role("heading", name="Start here")).to_be_visible()
-    page.add_style_tag(content=".Toastify {display: none}")  # JupyterLab's own questions would cover buttons.
-    return page
-
-
 @pytest.fixture
-def execute(lab):
-    """A function that gives one of JupyterLab's commands."""
-    script = "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }"
-    return lambda command, **arguments: lab.evaluate(script, [command, arguments])
+def day(browser, tmp_path_factory):
+    """A block in which a new server shows the workbench of a folder. The page may ask no other host for anything."""
 
+    @contextmanager
+    def run(folder):
+        with serving(folder, tmp_path_factory.mktemp("lab")) as server:
+            page, asked = browser.new_page(viewport={"width": 1366, "height": 768}), []
+            page.set_default_timeout(PATIENCE * 1000)
+            page.on("request", lambda request: asked.append(request.url))
+            page.goto(f"{server['url']}?token={server['token']}")
+            page.wait_for_function(
+                "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+            )
+            page.add_style_tag(content=".Toastify {display: none}")  # JupyterLab's own questions would cover buttons.
+            page.locator(".jp-Cell .cm-content").first.press("Control+Enter")
+            try:
+                yield page
+            finally:
+                page.screenshot(path=folder.parent / "last.png")
+                page.close()
+            assert not [url for url in asked if url.startswith("http") and not url.startswith(server["url"])]
 
-@pytest.fixture
-def open_explorer(lab, execute):
-    """A function that follows the start page's link to an explorer, runs all cells, and returns the explorer."""
-
-    def run(name, browsing=""):
-        execute("filebrowser:go-to-path", path=browsing or "/")
-        execute("docmanager:open", path="start.ipynb")
-        # JupyterLab rewrites a link's address when it has taken charge of it.
-        lab.locator("a[href*='/files/']:visible", has_text=f"{name} explorer").click()
-        lab.wait_for_function(
-            "() => { const session = jupyterapp.shell.currentWidget?.sessionContext?.session;"
-            "return session?.path.endsWith('/explorer.ipynb') && session.kernel?.status == 'idle' }"
-        )
-        execute("notebook:run-all-cells")
-        explorer = lab.locator(".procmine-explorer:visible")
-        expect(explorer.get_by_role("button", name="Run", exact=True)).to_be_in_viewport()
-        return explorer
-
-    yield run
-    lab.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+    return run

@@ -28,10 +28,10 @@ class PageStyle(AnyWidget):
       return () => document.removeEventListener('click', guard, true);
     } }"""
     _css = """
-    .procmine-page{position:relative;margin:0;--procmine-height:max(420px,100vh - 275px);
+    .procmine-page{position:relative;margin:0;--procmine-height:max(420px,100vh - 255px);
       --procmine-figure:calc(var(--procmine-height) - 90px)}
     .procmine-page .widget-html-content{line-height:1.5}
-    .procmine-page .widget-html:not(:has(.widget-html-content>:not(style):not(:empty))){display:none}
+    .procmine-page .widget-html:has(.widget-html-content:empty,.procmine:empty){display:none}
     .procmine-page .widget-tab>.widget-tab-bar .lm-TabBar-tab{flex:0 1 auto;padding:0 10px;min-width:0}
     .procmine-page .widget-tab>.widget-tab-contents{padding:6px;border-width:1px 0 0}
     .procmine-page .jupyter-widget-Collapse-contents{padding:4px}
@@ -57,6 +57,8 @@ class PageStyle(AnyWidget):
     .procmine-table{font-size:12px;color:var(--jp-ui-font-color1)}
     .procmine-table div.dt-container div.dt-layout-row{margin:.2em 0}
     .procmine-table div.dt-container :is(.dt-paging .dt-paging-button,.dt-buttons>.dt-button){padding:.2em .7em}
+    .procmine-table td{white-space:nowrap}
+    .procmine-table td.procmine-long{white-space:normal;min-width:22em}
     .procmine-cases tbody tr{cursor:pointer}
     .procmine-drawer{position:absolute;inset:34px 0 0 auto;width:min(640px,90%);z-index:5;padding:8px 14px;
       background:var(--jp-layout-color1);box-shadow:-3px 0 12px #0005;overflow:auto}

@@ -24,6 +24,7 @@ from ..widgets import Panel
 # %% ../../../nbs/core/exploring/results.ipynb #df682827
 OnCase = Callable[[str], object]
 _MOST_ROWS = 20_000
+_BLANK_IF_MISSING = JavascriptFunction("function(cell) { return cell !== cell ? '' : cell; }")
 _DISARM_FORMULAS = JavascriptFunction(r"""function(data) {
   for (const row of [data.header, ...data.body]) row.forEach((cell, place) => {
     if (/^[=+@\t\r-]/.test(cell) && isNaN(cell)) row[place] = "'" + cell;
@@ -50,6 +51,7 @@ class Table(widgets.VBox):
         flat = with_index(frame.head(_MOST_ROWS))
         shown = pd.concat([_readable(column) for _, column in flat.items()], axis=1)
         cases = next((column for name, column in flat.items() if on_case and str(name).lower() == "case"), None)
+        long = [place for place, (_, column) in enumerate(shown.items()) if column.astype(str).str.len().max() > 30]
         download = {"extend": "csvHtml5", "text": "Download", "filename": "table", "bom": True}
         self.grid = ITable(
             shown,
@@ -63,10 +65,8 @@ class Table(widgets.VBox):
             select=cases is not None and {"style": "single", "info": False},
             buttons=[download | {"exportOptions": {"customizeData": _DISARM_FORMULAS}}],
             columnDefs=[
-                {
-                    "targets": "_all",
-                    "render": JavascriptFunction("function(cell) { return cell !== cell ? '' : cell; }"),
-                }
+                {"targets": "_all", "render": _BLANK_IF_MISSING},
+                {"targets": long, "className": "procmine-long"},
             ],
             layout={"topStart": "search", "topEnd": "buttons", "bottomStart": "info", "bottomEnd": "paging"},
             language={
@@ -125,6 +125,8 @@ class Tables(widgets.VBox):
     def __init__(self, report: Callable[[], Report | None], on_case: OnCase) -> None:
         self._report, self.sheet, self.choice = report, Sheet(on_case), widgets.Dropdown(description="Table")
         super().__init__([self.choice, self.sheet])
+        self.add_class("procmine-scroll")
+        self.sheet.remove_class("procmine-scroll")
         self.choice.observe(lambda _: self._show(), "value")
 
     def fill(self) -> None:

@@ -32,6 +32,7 @@ from ..reading.read import read_log
 from ..reading.sources import opened
 from ..settings import Settings, read_settings
 from ..summary import summary
+from ..values import quoted
 
 # %% ../../../nbs/logs/exploring/desk.ipynb #158d13e3
 def case_history(log: EventLog, case: str) -> list[Any]:
@@ -90,8 +91,8 @@ class Desk(traitlets.HasTraits):
         super().__init__()
         self.folder, self.example, self._reading = WorkFolder(folder), example, _Reading()
         self.settings_file, self._settings = self.folder.path / "settings.toml", Settings()
-        self.source = FilePicker("Log", f"the example {example}. Type a path, or upload")
-        self.models = FilePicker("Models", "the examples. Type a folder, or upload", collects="models")
+        self.source = FilePicker("Log", f"a path; now the example {example}")
+        self.models = FilePicker("Models", "a folder; now examples", collects="models")
         self.where = widgets.Text(description="Only cases with", placeholder="priority = high and started >= 2024-03")
         self.case = widgets.Text(description="Case", placeholder="its id", continuous_update=False)
         self.adopt = FilePicker("Take settings from", "another settings.toml")
@@ -195,6 +196,7 @@ class Desk(traitlets.HasTraits):
         self.log, self.case.value = None, ""
         if again:
             self._reading = _Reading()
+            self.found.show()
         try:
             first()
             file, settings = self.source.file or example_path(self.example), self.settings
@@ -222,6 +224,7 @@ class Desk(traitlets.HasTraits):
             self.found.show(whole and summary(whole))
             self.size.show(whole and self._in_short(whole))
         if reading.error:
+            self.form.more.selected_index = 0
             other = " If this is another kind of log than the last, press “Start afresh”." * bool(settings.worked_out)
             raise InputError(f"{reading.error}{other}")
         if isinstance(log, InputError):
@@ -235,9 +238,10 @@ class Desk(traitlets.HasTraits):
         running = f"Cases still running: {(~log.finished).sum():,}."
         running = running if log.timed or log.endings_told else "It has no times to tell which cases still run."
         running = "It is too short to tell which cases still run." if log.too_short else running
-        kept = f" What you correct here is kept in {self.settings_file}." * self._on_file
+        lasts = log.traces[log.finished].str[-1].value_counts().index
+        running += f" The others end with {quoted(lasts, 3)}." if len(lasts) and not log.finished.all() else ""
         size = ", ".join(counted(count, noun) for noun, count in sizes.items())
-        return [f"{log.name}: {size}. {running}{kept}", *map(notice, log.warnings)]
+        return [f"{log.name}: {size}. {running}", *map(notice, log.warnings)]
 
 
 def _read(file: Path, settings: Settings) -> _Reading:

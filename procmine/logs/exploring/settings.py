@@ -121,7 +121,7 @@ class SettingsForm(widgets.VBox):
     def _columns(self, groups: dict[str, list[str]]) -> widgets.HBox:
         columns = [
             [
-                widgets.HTML(f"<b>{title}</b>"),
+                widgets.HTML(f"<b>{title}</b>" * bool(title.strip())),
                 *(part[name] for name in names for part in (self.controls, self._reasons)),
             ]
             for title, names in groups.items()
@@ -157,7 +157,8 @@ class SettingsForm(widgets.VBox):
             control.value = listed(value)
         elif isinstance(control, widgets.Dropdown):
             choices = _choices(name, [*names, *([told] if isinstance(told, str) else [])])
-            found = f"{choices.get(value, value)} (worked out)" if name in settings.worked_out else "work it out"
+            unset = "none found" if name in COLUMNS else "as the log shows"
+            found = f"{choices.get(value, value)} (worked out)" if name in settings.worked_out else unset
             offer(control, [(found, ""), *((text, choice) for choice, text in choices.items())])
             control.value = "" if told is None else told
         else:

@@ -18,7 +18,7 @@ from ...core.files import FilePath, write_text
 
 # %% ../../../nbs/pipelines/running/lab.ipynb #badf0029
 NOTEBOOK = "workbench.ipynb"
-_CELL = "import procmine; procmine.Workbench()  # Press Shift+Enter to open the page"
+_CELL = "import procmine; procmine.Workbench()  # Press Ctrl+Enter to open the page"
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
