@@ -86,7 +86,9 @@ def _lanes(model: Drawable, visible: nx.DiGraph) -> dict[str, list[str]]:
     return {lane: [node for node in lane_of if lane_of[node] == lane] for lane in lane_of.values()}
 
 
-def _layout(model: Drawable, numbers: Mapping[str, int] | None, marks: Mapping[str, str] | None = None) -> Picture:
+def _layout(
+    model: Drawable, numbers: Mapping[str, int] | None, marks: Mapping[str, str] | None = None, numbered: bool = True
+) -> Picture:
     visible, graph = _visible_graph(model), new_graph(label=plain(model.name, 40), labelloc="t", ranksep=0.22)
     if (arrows := visible.number_of_edges()) > MAX_DRAWN_ARROWS:
         graph.add_node(0, label=f"Too large to draw: {arrows:,} arrows", shape="plain", style="")
@@ -99,7 +101,9 @@ def _layout(model: Drawable, numbers: Mapping[str, int] | None, marks: Mapping[s
         number = (numbers or {}).get(key)
         graph.add_node(
             position[key],
-            label=plain(f"{number} · " * bool(number) + label + f"\n[{lane}]" * bool(lane and not in_columns), 22),
+            label=plain(
+                f"{number} · " * bool(number and numbered) + label + f"\n[{lane}]" * bool(lane and not in_columns), 22
+            ),
             tooltip=plain(f"{label} ({lane})" if lane else label, 200),
             fillcolor=_COLOURS[number % len(_COLOURS)] if number else FILL if numbers is None else "white",
             style="rounded,filled,dashed" if kind == "event" else "rounded,filled",
@@ -150,9 +154,10 @@ def draw_matching(
     source: Drawable,
     target: Drawable,
     pairs: pd.DataFrame,  # With the columns source and target
+    numbered: bool = True,  # Otherwise only their colour tells the pairs
 ) -> Picture:
     "Draw two models side by side. Activities without a partner stay white."
     numbers = match_numbers(pairs)
     sides = [(source, pairs["source"]), (target, pairs["target"])]
-    pictures = [_layout(model, dict(zip(ids, numbers, strict=True))) for model, ids in sides]
+    pictures = [_layout(model, dict(zip(ids, numbers, strict=True)), numbered=numbered) for model, ids in sides]
     return _side_by_side(pictures, "Two process models with their matches")

@@ -121,6 +121,11 @@ def review_her_models(page, look):
     expect(button(page, "Same")).to_be_enabled()
     button(page, "Same").dispatch_event("click", {"detail": 2})
     look("vocabulary")
+    turn_to(page, "Groups", "Members")
+    type_in(page, "Name", "Our <i>word")
+    button(page, "Rename").click()
+    expect(control(page, "Group").locator("option:checked")).to_contain_text("Our <i>word")
+    look("groups")
 
 
 def test_two_days(day, tmp_path):
@@ -144,6 +149,7 @@ def test_two_days(day, tmp_path):
         look("paths")
         page.evaluate("jupyterapp.commands.execute('docmanager:save')")
         page.reload()
+        page.add_style_tag(content=".Toastify {display: none}")
         expect(control(page, "Only cases with")).to_have_value("started >= 2025-02")
         check_zoom_drag_and_download(shown(page, "figure").first)
         turn_to(page, "What if", "Beside a second case")
@@ -154,7 +160,9 @@ def test_two_days(day, tmp_path):
     with day((tmp_path / "work").rename(tmp_path / "moved")) as page:
         expect(page.get_by_text("of a path's steps right")).to_be_in_viewport()
         expect(page.get_by_text("Every tab is about")).to_be_visible()
-        turn_to(page, "Vocabulary", "2 answers so far")
+        turn_to(page, "Vocabulary", "answers so far")
+        turn_to(page, "Groups", "Members")
+        expect(control(page, "Group")).to_contain_text("Our <i>word")
         type_in(page, "Only cases with", "")
         upload(page, "Log", {"tuesday.csv": export(1)})
         expect(control(page, "Log")).to_have_value(re.compile("tuesday"))

@@ -36,7 +36,8 @@ class PageStyle(AnyWidget):
     .procmine-page .widget-tab>.widget-tab-contents{padding:6px;border-width:1px 0 0}
     .procmine-page .jupyter-widget-Collapse-contents{padding:4px}
     .procmine-page .procmine h2{font-size:1.3em;margin:.9em 0 .3em}
-    .procmine-page .procmine h2:first-child,.procmine-page .procmine h3:first-child{margin-top:.2em}
+    .procmine-page .procmine h4{margin:.8em 0 .3em}
+    .procmine-page .procmine :is(h2,h3,h4):first-child{margin-top:.2em}
     .procmine-side{flex:0 0 215px;margin-right:10px;--jp-widgets-inline-width:auto;--jp-widgets-inline-width-short:auto}
     .procmine-side,.procmine-scroll{max-height:var(--procmine-height);overflow:hidden auto}
     .procmine-side>*,.procmine-scroll>*{flex:none}
@@ -51,6 +52,7 @@ class PageStyle(AnyWidget):
     .procmine-file>.widget-text{flex:1 1 0;min-width:0}
     .procmine-file button{width:66px}
     .procmine-side .procmine-file button{margin-bottom:5px}
+    .procmine-explorer{min-height:var(--procmine-height)}
     .procmine-main{flex:1 1 0;min-width:0}
     .procmine-main .widget-tab .procmine-scroll{max-height:calc(var(--procmine-height) - 40px)}
     .procmine-stale{opacity:.5;transition:opacity .2s .3s}

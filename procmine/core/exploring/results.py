@@ -71,6 +71,7 @@ class Table(widgets.VBox):
             layout={"topStart": "search", "topEnd": "buttons", "bottomStart": "info", "bottomEnd": "paging"},
             language={
                 "search": "Filter:",
+                "infoFiltered": "",
                 "info": "_START_ to _END_ of _TOTAL_" + ". Click a case to open it." * (cases is not None),
             },
         )
@@ -79,7 +80,14 @@ class Table(widgets.VBox):
         self.add_class("procmine-table")
         if on_case and cases is not None:
             self.add_class("procmine-cases")
-            self.grid.observe(lambda rows: rows.new and on_case(str(cases.iloc[rows.new[0]])), "selected_rows")
+            self.grid.observe(
+                lambda rows: self._open([str(cases.iloc[row]) for row in rows.new], on_case), "selected_rows"
+            )
+
+    def _open(self, cases: list[str], on_case: OnCase) -> None:
+        self.grid.selected_rows = []  # Or a second click on the row would only unselect it.
+        for case in cases:
+            on_case(case)
 
 # %% ../../../nbs/core/exploring/results.ipynb #5da97352
 def _is_live(piece: Html) -> bool:
@@ -91,10 +99,11 @@ def _is_live(piece: Html) -> bool:
 
 def discard(widget: widgets.Widget) -> None:
     "Close a widget with all that it holds. Until then it keeps its log and its model in memory."
-    for child in getattr(widget, "children", ()):
-        discard(child)
     if isinstance(widget, Job):
         widget.stop()
+    for part in [*getattr(widget, "children", ()), getattr(widget, "layout", None), getattr(widget, "style", None)]:
+        if isinstance(part, widgets.Widget):
+            discard(part)
     widget.close()
 
 

@@ -8,6 +8,7 @@ __all__ = ['case_history', 'CaseDrawer', 'Desk']
 # %% ../../../nbs/logs/exploring/desk.ipynb #d086840b
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -132,6 +133,11 @@ class Desk(traitlets.HasTraits):
         return {name: label_of(control) for name, control in {**self.form.controls, "where": self.where}.items()}
 
     @property
+    def edition(self) -> str:
+        "Tells one export from the next, even under the same name."
+        return f"{self.source.value}: {len(self._reading.whole.stream) if self._reading.whole else 0} events"
+
+    @property
     def unreadable(self) -> bool:
         "Whether the settings need a correction."
         return self._reading.error is not None
@@ -207,7 +213,7 @@ class Desk(traitlets.HasTraits):
 
         def work(_: object) -> tuple[_Reading, EventLog | InputError | None]:
             with naming_controls(self.labels):
-                found = reading if reading.whole else _read(file, settings)
+                found = reading if reading.whole and reading.whole.settings == settings else _read(file, settings)
                 try:
                     return found, found.whole and found.whole.where(where)
                 except InputError as error:
@@ -244,10 +250,15 @@ class Desk(traitlets.HasTraits):
         return [f"{log.name}: {size}. {running}", *map(notice, log.warnings)]
 
 
+@lru_cache(maxsize=1)
+def _columns(file: Path, edited: int, sheet: str | None, encoding: str | None) -> tuple[str, ...]:
+    with suppress(InputError), opened(file, sheet=sheet, encoding=encoding) as rows:
+        return tuple(rows.frame.columns)
+    return ()
+
+
 def _read(file: Path, settings: Settings) -> _Reading:
-    columns: tuple[str, ...] = ()
-    with suppress(InputError), opened(file, sheet=settings.get("sheet"), encoding=settings.get("encoding")) as rows:
-        columns = tuple(rows.frame.columns)
+    columns = _columns(file, file.stat().st_mtime_ns, settings.get("sheet"), settings.get("encoding"))
     try:
         log = read_log(file, settings=settings)
         log.settings  # They are worked out here, in the background.

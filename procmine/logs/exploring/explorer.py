@@ -178,10 +178,9 @@ class Explorer(widgets.VBox):
 
     def _follow_desk(self) -> None:
         if self.desk.log or not self.needs_log:
-            if self._chosen.get("for log", source := self.desk.source.value) != source:
-                self.note(**{name: self._defaults[name] for name in self.for_one_file})
-            if self.for_one_file:
-                self.note(**{"for log": source})
+            if self.for_one_file and self._chosen.get("for log") != self.desk.edition:
+                defaults = {name: self._defaults[name] for name in self.for_one_file}
+                self.note(**defaults, **{"for log": self.desk.edition})
             with self._quietly(), suppress(InputError):  # The answer says what is wrong with the models.
                 self.prepare(self.desk.log)
                 self.form.restore(self._chosen)
@@ -224,11 +223,12 @@ class Explorer(widgets.VBox):
         views |= {"Tables": Tables(lambda: self.report, self.desk.open_case)} if report.tables else {}
         shown = widgets.Tab(list(views.values()), titles=list(views))
         shown.selected_index = earlier.selected_index if old_views == list(views) else 0
-        shown.observe(lambda _: self._turn_to(shown.children[shown.selected_index]), "selected_index")
+        shown.observe(lambda turn: self._turn_to(shown.children[turn.new]), "selected_index")
         self._result.children = [shown]
-        for view in earlier.children if old_views else ():
-            if view is not self.panel:
-                discard(view)
+        if old_views:
+            earlier.unobserve_all("selected_index")
+            earlier.children = [view for view in earlier.children if view is not self.panel]
+            discard(earlier)
         self._turn_to(shown.children[shown.selected_index], renew=False)
 
     def _turn_to(self, view: widgets.Widget, renew: bool = True) -> None:

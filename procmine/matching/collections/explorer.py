@@ -13,9 +13,10 @@ from ...core.exploring.jobs import Progress
 from ...core.report import Report
 from ...logs.exploring.desk import Desk
 from ...logs.exploring.explorer import Explorer, Views
+from .group_controls import GroupEditor
 from .harmoniser import Harmoniser
 from .questions import Questions
-from ..exploring.pickers import left_out, matcher_inputs
+from ..exploring.pickers import left_out, log_options, matcher_inputs
 from ..folders import read_models
 
 # %% ../../../nbs/matching/collections/explorer.ipynb #5155e421
@@ -42,7 +43,10 @@ class HarmonyExplorer(Explorer):
 
     def answer(self, progress: Progress, log: Any, embedding_model: str, method: MethodChoice) -> tuple[Report, Views]:
         progress("Matching all pairs of models")
-        collection, (matcher,) = read_models(self.desk.models_folder), method.make(embedding_model=embedding_model)
+        collection, (matcher,) = (
+            read_models(self.desk.models_folder, **log_options(self.desk)),
+            method.make(embedding_model=embedding_model),
+        )
         harmoniser = Harmoniser(collection, method=matcher, answers=self.desk.folder.path / "answers.csv")
         questions = Questions(harmoniser, lambda questions: self.outdate(questions.report))
-        return questions.report(), {"Questions": questions, "Report": self.panel}
+        return questions.report(), {"Questions": questions, "Groups": GroupEditor(questions), "Report": self.panel}

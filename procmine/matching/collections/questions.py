@@ -54,6 +54,15 @@ class Questions(widgets.HBox):
             report.tables["answers"] = self.harmoniser.given
             return report
 
+    def change(self, step: Callable[[], object]) -> None:
+        "Do something else to the harmoniser, in turn with the answers."
+
+        def then_ask() -> Question | None:
+            step()
+            return self.harmoniser.next_question()
+
+        self._do(then_ask)
+
     def _answer(self, same: bool | None) -> Question | None:
         if self.question:
             self.harmoniser.answer(self.question, same)
@@ -71,14 +80,14 @@ class Questions(widgets.HBox):
 
     def _asked(self, question: Question | None) -> tuple[Question | None, Html]:
         answers = self.harmoniser.answers
-        kept = f" Each is written to {answers.path}." if answers.path else ""
+        kept = f" Each is written to {answers.path.name}." if answers.path else ""
         tally = aside(f"{counted(len(self.harmoniser.given), 'answer')} so far.{kept}")
         if question is None:
             return None, show("No question is left.", tally)
         context = self.harmoniser.context(question)
         text = show(
             heading("Is “{}” the same step as “{}”?".format(*context["label"])),
-            context_table(context),
+            context_table(context).drop(columns=["comes after", "leads to"]),
             aside(f"Estimated chance that it is: {self.harmoniser.probability(question):.0%}."),
             tally,
         )

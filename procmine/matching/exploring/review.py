@@ -57,7 +57,7 @@ def _around(model: ProcessModel, key: str) -> Drawable:
 def draw_pair(models: Sequence[ProcessModel], pair: Pair) -> Picture:
     "Two activities in colour, each among its neighbours."
     ours, theirs = map(_around, models, pair)
-    return draw_matching(ours, theirs, pd.DataFrame([pair], columns=["source", "target"]))
+    return draw_matching(ours, theirs, pd.DataFrame([pair], columns=["source", "target"]), numbered=False)
 
 
 def _captions(surroundings: pd.DataFrame) -> dict[str, str]:
@@ -88,20 +88,20 @@ class Review(widgets.VBox):
         self._captions = [_captions(surroundings) for surroundings in self._surroundings]
         self.listing = widgets.Select(rows=9, layout={"width": "auto"})
         self.source, self.target = (
-            widgets.Dropdown(options=[(caption, key) for key, caption in captions.items()], layout={"flex": "1 1 0"})
+            widgets.Dropdown(options=[(caption, key) for key, caption in captions.items()], layout={"width": "50%"})
             for captions in self._captions
         )
         self.accept_button = widgets.Button(description="Accept", button_style="success")
         self.reject_button = widgets.Button(description="Reject", button_style="danger")
         self.forget_button = widgets.Button(description="Leave open", tooltip="Take back the decision on this pair")
-        self.next_button = widgets.Button(description="Next open pair")
+        self.next_button = widgets.Button(description="Next", tooltip="Go to the next pair without a decision")
         verdicts = {self.accept_button: True, self.reject_button: False, self.forget_button: None}
         self.job, self.tally, self.context, self.panel = Job(), Panel(), Panel(), Panel()
-        adding = widgets.Label("To add a pair, choose an activity of each model here, and press Accept:")
+        adding = widgets.HTML("To add a pair, choose two activities and press <b>Accept</b>:")
         left = [self.listing, widgets.HBox([*verdicts, self.next_button]), adding]
         left += [widgets.HBox([self.source, self.target]), self.tally, self.job]
         self.context.layout.flex, self.context.layout.min_width = "1 1 0", "0"
-        top = widgets.HBox([widgets.VBox(left, layout={"flex": "0 0 45%", "margin": "0 12px 0 0"}), self.context])
+        top = widgets.HBox([widgets.VBox(left, layout={"flex": "0 0 52%", "margin": "0 12px 0 0"}), self.context])
         super().__init__([top, self.panel])
         self.add_class("procmine-scroll")
         self._listing_changes = False
@@ -161,8 +161,8 @@ class Review(widgets.VBox):
 
     def _states(self) -> dict[Pair, str]:
         pairs = self.matching.pairs
-        found = zip(pairs["source"], pairs["target"], match_numbers(pairs), pairs["score"], strict=True)
-        states = {(ours, theirs): f"no. {number}, score {score:.2f}" for ours, theirs, number, score in found}
+        found = zip(pairs["source"], pairs["target"], match_numbers(pairs), strict=True)
+        states = {(ours, theirs): f"{number}" for ours, theirs, number in found}
         return states | {pair: "✓ accepted" if same else "✗ rejected" for pair, same in self.decisions.items()}
 
     def _choose(self, pair: Pair | None) -> None:
@@ -191,14 +191,15 @@ class Review(widgets.VBox):
     def _describe(self, pair: Pair) -> None:
         context = pd.DataFrame([side.loc[key] for side, key in zip(self._surroundings, pair, strict=True)])
         pairs = self.matching.pairs
-        reasons = pairs["reasons"][(pairs["source"] == pair[0]) & (pairs["target"] == pair[1])]
+        found = pairs[["score", "reasons"]][(pairs["source"] == pair[0]) & (pairs["target"] == pair[1])]
         lanes = [f"{lane} in {model.name}" for lane, model in zip(context["lane"], self.models, strict=True) if lane]
         self.context.show(
             heading("“{}” and “{}”".format(*context["label"]), 4),
-            [f"Why: {why}" for why in reasons if why] or "This pair was not suggested.",
+            [f"Score {score:.2f} of 1. Why: {why or 'the method gives no reason'}." for score, why in found.to_numpy()]
+            or ("You rejected this pair." if pair in self.rejected else "This pair was not suggested."),
             aside(f"Done by {', and by '.join(lanes)}.") if lanes else None,
             draw_pair(self.models, pair),
         )
-        kept = f" Each decision is written to {self.answers.path}." if self.answers.path else ""
+        kept = f" Each decision is written to {self.answers.path.name}." if self.answers.path else ""
         tally = f"{len(self.accepted)} accepted, {len(self.rejected)} rejected"
         self.tally.show(aside(f"{counted(len(self.matching.pairs), 'pair')}; {tally}.{kept}"))

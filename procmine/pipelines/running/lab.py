@@ -32,6 +32,8 @@ def lab_command(folder: FilePath) -> list[str]:
         write_text(place / NOTEBOOK, nbformat.writes(notebook))
     # Under /doc, JupyterLab shows the one notebook without its tabs.
     options = [f"--ServerApp.root_dir={place}", f"--LabApp.default_url=/doc/tree/{NOTEBOOK}"]
+    # After a reload the page may ask for each control's state at once, and Jupyter would drop the answers.
+    options.append("--ZMQChannelsWebsocketConnection.iopub_msg_rate_limit=0")
     return [sys.executable, "-m", "jupyterlab", *options]
 
 
