@@ -20,7 +20,7 @@ from zipfile import ZipFile
 from packaging.requirements import Requirement
 
 ROOT = Path(__file__).resolve().parent.parent
-PIPELINES = {"wheel": ["sequences", "stream", "match", "harmonise", "forecast", "drifts"]}
+PIPELINES = {"wheel": ["overview", "sequences", "stream", "match", "harmonise", "forecast", "drifts"]}
 PIPELINES |= {"sdist": ["sequences", "match"], "git URL": ["sequences", "match"]}
 IN_WHEEL = {"procmine": "procmine", "nbs": "procmine/notebooks", "data": "procmine/data"}
 

@@ -33,6 +33,7 @@ website:
         contents:
           - guides/logs.ipynb
           - guides/explorers.ipynb
+          - guides/overview.ipynb
           - guides/forecasts.ipynb
           - guides/simulation.ipynb
           - guides/monitor.ipynb

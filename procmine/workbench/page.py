@@ -19,6 +19,7 @@ from ..logs.exploring.explorer import Explorer
 # %% ../../nbs/workbench/page.ipynb #b450acc8
 DATA, FORECASTS = "Data", "Running cases"
 TABS = {
+    "Overview": "OverviewExplorer",
     "Causes": "CausesExplorer",
     "Handbook": "HandbookExplorer",
     "Changes": "DriftExplorer",
