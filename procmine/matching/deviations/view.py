@@ -10,15 +10,14 @@ from typing import Any
 
 from ...core.display import Html, aside, counted, notice, show, table
 from ...logs.durations.words import share_text
-from ...logs.values import quoted
 
 # %% ../../../nbs/matching/deviations/view.ipynb #309ded2b
-_KINDS_SHOWN, _CASES_SHOWN = 20, 15
+_KINDS_SHOWN, _CASES_SHOWN = 10, 10
 
 
 def deviations_summary(found: Any) -> str:
     "Two sentences on the result of `find_deviations`."
-    deviating, name = int((~found.cases["fits"]).sum()), found.matching.target.name
+    deviating, name = int((~found.cases["fits"]).sum()), f"“{found.matching.target.name}”"
     if not deviating:
         return f"No case of the {len(found.cases):,} deviates from {name}."
     first = found.kinds.iloc[0]
@@ -41,11 +40,11 @@ def deviations_view(found: Any) -> Html:
     if deviating.empty:
         return show(opening)
     listed = kinds[["deviation", "task", "cases"]].assign(
-        share=kinds["share"].map(share_text), examples=[quoted(ids[:5], 4) for ids in kinds["case_ids"]]
+        share=kinds["share"].map(share_text), examples=[", ".join(ids[:2]) for ids in kinds["case_ids"]]
     )
     return show(
         opening,
-        table(listed.set_axis(["Deviation", "Task in the model", "Cases", "Share", "Case ids"], axis=1), _KINDS_SHOWN),
+        table(listed.set_axis(["Deviation", "Task in the model", "Cases", "Share", "Such as"], axis=1), _KINDS_SHOWN),
         found.picture(),
         aside("A marked task says in how many cases each thing happened there."),
         table(deviating[["deviations"]], _CASES_SHOWN),
