@@ -1,12 +1,15 @@
 """Whole collections:  python -m benchmarks.matchers_collections_speed [MODELS ...]
 
-Wall seconds on simulated collections of nine models and of fifty; add 90 for ten times the usual. The embedding model
-is loaded before Python is timed; the pipeline starts a process of its own. MarkovMatcher gets 15 of the contest's
-models, and 15 vendors' files, whose labels ("Task 1", "Task 2") all resemble each other.
+Wall seconds on simulated collections of nine models and of fifty; add 90 for ten times the usual. A hundred models of
+about thirty activities each join a purchasing and a hiring process.
+
+The embedding model is loaded before Python is timed; the pipeline starts a process of its own. MarkovMatcher gets 15
+of the contest's models, and 15 vendors' files, whose labels ("Task 1", "Task 2") all resemble each other.
 """
 
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -52,9 +55,37 @@ def measure(size: int) -> dict[str, float]:
     }
 
 
+def measure_long_models(size: int = 100) -> dict[str, float]:
+    halves = (simulated_collection(domain, size=size).models.values() for domain in ["purchasing", "hiring"])
+    models, made = [], []
+    for first, second in zip(*halves, strict=True):
+        labels = {
+            str(key): label for key, label in enumerate([*first.activities["label"], *second.activities["label"]])
+        }
+        models.append(ProcessModel(first.name, labels, flows=pairwise(labels)))
+
+    def start_and_ask() -> None:
+        made.append(Harmoniser(models))
+        made[0].next_question()
+
+    def answer_and_ask() -> None:
+        made[0].answer(question, made[0].probability(question) > 0.5)
+        made[0].next_question()
+
+    start, answers = seconds(start_and_ask), []
+    for _ in range(20):
+        question = made[0].next_question()
+        answers.append(seconds(answer_and_ask))
+    return {
+        "Harmoniser, long models, first question": start,
+        "Harmoniser, long models, slowest of 20 answers": max(answers),
+    }
+
+
 def main(sizes: list[int]) -> None:
     LearnedMatcher().match(*[ProcessModel("warm-up", {"1": "Boil water"})] * 2)
     rows = [(work, size, taken) for size in sizes for work, taken in measure(size).items()]
+    rows += [(work, 100, taken) for work, taken in measure_long_models().items()]
     contest = contest_collection("admission").models | contest_collection("birth").models
     for name, models in {"contest": contest, "vendors": readable(DATA / "bpmn" / "vendors")}.items():
         some = dict(list(models.items())[:15])
