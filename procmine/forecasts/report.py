@@ -7,48 +7,51 @@ __all__ = ['forecast_report']
 
 # %% ../../nbs/forecasts/report.ipynb #d993a870
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..core.display import aside, counted, notice, table
+from ..core import naming
+from ..core.display import aside, counted, notice, show, table
 from ..core.errors import InputError
 from ..core.methods.registry import make_method, method_name
 from ..core.report import Report
-from .backtest import SIMPLE, NoBacktestError, backtest
-from .cases import case_table, for_spreadsheets, readable_cases, reasons
+from .acting.reasons import Reasons
+from .acting.worklist import SAVABLE, limits_of, worklist, worklist_in_words
+from .backtest import with_limits
+from .cases import case_table, for_spreadsheets
 from .futures import Futures
-from .plots import backtest_plot
-from .predictor import TOO_SHORT, CaseForecaster
+from .predictor import TIMES, TOO_SHORT, TOO_YOUNG, CaseForecaster
 from .prefixes import DAY, as_it_was, export_time, in_words
+from .trust import Trust, tried_on_the_past
 from .workload.report import backlog_section, holds_history, workload_section
 from ..logs.clock.spans import as_span
-from ..logs.endings.standing import usual_limit
 from ..logs.log import EventLog
 from ..logs.reporting import add_reading
+from ..logs.values import quoted
 
-# %% ../../nbs/forecasts/report.ipynb #de24f5c4
-def _limits(log: EventLog, deadline: Any, service_time: Any) -> tuple[dict[str, Any], str]:
-    "The arguments for `Futures.at_risk`, and how a sentence on them begins."
-    deadline = log.given.get("deadline") if deadline is None else deadline
-    service_time = log.given.get("service_time") if service_time is None else service_time
+# %% ../../nbs/forecasts/report.ipynb #54fed0e3
+def _late_means(log: EventLog, deadline: Any, service_time: Any) -> str:
+    "How a sentence on the late cases begins."
     if service_time is None and deadline is None:
-        span = log.settings.get("late_after") or usual_limit(log.now - pd.Series(log.starts))
-        text = f"No service time was given, so late means over {as_span(span)}, which few finished cases needed."
-        return {"service_time": span}, f"{text} By that,"
-    limits = {"deadline": deadline, "service_time": service_time}
+        span = as_span(limits_of(log)["service_time"])
+        return f"No service time was given, so late means over {span}, which few finished cases needed. By that,"
     if service_time is None:
-        return limits, "By the deadline,"
+        return "By the deadline,"
     try:
         allowed = f"{as_span(service_time)} allowed for a case"
     except InputError:  # It is a column, or `at_risk` will say what is wrong with it.
         allowed = "each case's own service time"
-    return limits, f"With {'the deadline and ' * (deadline is not None)}{allowed},"
+    return f"With {'the deadline and ' * (deadline is not None)}{allowed},"
 
-# %% ../../nbs/forecasts/report.ipynb #d0f34810
-_YOUNG, _TOO_YOUNG = 0.3, 0.5  # Shares of the oldest cases that still run
+# %% ../../nbs/forecasts/report.ipynb #7f765c6c
+_YOUNG = 0.3  # The share of the oldest cases that still run
+_ROWS, _LISTED = 5, 2000  # The cases that are shown for an outcome, and that a page can sort
+
+
+def _told_endings() -> str:
+    return f"{naming.option('end_activities')} or {naming.option('finished')}"
 
 
 def _range(counts: np.ndarray) -> str:
@@ -80,9 +83,14 @@ def _how_late(risks: pd.DataFrame) -> str:
     return text
 
 
-def _doubts(log: EventLog, futures: Futures, unsettled: float) -> list[Any]:
+def _doubts(model: CaseForecaster, futures: Futures) -> list[Any]:
     "What a backtest cannot show, because it rests on the same log."
-    doubts = []
+    log, unsettled, doubts = futures.log, model.unsettled_, []
+    if len(unseen := futures.cases["last_activity"][~futures.cases["last_activity"].isin(model.activities_)]):
+        doubts.append(
+            f"The model has never seen {quoted(unseen.unique())}, so {counted(len(unseen), 'case')} there "
+            "can get only an average forecast."
+        )
     if others := len(log.other_endings):
         doubts.append(
             f"These figures include {counted(others, 'case')} without an end activity that may never move again. "
@@ -91,12 +99,12 @@ def _doubts(log: EventLog, futures: Futures, unsettled: float) -> list[Any]:
     if futures.over.size and futures.over.mean() >= 0.2:
         doubts.append(
             "The log leaves it unclear which cases have ended, and all figures here rest on a guess. Say which have, "
-            "with end_activities or finished."
+            f"with {_told_endings()}."
         )
     if unsettled >= _YOUNG:
         doubts.append(
             f"Even of the oldest fifth of the cases, {unsettled:.0%} had not ended. So the history has not shown how "
-            "long cases take, and the times here are likely too short. A longer one would help."
+            "long cases take, and the times here are likely too short. Chances of outcomes may be far off too."
         )
     return [notice(doubt) for doubt in doubts]
 
@@ -112,55 +120,57 @@ def _only_what_is_known(report: Report, futures: Futures, risks: pd.DataFrame | 
     return f"{text}they will end. So far {counted(risks['overdue'].sum(), 'case is', 'cases are')} overdue."
 
 
-def _backtested(
-    report: Report, methods: list[CaseForecaster], log: EventLog, dates: int, progress: Callable[[float], object]
-) -> list[Any]:
-    "The verdict, and then the rest of the section."
-    try:
-        tried = backtest(methods, log, dates, progress=progress)
-    except NoBacktestError as error:
-        return [notice(f"The forecast could not be tried on the past. {error}")]
-    own = tried.scores.iloc[0]
-    report.metrics |= {"mae": own["mae_days"], "simple_mae": tried.scores.loc[SIMPLE, "mae_days"]}
-    report.metrics |= {**own.drop(["mae_days", "cases"]).to_dict(), "beats_simple_rule": tried.beats_simple_rule}
-    report.tables["backtest"] = for_spreadsheets(tried.by_date.reset_index())
-    by_date = tried.by_date.xs(own.name, level="method").drop(columns="cases")
-    report.tables["case_scores"] = by_date.rename(columns={"mae_days": "mae"})
-    labels = [
-        "cases",
-        "error in days",
-        "share of simple",
-        "coverage",
-        "next right",
-        "NLS of the rest",
-        "Brier of closing",
-    ]
-    caption = (
-        "At each date the method learned from the log as it was then, and forecast the cases that ran. The simple "
-        "rule is the median time after the last activity in finished cases, less the idle time. Where cases still run, "
-        "errors are counted up to the log's end."
-    )
-    verdict = tried.verdict if tried.beats_simple_rule else notice(tried.verdict)
-    return [
-        verdict,
-        backtest_plot(tried.by_date, tried.calibration, tried.within_days),
-        tried.scores.set_axis(labels, axis=1),
-        aside(caption),
-    ]
+def _add_outcomes(report: Report, model: CaseForecaster, futures: Futures) -> pd.DataFrame:
+    "Add a section for each outcome in the settings, and give each case's chances and reasons."
+    log, cases, columns = futures.log, futures.cases, pd.DataFrame(index=futures.cases.index)
+    if log.outcomes.columns.empty or cases.empty or not futures.has_paths:
+        return columns
+    reasons = Reasons(log, cases.index, model.columns_read())
+    for name in log.outcomes:
+        chances, decided = futures.outcome(name), log.outcomes[name][cases.index]
+        why = reasons.for_outcome(name, chances).where(decided.isna(), "It is decided.")
+        columns[f"chance of {name}"], columns[f"reason for {name}"] = chances, why
+        undecided = chances[decided.isna()]
+        report.metrics.setdefault("expected_outcomes", {})[name] = undecided.sum()
+        text = f"Of {counted(len(undecided), 'undecided case')}, expect {undecided.sum():,.0f} to end so."
+        text += f" For {decided.sum():,} more it is certain already." * bool(decided.any())
+        top = undecided[undecided >= 0.005].nlargest(_LISTED)
+        listed = {"last step": cases["last_activity"], "chance": top.map("{:.0%}".format), "why": why}
+        report.section(f"Outcome: {name}", text, table(pd.DataFrame(listed, top.index), _ROWS) if len(top) else None)
+    return columns
 
-# %% ../../nbs/forecasts/report.ipynb #ffc10ede
-def _add_cases(report: Report, model: CaseForecaster, log: EventLog, futures: Futures, chances: pd.DataFrame) -> None:
-    cases = report.tables["running_cases"] = case_table(model.predict(log), futures, chances)
-    if model.unsettled_ >= _TOO_YOUNG:
-        cases[["remaining_low_days", "remaining_high_days"]] = np.nan
-    if len(cases):
-        caption = "Cases that are overdue come last. running_cases.csv has all, with the rest of each path."
-        report.section(
-            "The cases most at risk",
-            table(readable_cases(cases[:10])),
-            aside(caption),
-            reasons(model, log, cases.index[0]),
-        )
+
+def _answer(
+    report: Report, model: CaseForecaster, futures: Futures, risks: pd.DataFrame, limits: dict[str, Any]
+) -> Any:
+    if futures.cases.empty:
+        mend = f"Set {naming.option('as_of')} to an earlier date, or say which cases have ended with {_told_endings()}."
+        return notice(f"No case is running as of {futures.as_of:%Y-%m-%d %H:%M %Z}. {mend}")
+    if model.unsettled_ >= TOO_YOUNG:
+        limited = any(limit is not None for limit in limits.values())
+        return notice(_only_what_is_known(report, futures, risks if limited else None))
+    return [_when(futures), f"{_late_means(futures.log, **limits)} {_how_late(risks)}"]
+
+# %% ../../nbs/forecasts/report.ipynb #2b5158fc
+def _add_cases(
+    report: Report, model: CaseForecaster, futures: Futures, risks: pd.DataFrame, reaches: Sequence[str | Sequence[str]]
+) -> None:
+    "The worklist, the outcomes, and the table of all running cases."
+    log, forecast = futures.log, model.predict(futures.log, regardless=True)
+    if model.unsettled_ >= TOO_YOUNG:
+        forecast.loc[:, TIMES[1:]] = pd.NaT
+    elif len(forecast):
+        listed = worklist(model, log, deadline=risks["due"], futures=futures, forecast=forecast)
+        report.tables["worklist"] = for_spreadsheets(listed)
+        report.metrics["savable_cases"] = int((listed["status"] == SAVABLE).sum())
+        report.section("What to do today", worklist_in_words(listed), aside("worklist.csv has every running case."))
+    chances = risks.drop(columns="last_activity").reindex(risks.index.append(futures.cases.index).unique())
+    chances = chances.join(_add_outcomes(report, model, futures))
+    for activity in reaches:
+        chances = chances.join(futures.reaches(activity))
+    if len(others := log.other_endings):
+        chances["seems_over"] = chances.index.isin(others.index)
+    report.tables["running_cases"] = case_table(forecast, futures, chances)
 
 
 def forecast_report(
@@ -179,11 +189,9 @@ def forecast_report(
     "Forecast a log's work and its running cases, and say how well that worked in the past."
     given = [model] if model else method if isinstance(method, list) else [method]
     methods = [make_method(CaseForecaster, each) for each in given]  # type: ignore[type-abstract]
-    promises = {"deadline": deadline, "service_time": service_time}
-    if typed := {name: value for name, value in promises.items() if isinstance(value, str)}:
-        log = replace(log, given=log.given.telling(**typed))  # So a cut keeps their columns, and the settings say them.
+    log, limits = with_limits(log, deadline, service_time)
     then = model.log_at(log, as_of) if model else as_it_was(log, as_of)
-    limits, late = _limits(then, deadline, service_time)
+    then, limits = with_limits(then, **limits)  # A model may bring limits of its own.
     forecaster = model or methods[0].fit(then)
     report = Report(f"Forecast for {log.name}", {"method": method_name(forecaster)}, models={"model": forecaster})
     if forecaster.too_short_ or then.too_short:
@@ -193,54 +201,27 @@ def forecast_report(
         add_reading(report, then)
         return report
     futures = forecaster.futures(then)
-    risks = futures.at_risk(**limits)
-    chances = risks.drop(columns="last_activity").reindex(risks.index.append(futures.cases.index).unique())
-    for activity in reaches:
-        chances = chances.join(futures.reaches(activity))
-    if len(others := then.other_endings):
-        chances["seems_over"] = chances.index.isin(others.index)
+    risks, trust = futures.at_risk(**limits_of(then, **limits)), Trust()
     progress(0.2)
-    trust = (
-        []
-        if model or not backtests
-        else _backtested(report, methods, then, backtests, lambda share: progress(0.2 + 0.7 * share))
-    )
+    if backtests and not model:
+        trust = tried_on_the_past(report, methods, then, backtests, limits, lambda share: progress(0.2 + 0.7 * share))
     report.metrics |= {
         "as_of": futures.as_of.isoformat(),
         "running_cases": len(futures.cases),
         "overdue_cases": int(risks["overdue"].sum()),
+        "expected_late_cases": risks["late_probability"].sum(),
     }
-    report.metrics["expected_late_cases"] = risks["late_probability"].sum()
-    doubts, too_young = _doubts(then, futures, forecaster.unsettled_), forecaster.unsettled_ >= _TOO_YOUNG
+    report.sections.append(show(_doubts(forecaster, futures)))
+    report.section("The answer", _answer(report, forecaster, futures, risks, limits), trust.verdict)
+    _add_cases(report, forecaster, futures, risks, reaches)
     if not model or holds_history(then):
         workload_section(report, then, per, 0 if model else backtests)
-    elif not too_young:
+    elif forecaster.unsettled_ < TOO_YOUNG:
         backlog_section(report, futures, per)
-    if len(futures.cases) and too_young:
-        limited = any(value is not None or name in then.given for name, value in promises.items())
-        known = _only_what_is_known(report, futures, risks if limited else None)
-        report.section("The answer", notice(known), doubts, trust[:1])
-    elif len(futures.cases):
-        answer = [_when(futures), f"{late} {_how_late(risks)}", *doubts]
-        report.section("The answer", answer, trust[:1])
-    else:
-        mend = "Give an earlier as_of, or say which cases have ended with end_activities or finished."
-        report.section(
-            "The answer", notice(f"No case is running as of {futures.as_of:%Y-%m-%d %H:%M %Z}. {mend}"), trust[:1]
-        )
-    _add_cases(report, forecaster, then, futures, chances)
-    if trust[1:]:
-        report.section("How well it did in the past", trust[1:])
-    unseen = sorted(set(futures.cases["last_activity"]) - set(forecaster.activities_))
-    read = getattr(forecaster, "attributes_", None)
-    report.section(
-        "The data",
-        unseen
-        and notice(
-            f"The model has never seen {', '.join(unseen[:10])}. Cases that stand there get an average forecast."
-        ),
-        read and f"Besides activities and times, the forecast reads {', '.join(read)}.",
-        then,
-    )
+    if trust.scores:
+        report.section("How well the chances held in the past", trust.in_words)
+        report.section("Scores, for researchers", trust.scores)
+    read = ", ".join(attribute.label for attribute in forecaster.columns_read())
+    report.section("The data", f"Besides activities and times, the forecast reads {read}." if read else None, then)
     add_reading(report, then)
     return report

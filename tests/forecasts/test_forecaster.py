@@ -198,6 +198,9 @@ def test_a_log_younger_than_its_cases_gets_intervals_that_reach_past_it(log_of):
     rows += [(case, "Close", end) for case, end in enumerate(starts + waits)]
     tried = procmine.backtest("forecaster", log_of(rows, finished=True), ["2024-01-11"])
     assert 0.72 <= tried.scores.loc["Forecaster", "coverage"] <= 0.9
+    young = log_of(rows, finished=True).until("2024-01-11")
+    with pytest.warns(UserWarning, match="has not shown how long"):
+        assert Forecaster(trees=8).fit(young).predict(young)[["remaining_low", "remaining_high"]].isna().all(axis=None)
 
 
 def test_guessed_futures_do_not_pile_up_in_the_rest(public_data):

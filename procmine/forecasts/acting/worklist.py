@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.display import aside, counted, table
-from .reasons import Reasons
+from .reasons import NOTABLE, Reasons
 from ..futures import Futures
 from ..predictor import CaseForecaster
 from ..prefixes import DAY, in_words, seconds
@@ -52,20 +52,19 @@ STATUSES = SAVABLE, LIKELY_LATE, OVERDUE, ON_TRACK, NOT_DUE = [
     "no due date",
 ]
 _HURRIED, _WORTH_IT = 0.05, 0.1  # The quantile of a hurried wait, and the least gain that saves a case
-_NOTABLE = 0.1  # The share of a case's whole time that a reason must account for
 
 
 def _gains(futures: Futures, left: np.ndarray) -> np.ndarray:
-    waits = futures.waits()
-    spared = np.maximum(waits - np.quantile(waits, _HURRIED, axis=1, keepdims=True, method="lower"), 0)
-    saved = (futures.remaining > left[:, None]) & (futures.remaining - spared <= left[:, None]) & ~futures.over
-    return saved.mean(axis=1)
+    hurried = futures.waits()  # Changed in place, since the futures of many cases are large
+    hurried -= np.quantile(hurried, _HURRIED, axis=1, keepdims=True, method="lower")
+    np.subtract(futures.remaining, hurried.clip(0, out=hurried), out=hurried)
+    return np.asarray(((futures.remaining > left[:, None]) & (hurried <= left[:, None]) & ~futures.over).mean(axis=1))
 
 
 def _reasons(forecaster: CaseForecaster, futures: Futures, cases: pd.DataFrame) -> pd.Series:
     "What is wrong with each of these cases or, if nothing stands out, how its time compares with what is left."
     whole = (seconds(cases["due"]) - seconds(futures.cases["started"][cases.index])).abs().to_numpy()
-    texts = Reasons(futures.log, cases.index, forecaster.columns_read()).for_delay(_NOTABLE * whole)
+    texts = Reasons(futures.log, cases.index, forecaster.columns_read()).for_delay(NOTABLE * whole)
     plain = cases[texts == ""]
     left = (seconds(plain["due"]) - seconds(futures.as_of)) / DAY
     needed = np.quantile(futures.remaining[futures.cases.index.get_indexer(plain.index)], [0.5, 0.9], axis=1) / DAY
@@ -114,8 +113,8 @@ def worklist(
     keys = cases.assign(gain=-cases["gain"].where(cases["status"] == SAVABLE, 0), started=futures.cases["started"])
     return cases.loc[keys.sort_values(["status", "gain", "due", "started"]).index]
 
-# %% ../../../nbs/forecasts/acting/worklist.ipynb #fa27983a
-_NAMED = 20
+# %% ../../../nbs/forecasts/acting/worklist.ipynb #f9087450
+_NAMED, _LISTED = 20, 2000
 
 
 def _dates(moments: pd.Series) -> pd.Series:
@@ -129,7 +128,7 @@ def worklist_in_words(
 ) -> list[Any]:
     "The parts of a report's section: the first cases at risk as a table, and the overdue ones by name."
     counts, overdue = cases["status"].value_counts(), cases.index[cases["status"] == OVERDUE]
-    top = cases[cases["status"].isin([SAVABLE, LIKELY_LATE])][:rows]
+    top = cases[cases["status"].isin([SAVABLE, LIKELY_LATE])][:_LISTED]
     named = f"Overdue, the longest first: {quoted(overdue, _NAMED)}." if len(overdue) else None
     if top.empty:
         return [f"No {'other ' * bool(len(overdue))}case is at risk of being late.", named][
