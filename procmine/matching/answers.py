@@ -190,7 +190,7 @@ class Answers:
         for row, side in product(rows, SIDES):
             mentioned[side, row[f"{side}_model"]].add((row[side], row[f"{side}_label"]))
         named = {(side, name): _named(name, noted, models[side]) for (side, name), noted in mentioned.items()}
-        of_model = defaultdict(set)
+        of_model = defaultdict[Any, set[tuple[str, str]]](set)
         for mention, known in named.items():
             of_model[known] |= mentioned[mention]
         today = {known: find_again(known[1], activities) for known, activities in of_model.items() if known}
