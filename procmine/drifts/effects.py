@@ -148,7 +148,7 @@ def _effects_on_cases(steps: Steps, drifts: Sequence[Drift], added: np.ndarray) 
             cases = Comparison(spans, periods, ["those begun before", "the cases begun after it"])
             before, after = (added[_finished_if_any(period, spans.finished)].mean() for period in periods)
             # Changes of waiting times may explain the difference away, and never make one where there was none.
-            own = np.clip(cases.difference - (after - before), *sorted([0, cases.difference]))
+            own = np.clip(cases.difference - (after - before), min(0, cases.difference), max(0, cases.difference))
             effect = Effect(float(own), cases.margin, cases=cases)
         effects += [effect] * len(group)
     return effects

@@ -124,7 +124,7 @@ class ProcessMap(Picture):
             if by == "time"
             else "how often it is taken"
         )
-        self.caption = (
+        self.caption: str = (
             f"{len(shown):,} of {activities:,} activities, each with its number of events, and the arrows that carry "
             f"{share_text(arrows.times.sum() / every.times.sum())} of the moves among them. An arrow says {meaning}."
         ) + " A dashed one mostly passes over hidden activities." * bool((arrows.direct < 0.5).any())

@@ -53,7 +53,7 @@ def _by_main_activity(spans: Spans, people: Teams) -> Teams:
 def find_teams(spans: Spans, column: str | None = None) -> Teams | None:
     "The team of each event: by the column, or as the log suggests. None if the log does not say who worked."
     log = spans.log
-    labels = {log.columns.get(name, name): name for name in log.stream}
+    labels = {log.columns.get(name, name).removeprefix("case:"): name for name in log.stream}
     if column:
         return _in_column(spans, column if column in log.stream else labels[find_column(column, labels)])
     for label in filter(_TEAM.search, labels):

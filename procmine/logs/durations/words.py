@@ -5,12 +5,10 @@
 # %% auto #0
 __all__ = ['duration_text', 'share_text', 'step_text', 'for_reading']
 
-# %% ../../../nbs/logs/durations/words.ipynb #40cef2ad
-from dataclasses import replace
-
+# %% ../../../nbs/logs/durations/words.ipynb #eddb1f9a
 import pandas as pd
 
-from ...core.display import Html, table
+from ...core.display import Html, TableHtml, table
 from ..clock.local import DAY, HOUR
 
 # %% ../../../nbs/logs/durations/words.ipynb #1104f0a1
@@ -48,4 +46,5 @@ def for_reading(frame: pd.DataFrame, max_rows: int = 10) -> Html:
     for label in frame:
         shown = _in_words(label, frame[label].head(max_rows))
         words[label] = frame[label] if shown.dtype == frame[label].dtype else shown
-    return replace(table(words.rename(columns=lambda label: label.removesuffix(" days")), max_rows), frame=frame)
+    markup = table(words.rename(columns=lambda label: label.removesuffix(" days")), max_rows).markup
+    return TableHtml(markup, frame=frame, max_rows=max_rows)
