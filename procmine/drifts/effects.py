@@ -37,8 +37,8 @@ class Effect(NamedTuple):
         way = "longer" if self.days > 0 else "shorter"
         return f"{duration_text(self.days)} {way}" if self.is_clear else "no clear change"
 
-# %% ../../nbs/drifts/effects.ipynb #939cfbd7
-_CLEAR, _LEAST = 3, 5
+# %% ../../nbs/drifts/effects.ipynb #53425a83
+_CLEAR, _LEAST, _FAR = 3, 5, 2
 
 
 def sides(places: np.ndarray, drifts: Sequence[Drift], drift: Drift) -> np.ndarray:
@@ -57,9 +57,9 @@ def moved_waits(steps: Steps, drifts: Sequence[Drift], drift: Drift) -> pd.DataF
     rows = pd.DataFrame({"step": steps.transition[events], "side": sides(steps.place[events - 1], drifts, drift)})
     rows = rows.assign(days=steps.waits[events] / DAY, begun=steps.seconds[events - 1])[rows.side != 0]
     periods = rows.groupby(["step", "side"])
-    # A step that is far commoner on one side is a change of the flow. Only what both sides have of it counts.
+    # A step that is far commoner on one side is a change of the flow. It counts the less for that.
     shares = (periods.size() / rows.groupby("side").size()).groupby("step").min()
-    shared = shares / rows.step.value_counts(normalize=True)
+    shared = (_FAR * shares / rows.step.value_counts(normalize=True)).clip(upper=1)
     over = steps.horizon - periods.days.transform("quantile", 0.95) * DAY
     rows = rows[rows.begun <= np.maximum(over, periods.begun.transform("median"))]
     periods = rows.assign(place=rows.groupby("step").days.rank(pct=True)).groupby(["step", "side"])
@@ -72,16 +72,12 @@ def moved_waits(steps: Steps, drifts: Sequence[Drift], drift: Drift) -> pd.DataF
     return waits[clarity >= min(_CLEAR, clarity.max())].sort_values("clarity", ascending=False)
 
 
-def _finished_if_any(cases: np.ndarray, finished: np.ndarray) -> np.ndarray:
-    return cases & finished if (cases & finished).any() else cases
-
-
 def _effect_of_waits(steps: Steps, drifts: Sequence[Drift], drift: Drift) -> Effect | None:
     waits = moved_waits(steps, drifts, drift)
     if waits.empty:
         return None
     met = np.bincount(steps.case, sides(steps.place, drifts, drift) != 0) > 0
-    cases = _finished_if_any(met, steps.finished)
+    cases = met & steps.finished if (met & steps.finished).any() else met
     counts = np.bincount(steps.transition[cases[steps.case]], minlength=len(steps.pairs))[waits.index] / cases.sum()
     counts = counts * waits.shared
     sources, targets = np.array(steps.names, object)[steps.pairs[waits.index].T]
@@ -90,14 +86,6 @@ def _effect_of_waits(steps: Steps, drifts: Sequence[Drift], drift: Drift) -> Eff
     table = table[["source", "target", "before_days", "after_days", "times_a_case", "added"]]
     margin = SURE * np.linalg.norm(waits.error * counts)
     return Effect(added.sum(), float(margin), table.sort_values("added", key=abs, ascending=False))
-
-
-def _added_to_cases(steps: Steps, drift: Drift, waits: pd.DataFrame) -> np.ndarray:
-    "The days that a change of waiting times added to each of the log's cases."
-    longer = (waits.after_days - waits.before_days).reindex(range(len(steps.pairs)), fill_value=0).to_numpy()
-    reached = np.interp(np.roll(steps.place, 1), [drift.position - 1, drift.end or drift.position], [0, 1])
-    cases = steps.log.case_codes[steps.place]
-    return np.bincount(cases, longer[steps.transition] * reached, len(steps.log.finished))
 
 # %% ../../nbs/drifts/effects.ipynb #0f0c8b9c
 _FEW_CASES = 30
@@ -131,7 +119,19 @@ def _period(starts: np.ndarray, after: list[Drift], before: list[Drift], slow: f
     return np.asarray(inside)
 
 
-def _effects_on_cases(steps: Steps, drifts: Sequence[Drift], added: np.ndarray) -> list[Effect | None]:
+def _own_days(cases: Comparison, moved: Sequence[pd.DataFrame]) -> float:
+    "The difference, without the steps whose waits a drift moved, unless they also became far commoner or rarer."
+    steps = cases.steps.set_index(["source", "target"])
+    is_moved = steps.index.isin([pair for waits in moved for pair in zip(waits.source, waits.target, strict=True)])
+    counts = steps[["count_first", "count_second"]]
+    return float(steps.difference[~is_moved | (counts.max(axis=1) > _FAR * counts.min(axis=1))].sum())
+
+
+def _effects_on_cases(
+    steps: Steps,
+    drifts: Sequence[Drift],
+    moved: Sequence[tuple[tuple[float, float], pd.DataFrame]],  # When each change of waiting times came, and its steps
+) -> list[Effect | None]:
     spans, effects = Spans(steps.log), list[Effect | None]()
     is_whole = np.bincount(steps.log.case_codes[steps.place], minlength=len(spans.starts)) > 0
     starts = np.where(is_whole & (spans.starts <= spans.fair_until), spans.starts, np.nan)
@@ -146,10 +146,10 @@ def _effects_on_cases(steps: Steps, drifts: Sequence[Drift], added: np.ndarray) 
         periods, effect = [_period(starts, earlier, group, slow), _period(starts, group, later, slow)], None
         if min(map(np.count_nonzero, periods)) >= _LEAST:
             cases = Comparison(spans, periods, ["those begun before", "the cases begun after it"])
-            before, after = (added[_finished_if_any(period, spans.finished)].mean() for period in periods)
-            # Changes of waiting times may explain the difference away, and never make one where there was none.
-            own = np.clip(cases.difference - (after - before), min(0, cases.difference), max(0, cases.difference))
-            effect = Effect(float(own), cases.margin, cases=cases)
+            within = (periods[0] | periods[1]).nonzero()
+            first, last = starts[within].min(), (starts + spans.ages * DAY)[within].max()
+            met = [waits for (begin, end), waits in moved if first <= end and begin <= last]
+            effect = Effect(_own_days(cases, met), cases.margin, cases=cases)
         effects += [effect] * len(group)
     return effects
 
@@ -158,12 +158,10 @@ def drift_effects(steps: Steps, drifts: Sequence[Drift]) -> list[Effect | None]:
     "The effect of each drift, in order. It is None without times, or with too few cases."
     if not (steps.log.timed and drifts):
         return [None] * len(drifts)
-    of_waits, added = [], np.zeros(len(steps.log.finished))
-    for drift in (drift for drift in drifts if drift.aspect == "waiting"):
-        of_waits.append(effect := _effect_of_waits(steps, drifts, drift))
-        if effect and effect.waits is not None:
-            added += _added_to_cases(steps, drift, effect.waits)
-    of_others = _effects_on_cases(steps, [drift for drift in drifts if drift.aspect != "waiting"], added)
+    waiting = [drift for drift in drifts if drift.aspect == "waiting"]
+    of_waits = [_effect_of_waits(steps, drifts, drift) for drift in waiting]
+    moved = [(_seconds([drift]), effect.waits) for drift, effect in zip(waiting, of_waits, strict=True) if effect]
+    of_others = _effects_on_cases(steps, [drift for drift in drifts if drift.aspect != "waiting"], moved)
     return [(of_waits if drift.aspect == "waiting" else of_others).pop(0) for drift in drifts]
 
 

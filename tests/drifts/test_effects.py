@@ -27,7 +27,7 @@ def test_drifts_are_ranked_by_their_own_days_though_they_overlap():
     report = procmine.drift_report(log)
     effects = report.tables["effects"]
     assert effects["aspect"].tolist() == ["waiting", "flow", "resources"]
-    assert effects["added_days"].tolist() == pytest.approx([-18, 4, 0], abs=4.5)
+    assert effects["added_days"].tolist() == pytest.approx([-18, 4, 0], abs=1)
 
 
 def test_the_summary_says_that_waits_tripled_and_every_aspect_is_drawn():
