@@ -77,7 +77,7 @@ def _case_table(found: list[list[Deviation]], variants: np.ndarray, finished: pd
 
 
 def _kinds(found: list[list[Deviation]], variants: np.ndarray, ids: pd.Index, words: Vocabulary) -> pd.DataFrame:
-    having, tasks = defaultdict(set), defaultdict(dict)
+    having, tasks = defaultdict(set), defaultdict[str, dict[str, None]](dict)
     for variant, own in enumerate(found):
         for one in own:
             having[one.words, one.kind].add(variant)

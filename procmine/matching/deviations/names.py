@@ -21,7 +21,7 @@ from ...models.model import ProcessModel
 
 # %% ../../../nbs/matching/deviations/names.ipynb #58aa1e61
 def _answered(answers: Answers, recorded: ProcessModel, model: ProcessModel) -> dict[tuple[str, str], bool]:
-    rows, decisions, namesake = answers.table, {}, copy(recorded)
+    rows, decisions, namesake = answers.table, dict[tuple[str, str], bool](), copy(recorded)
     # In a log's model, an activity's id is its label.
     logs = [rows[f"{side}_model"][rows[side] == rows[f"{side}_label"]] for side in ("source", "target")]
     for name in dict.fromkeys([*logs[0], *logs[1]]):

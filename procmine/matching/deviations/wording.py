@@ -71,10 +71,8 @@ def _added(trace: Sequence[str], moves: list[Move], at: int, finished: bool, wor
     name = trace[moves[at].position or 0]
     shared = [(place, move.label) for place, move in enumerate(moves) if move.label and move.position is not None]
     if (label := words.label_of.get(name)) is None:
-        before = [label for place, label in shared if place < at]
-        return Deviation(
-            "not in the model", f"“{name}” is not in the model", (name,), words.tasks(*before[-1:] or [None])
-        )
+        before = next((label for place, label in reversed(shared) if place < at), None)
+        return Deviation("not in the model", f"“{name}” is not in the model", (name,), words.tasks(before))
     if twins := [trace[moves[place].position or 0] for place, other in shared if other == label]:
         how = "was repeated" if name in twins else f"was done as well as “{twins[0]}”, for the same task"
         return Deviation("repeated", f"“{name}” {how}", (name,), words.tasks(label))

@@ -107,10 +107,8 @@ def _measured(
             "extra_cases": np.nan if target.is_time else effect * count,
         }
     if unsure := [rule for rule in found if not found[rule]["low"] > 0]:
-        others = {
-            rule: inside for rule, inside in rules.items() if rule != min(unsure, key=lambda one: rules[one].sum())
-        }
-        return _measured(search, others, earlier, spans, target, parts)
+        kept = {rule: inside for rule, inside in rules.items() if rule != min(unsure, key=lambda one: rules[one].sum())}
+        return _measured(search, kept, earlier, spans, target, parts)
     return found
 
 

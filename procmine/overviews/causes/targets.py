@@ -54,7 +54,7 @@ def before_first(spans: Spans, events: np.ndarray) -> np.ndarray:
 
 def _target(noun: str, spans: Spans, quantity: Censored, cases: Any = True, **fields: Any) -> Target:
     cases = cases & (spans.dated if spans.log.timed else quantity.known)
-    events = {"before": np.ones(len(spans.case), bool), "own": np.zeros(len(spans.case), bool)}
+    events: dict[str, Any] = {"before": np.ones(len(spans.case), bool), "own": np.zeros(len(spans.case), bool)}
     return Target(noun, quantity, cases, quantity.completed(cases), **(events | fields))
 
 
