@@ -5,7 +5,7 @@ The public collections are admission and birth, from the Process Model Matching 
 
 - "New domain" is LearnedMatcher as shipped. Its weights saw only procmine's own model-labelled collections.
 - "New models" is `fit` on the gold standard among the seven other models, once for each two models.
-- On procmine's own collections, the weights are trained again without the collection that is scored.
+- On procmine's own collections, the weights are trained again without the third of them that is scored.
 
 No figure here is from a sealed test set. LearnedMatcher's features, cut-off and penalties were chosen while watching
 these scores, its use of a list of verbs while watching those on procmine's own collections, and MarkovMatcher's
@@ -34,6 +34,7 @@ from procmine.matching.study.experiments import (
 )
 
 CONTEST_WINNERS = {"admission": "AML", "birth": "OPBOT"}
+FOLDS = 3
 
 
 def one_by_one(matcher, collection: LabelledModels) -> dict:
@@ -80,11 +81,14 @@ def main() -> None:
     publish("matchers_accuracy", pd.DataFrame(public))
 
     own, held_out = own_collections(), []
-    for name, collection in own.items():
-        weights = train([other for other in own.values() if other is not collection])
-        held_out += rows(name, collection, without_training(collection, LearnedMatcher(weights=weights)))
-    by_domain = pd.DataFrame(held_out).pivot_table("micro_f1", "method", "collection", sort=False)
-    publish("matchers_own_collections", by_domain.assign(mean=by_domain.mean(axis=1)).reset_index())
+    for fold in range(FOLDS):
+        scored = list(own)[fold::FOLDS]
+        matcher = LearnedMatcher(weights=train([collection for name, collection in own.items() if name not in scored]))
+        for name in scored:
+            held_out += rows(name, own[name], without_training(own[name], matcher))
+    by_domain = pd.DataFrame(held_out).pivot_table("micro_f1", "collection", "method", sort=False).sort_index()
+    by_domain.loc["mean"] = by_domain.mean()
+    publish("matchers_own_collections", by_domain.reset_index())
 
     admission = contest_collection("admission")
     study, _ = compare_matchers(constraint_variants(MarkovMatcher()), admission)

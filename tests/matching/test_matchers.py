@@ -218,6 +218,27 @@ def test_learned_answers(source, target, expected):
     assert found(LearnedMatcher(), source, target) == expected
 
 
+def test_an_activity_matches_the_stretch_that_does_its_work():
+    coarse = chain("Receive claim, Assess damage, Pay compensation")
+    fine = chain("Claim intake, Inspect damage, Write damage report, Transfer money")
+    pairs = LearnedMatcher().match(coarse, fine).pairs.set_index(["source", "target"])
+    assert set(pairs.index) == {("0", "0"), ("1", "1"), ("1", "2"), ("2", "3")}
+    assert "one of several steps" in pairs["reasons"]["1", "2"]
+    fine.activities["lane"] = ["Clerk", "Expert", "Clerk", "Clerk"]
+    assert ("1", "2") not in id_pairs(LearnedMatcher().match(coarse, fine))
+
+
+def test_a_step_added_to_a_copy_joins_no_stretch():
+    copy = "Receive order, Pack goods, Seal box, Deliver to customer, Send invoice"
+    assert found(LearnedMatcher(), copy.replace(" Seal box,", ""), copy) == "00 11 23 34"
+
+
+def test_fit_passes_over_a_model_without_activities():
+    models = [chain("Run KYC", "a"), chain("Vet client", "b"), chain("", "c")]
+    fitted = LearnedMatcher().fit(models, {("a", "b"): [("0", "0")], ("a", "c"): []})
+    assert found(fitted, "Run KYC", "Vet client") == "00"
+
+
 def test_steps_that_nothing_tells_apart_match_many_to_many():
     model = ProcessModel("twice", {"0": "Notify client", "1": "Notify client"})
     assert len(LearnedMatcher().match(model, model).pairs) == 4
@@ -318,7 +339,8 @@ def test_committed_samples_open(name, expected):
 
 
 def test_the_shipped_weights_come_from_the_training_script():
-    for trained, shipped in zip(train(list(own_collections().values())), shipped_weights(), strict=True):
+    both = train(list(own_collections().values())), shipped_weights()
+    for trained, shipped in zip(*([one.evidence, *one.rounds, one.decision] for one in both), strict=True):
         assert trained == pytest.approx(shipped, abs=0.02)
 
 
@@ -348,7 +370,7 @@ def test_a_gold_standard_that_does_not_fit_is_refused(tmp_path, file, message):
 
 @pytest.mark.parametrize(
     ("name", "winner", "published", "floor"),
-    [("admission", "AML", (0.698, 0.658), 0.6), ("birth", "OPBOT", (0.565, 0.54), 0.47)],
+    [("admission", "AML", (0.698, 0.658), 0.6), ("birth", "OPBOT", (0.565, 0.54), 0.53)],
 )
 def test_contest_collections(public_data, name, winner, published, floor):
     collection = contest_collection(name)

@@ -17,7 +17,15 @@ from scipy.special import expit
 from ...core.errors import InputError, require_known
 from ...core.state import saveable
 from ..constraints import Constraints, Relation
-from .classifier import Weights, f1_cutoff, fit_logistic, log_odds, shipped_weights, with_lead
+from procmine.matching.learned.classifier import (
+    Weights,
+    f1_cutoff,
+    fit_logistic,
+    log_odds,
+    shipped_weights,
+    with_context,
+    with_lead,
+)
 from .consistency import PRECEDENTS, consistent, precedents
 from .embedding import DEFAULT_MODEL
 from .features import Comparison, Profile, compare, profiles
@@ -25,13 +33,14 @@ from ..matcher import Matcher, Models, named_models, require_share
 from ..result import Pairs, pair_mask
 from ...models.model import ProcessModel
 
-# %% ../../../nbs/matching/learned/learned.ipynb #1cfe4864
+# %% ../../../nbs/matching/learned/learned.ipynb #921a31ec
 _CUTOFF_RANGE = 0.33, 0.5
 _CAUTION = 0.06  # Added to the cut-off until `fit`, since probabilities are too bold outside their own domain
 _RELATED = 0.25  # The least similarity of labels that have anything in common
-_PRECEDENT = 0.4
+_PRECEDENT, _IN_STRETCH = 0.4, 0.2
 _REASONS = [  # Feature, the least value that is worth a mention, and its words
     ("lead", 2, "clearly ahead of other candidates"),
+    ("stretch", 0.4, "one of several steps that do this work"),
     ("neighbours", 0.4, "matching neighbours"),
     ("order", 0.75, "same place in the order"),
     ("precedent_for", _PRECEDENT, "like confirmed pairs"),
@@ -61,11 +70,11 @@ class _Probabilities(NamedTuple):
         return table
 
     def reasons(self, source: int, target: int) -> str:
-        of_pair = {name: feature[source, target] for name, feature in self.comparison.features.items()}
+        of_pair = {name: feature[source, target] for name, feature in self.comparison.features.items() if feature.ndim}
         similarity = self.comparison.label_similarity[source, target]
         reasons = ["same words" if of_pair["same_words"] else f"label similarity {similarity:.2f}"]
         reasons += ["two ends of one exchange"] if self.comparison.opposite[source, target] else []
-        reasons += ["same role"] if of_pair["lane_conflict"] < -0.01 else []
+        reasons += ["same role"] if self.comparison.roles[source, target] < 0 else []
         return "; ".join(reasons + [text for name, least, text in _REASONS if of_pair.get(name, 0) >= least])
 
     def revised(self, values: np.ndarray) -> "_Probabilities":
@@ -77,8 +86,9 @@ class _Probabilities(NamedTuple):
 def _probabilities(comparison: Comparison, weights: Weights) -> np.ndarray:
     values = expit(log_odds(comparison.features, weights.decision))
     in_favour, against = (comparison.features.get(name, np.array(0.0)) for name in PRECEDENTS)
-    # Standing in the same place does not make unrelated labels a pair, but a precedent does.
-    unrelated = (comparison.label_similarity < _RELATED) & (in_favour < _PRECEDENT)
+    # Standing in the same place does not make unrelated labels a pair, but a precedent or a stretch does.
+    in_stretch = comparison.features.get("stretch", 0) >= _IN_STRETCH
+    unrelated = (comparison.label_similarity < _RELATED) & (in_favour < _PRECEDENT) & ~np.asarray(in_stretch)
     # A near-unanimous precedent overrules the weights, so that what the user has decided stays decided.
     return np.where(comparison.barred | unrelated, 0, values.clip(in_favour**4, 1 - against**2))
 
@@ -139,8 +149,10 @@ class LearnedMatcher(Matcher):
         ]
 
     def _compare(self, source: Profile, target: Profile, verdicts: Any = 0) -> Comparison:
-        comparison = compare(source, target, verdicts)
-        return comparison._replace(features=with_lead(comparison, self.weights.evidence))
+        comparison = with_lead(compare(source, target, verdicts), self.weights.evidence)
+        for weights in self.weights.rounds:
+            comparison = with_context(source, target, comparison, weights, verdicts)
+        return comparison
 
     def _read_beside(self, models: Sequence[ProcessModel], examples: list[ProcessModel]) -> list[_Reading]:
         known = profiles(examples, self.embedding_model)
