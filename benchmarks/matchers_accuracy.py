@@ -8,8 +8,7 @@ The public collections are admission and birth, from the Process Model Matching 
 - On procmine's own collections, the weights are trained again without the third of them that is scored.
 
 No figure here is from a sealed test set. LearnedMatcher's features, cut-off and penalties were chosen while watching
-these scores, its use of a list of verbs while watching those on procmine's own collections, and MarkovMatcher's
-threshold and penalty while watching admission.
+all these collections, and MarkovMatcher's threshold and penalty while watching admission.
 """
 
 from collections.abc import Iterator

@@ -60,8 +60,9 @@ def public_trial() -> tuple[dict[str, ProcessModel], list[Query]]:
 
 
 def own_trials() -> Iterator[tuple[dict[str, ProcessModel], list[Query]]]:
-    """Each repository has the thirds of one model of each domain; the thirds of another are the queries."""
-    domains = own_tagged_models()
+    """Each repository has the thirds of one model of each of six domains; the thirds of another are the queries."""
+    used = ["hiring", "maintenance", "permits", "purchasing", "support", "travel"]
+    domains = {domain: tagged for domain, tagged in own_tagged_models().items() if domain in used}
     for indexed, asking in permutations(range(4), 2):
         models, queries = {}, []
         for domain, tagged in domains.items():

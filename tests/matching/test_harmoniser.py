@@ -208,7 +208,7 @@ def test_an_answer_outside_the_reference_models_holds_and_carries_over(banks, mo
 def test_it_resumes_from_its_answers_or_a_saved_file_and_with_other_models(hiring, tmp_path):
     harmoniser = Harmoniser(hiring.models, answers=tmp_path / "answers.csv")
     f1 = answer_from_gold(harmoniser, hiring.gold, 20, every=20)["micro_f1"]
-    assert f1[20] > f1[0] + 0.05
+    assert 1 - f1[20] < 0.75 * (1 - f1[0])
     procmine.save(harmoniser, tmp_path / "saved")
     for resumed in (Harmoniser(hiring.models, answers=tmp_path / "answers.csv"), procmine.load(tmp_path / "saved")):
         assert pairs_of(resumed) == pairs_of(harmoniser) and resumed.next_question() == harmoniser.next_question()
