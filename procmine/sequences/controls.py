@@ -166,6 +166,7 @@ def what_if(
     controls, columns = Controls(view, **inputs, two=two), [row(*first), row(*second)]
     for column in columns:
         column.layout.flex = "1 1 0"
+    controls.children[0].close()
     controls.children = [row(two), widgets.HBox(columns), controls.panel]
     controls.add_class("procmine-scroll")
     two.observe(copy_first, "value")
