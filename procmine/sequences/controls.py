@@ -168,7 +168,6 @@ def what_if(
         column.layout.flex = "1 1 0"
     controls.children[0].close()
     controls.children = [row(two), widgets.HBox(columns), controls.panel]
-    controls.add_class("procmine-scroll")
     two.observe(copy_first, "value")
     reveal(columns[1], False)
     return controls

@@ -44,7 +44,6 @@ class CaseLookup(widgets.VBox):
         super().__init__(
             [row(self.case), self.panel, self._stepping, self.job, row(self.slider), self.step, self.history]
         )
-        self.add_class("procmine-scroll")
         self.case.observe(lambda _: self._look_up(), "value")
         self.method.observe(lambda _: self._take([]), "value")
         self.step_button.on_click(lambda _: self._follow())

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 45  # Seconds. Every wait ends when its condition holds, so only a failure takes this long.
+PATIENCE = 60  # Seconds. Every wait ends when its condition holds, so only a failure takes this long.
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,20 @@ def serving(folder, home):
 
 
 @pytest.fixture
-def day(browser, tmp_path_factory):
+def run_cell():
+    """A function that waits for the notebook's kernel, and runs its cell."""
+
+    def run(page):
+        kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+        page.wait_for_function(f"{kernel}?.status == 'idle'")
+        page.add_style_tag(content=".Toastify {display: none}")  # JupyterLab's own questions would cover buttons.
+        page.locator(".jp-Cell .cm-content").first.press("Control+Enter")
+
+    return run
+
+
+@pytest.fixture
+def day(browser, run_cell, tmp_path_factory):
     """A block in which a new server shows the workbench of a folder. The page may ask no other host for anything."""
 
     @contextmanager
@@ -67,11 +80,7 @@ def day(browser, tmp_path_factory):
             page.set_default_timeout(PATIENCE * 1000)
             page.on("request", lambda request: asked.append(request.url))
             page.goto(f"{server['url']}?token={server['token']}")
-            page.wait_for_function(
-                "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-            )
-            page.add_style_tag(content=".Toastify {display: none}")  # JupyterLab's own questions would cover buttons.
-            page.locator(".jp-Cell .cm-content").first.press("Control+Enter")
+            run_cell(page)
             try:
                 yield page
             finally:

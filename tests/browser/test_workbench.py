@@ -73,7 +73,8 @@ def check_zoom_drag_and_download(figure):
 
 def read_her_log(page, look):
     expect(page.get_by_text("repairs.csv: 4,707 events")).to_be_in_viewport()
-    look("start")
+    turn_to(page, "Overview", "cases")
+    look("overview")
     upload(page, "Log", {"monday.csv": export(0.9)})
     expect(shown(page, ".notice").first).to_contain_text("set “Incomplete rows” to “leave out”")
     control(page, "Incomplete rows").select_option(label="leave out")
@@ -128,7 +129,7 @@ def review_her_models(page, look):
     look("groups")
 
 
-def test_two_days(day, tmp_path):
+def test_two_days(day, run_cell, tmp_path):
     def look(name):
         page.screenshot(path=tmp_path / f"{name}.png")
 
@@ -147,9 +148,8 @@ def test_two_days(day, tmp_path):
         type_in(page, "Only cases with", "started >= 2025-02")
         turn_to(page, "Paths", "of a path's steps right")
         look("paths")
-        page.evaluate("jupyterapp.commands.execute('docmanager:save')")
         page.reload()
-        page.add_style_tag(content=".Toastify {display: none}")
+        run_cell(page)
         expect(control(page, "Only cases with")).to_have_value("started >= 2025-02")
         check_zoom_drag_and_download(shown(page, "figure").first)
         turn_to(page, "What if", "Beside a second case")

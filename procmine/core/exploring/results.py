@@ -90,11 +90,11 @@ class Table(widgets.VBox):
             on_case(case)
 
 # %% ../../../nbs/core/exploring/results.ipynb #5da97352
-def _is_live(piece: Html) -> bool:
+def _is_live(piece: Html, opens_cases: bool) -> bool:
     if not isinstance(piece, TableHtml) or piece.frame.empty:
         return False
     names = [*piece.frame.index.names, *piece.frame.columns]
-    return len(piece.frame) > piece.max_rows or "case" in [str(name).lower() for name in names]
+    return len(piece.frame) > piece.max_rows or (opens_cases and "case" in [str(name).lower() for name in names])
 
 
 def discard(widget: widgets.Widget) -> None:
@@ -113,11 +113,10 @@ class Sheet(widgets.VBox):
     def __init__(self, on_case: OnCase | None = None) -> None:
         super().__init__()
         self.on_case, self.value = on_case, ""
-        self.add_class("procmine-scroll")
 
     def show(self, *parts: Any) -> None:
         page, shown = show(parts), []
-        for live, pieces in groupby(page.parts, _is_live):
+        for live, pieces in groupby(page.parts, lambda piece: _is_live(piece, bool(self.on_case))):
             if live:
                 tables = [piece for piece in pieces if isinstance(piece, TableHtml)]
                 shown += [Table(piece.frame, on_case=self.on_case) for piece in tables]
@@ -134,8 +133,6 @@ class Tables(widgets.VBox):
     def __init__(self, report: Callable[[], Report | None], on_case: OnCase) -> None:
         self._report, self.sheet, self.choice = report, Sheet(on_case), widgets.Dropdown(description="Table")
         super().__init__([self.choice, self.sheet])
-        self.add_class("procmine-scroll")
-        self.sheet.remove_class("procmine-scroll")
         self.choice.observe(lambda _: self._show(), "value")
 
     def fill(self) -> None:

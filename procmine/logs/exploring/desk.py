@@ -57,7 +57,6 @@ class CaseDrawer(widgets.VBox):
         top = widgets.HBox([self.title, self.close_button], layout={"justify_content": "space-between"})
         super().__init__([top, self.history, self.job, self.forecast], layout={"display": "none"})
         self.add_class("procmine-drawer")
-        self.history.layout.max_height = self.forecast.layout.max_height = "none"
 
     def show(self, log: EventLog | None, case: str) -> None:
         "Open a case, or none."

@@ -91,8 +91,10 @@ class Explorer(widgets.VBox):
             self._stand_alone()
         self._follow_desk()
 
-    def answer(self, progress: Progress, log: Any, **controls: Any) -> Report | tuple[Report, Views]:
-        "The report for the controls' values, and perhaps further views. It runs in the background, and only computes."
+    def answer(self, *args: Any, **controls: Any) -> Report | tuple[Report, Views]:
+        """The report, and perhaps further views, for `progress`, the log and each control's value by name.
+
+        It runs in the background and may be given up, so it only computes."""
         raise NotImplementedError
 
     def prepare(self, log: Any) -> None:
@@ -221,7 +223,7 @@ class Explorer(widgets.VBox):
         self.panel.show(report.sections)
         views = self.views | {"Report": self.panel} if "Report" in self.views else {"Report": self.panel} | self.views
         views |= {"Tables": Tables(lambda: self.report, self.desk.open_case)} if report.tables else {}
-        shown = widgets.Tab(list(views.values()), titles=list(views))
+        shown = widgets.Tab([view.add_class("procmine-scroll") for view in views.values()], titles=list(views))
         shown.selected_index = earlier.selected_index if old_views == list(views) else 0
         shown.observe(lambda turn: self._turn_to(shown.children[turn.new]), "selected_index")
         self._result.children = [shown]

@@ -39,7 +39,6 @@ class Questions(widgets.HBox):
         self.job, self.panel, self.drawing = Job(), Panel(), Panel(layout={"flex": "1 1 0", "min_width": "0"})
         left = [widgets.HBox([*self._verdicts, self.undo_button]), self.panel, self.job]
         super().__init__([widgets.VBox(left, layout={"flex": "0 0 45%", "margin": "0 12px 0 0"}), self.drawing])
-        self.add_class("procmine-scroll")
         for button, same in self._verdicts.items():
             button.on_click(lambda _, same=same: self._do(lambda: self._answer(same)))
         self.undo_button.on_click(lambda _: self._do(lambda: harmoniser.undo() or self.question))

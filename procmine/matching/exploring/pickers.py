@@ -59,7 +59,7 @@ def log_options(desk: Desk) -> dict[str, Any]:
 def chosen_model(desk: Desk, name: str | None) -> ProcessModel:
     "The model for a choice from `offer_models`."
     if name == THE_LOG and desk.log:
-        return read_model(desk.log)
+        return read_model(desk.log, name="the log")
     if name not in (files := _files(desk)):
         raise InputError("Give a log in “Log”, or choose a file from “Models”.")
     return read_model(files[name], **log_options(desk))

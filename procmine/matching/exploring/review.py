@@ -103,7 +103,6 @@ class Review(widgets.VBox):
         self.context.layout.flex, self.context.layout.min_width = "1 1 0", "0"
         top = widgets.HBox([widgets.VBox(left, layout={"flex": "0 0 52%", "margin": "0 12px 0 0"}), self.context])
         super().__init__([top, self.panel])
-        self.add_class("procmine-scroll")
         self._listing_changes = False
         self._take(self._solved(self.decisions))
         for button, verdict in verdicts.items():
