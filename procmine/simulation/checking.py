@@ -9,7 +9,6 @@ __all__ = ['reproduction']
 import numpy as np
 import pandas as pd
 
-from ..core.display import number_text
 from ..logs.clock.local import DAY
 from .office import Office
 from .scenarios import Answer, Trial
@@ -46,14 +45,12 @@ def reproduction(
     real = _figures(cases["arrived"].to_numpy(), cases["closed"].to_numpy(), start, stop)
     answer = Answer({"real": real, "simulated": runs.mean(), "low": runs.quantile(0.1), "high": runs.quantile(0.9)})
     error = answer["simulated"] / answer["real"] - 1
-    missed = answer.index[~answer["real"].between(answer["low"], answer["high"]) & (error.abs() > _CLOSE)]
-    misses = [
-        f"{name} ({number_text(answer['simulated'][name])} against {number_text(answer['real'][name])})"
-        for name in missed
-    ]
+    by_chance = (answer["real"] - answer["simulated"]).abs() <= 2 * runs.std()
+    missed = answer[~by_chance & (error.abs() > _CLOSE)].round(1)
+    misses = [f"{name} ({row['simulated']:,g} against {row['real']:,g})" for name, row in missed.iterrows()]
     answer.notes = [
         f"The simulation misses the log's last weeks in {', '.join(misses)}. Treat its figures as rough."
         if misses
-        else f"The simulation reproduces the log's last weeks: each figure is within its range, or within {_CLOSE:.0%}."
+        else f"The simulation reproduces the log's last weeks: no figure is off by more than chance or {_CLOSE:.0%}."
     ]
     return answer

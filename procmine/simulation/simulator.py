@@ -69,22 +69,22 @@ class Simulator(Method):
                 f"{log.name}: {finished} of its cases have ended, and a simulation needs {_FEWEST_CASES}. Fit on a "
                 "longer history, or say which cases have ended with end_activities or finished."
             )
-        until = last_whole_moment(history.cases, now)
+        until = last_whole_moment(history.cases, log.clock, now)
         since = steady_since(history, log.clock, until)
-        office, bases = first_office(history, log.clock, since, "working_hours" in log.given.told)
+        office, bases = first_office(history, log.clock, since, until, "working_hours" in log.given.told)
         office, stand_in, told = split_waits(office, since), stand_ins(history.cases, now), list[str]()
-        outside = np.bincount(office.steps["case"], office.steps["outside"])[stand_in]
-        if (later := alike_since(history.cases["arrived"], outside, since, until)) > since:
+        if (later := alike_since(office.steps, history.cases["arrived"], stand_in, since, until)) > since:
             office, since = split_waits(office, later), later
+        self.material_ = material = Material.of(history.cases, log.clock, since, until, stand_in)
         if self.teams is not None or self.activities is not None:
-            office, told = corrected(office, self.teams, self.activities, since)
+            office, told = corrected(office, self.teams, self.activities, material, since)
         self.office_, self.cases_, self.settings = office, history.cases, log.settings.lasting()
-        self.material_ = Material.of(history.cases, log.clock, since, until, stand_in)
+
         self.underway_ = Underway.of(history, stand_in, until)
-        self.teams_, self.activities_ = team_table(office, since, until), activity_table(office, since)
+        self.teams_, self.activities_ = team_table(office, material), activity_table(office, material)
         self.activities_["work_from"] = pd.Series(bases).rename(dict(enumerate(office.activities)))
         self.activities_.loc[self.activities_.index.isin(told), "work_from"] = "told"
-        self.assumptions_ = list(assumptions(log, history, self.material_, until, self.teams_, self.activities_))
+        self.assumptions_ = list(assumptions(log, history, material, until, self.teams_, self.activities_))
         return self
 
     def _office(self) -> Office:
@@ -187,7 +187,7 @@ class Simulator(Method):
         "Learn from the log as it was some weeks ago, simulate those weeks, and compare them with what happened."
         require_counts(1, 520, weeks=weeks)
         cases = history_of(log).cases
-        cut = last_whole_moment(cases, log.now.timestamp()) - weeks * WEEK
+        cut = last_whole_moment(cases, log.clock, log.now.timestamp()) - weeks * WEEK
         if cut - cases["arrived"].min() < 2 * WEEK:
             raise InputError(f"{log.name}: a check on its last {weeks} weeks needs two weeks of cases before them.")
         earlier = Simulator(**self.get_params()).fit(log.until(times_of(cut)[0]))

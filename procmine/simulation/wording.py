@@ -39,8 +39,8 @@ def assumptions(
     yield f"New cases are like those from {first:%Y-%m-%d} to {last:%Y-%m-%d}, {material.per_week:,.1f} a week."
     if until < log.now.timestamp():
         yield (
-            "The log holds next to no running cases, so its last weeks lack the slow ones. Scenarios start from the "
-            f"cases that ran at {log.clock.text(times_of(until)[0])}."
+            "The log's last days seem to lack cases, as in an export of finished cases or of one period. Scenarios "
+            f"start from the cases that ran at {log.clock.text(times_of(until)[0])}."
         )
     elif abs((lately := Arrivals.of(log).per_week / max(material.per_week, 1e-9)) - 1) > _OTHER_DEMAND:
         yield f"The workload forecast expects {lately:.2f} times that demand. Give that as arrivals to see its effect."

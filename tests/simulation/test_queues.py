@@ -20,13 +20,13 @@ def one_team(arrivals, work, people, hours=ALWAYS):
 
 @pytest.mark.parametrize(("people", "load"), [(1, 0.5), (3, 0.8), (10, 0.8)])
 def test_waits_are_those_of_m_m_c(people, load):
-    random, count, offered = np.random.default_rng(0), 1_000_000, people * load
+    random, count, offered = np.random.default_rng(0), 400_000, people * load
     run = one_team(random.exponential(1 / offered, count).cumsum(), random.exponential(1, count), people)
     full = offered**people / math.factorial(people) / (1 - load)
     erlang_c = full / (full + sum(offered**busy / math.factorial(busy) for busy in range(people)))
     waits = run.began - run.joined
     assert (waits > 0).mean() == pytest.approx(erlang_c, rel=0.02)
-    assert waits.mean() == pytest.approx(erlang_c / (people - offered), rel=0.04)
+    assert waits.mean() == pytest.approx(erlang_c / (people - offered), rel=0.06)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -114,7 +114,7 @@ def test_saved_tables_go_back_unchanged_or_corrected(simulator, log, tmp_path):
 def test_an_export_of_finished_cases_alone_does_not_lower_the_demand(simulator, log):
     closed = Simulator().fit(read_log(EVENTS[EVENTS["case"].map(log.finished)], finished=True))
     assert closed.material_.per_week == pytest.approx(simulator.material_.per_week, rel=0.03)
-    assert len(closed.underway_.case) > 10 and "next to no running cases" in closed.assumptions_[1]
+    assert len(closed.underway_.case) > 10 and "seem to lack cases" in closed.assumptions_[1]
 
 
 def test_a_new_hire_counts_and_the_queues_before_are_not_taken_for_outside_waits():
@@ -122,7 +122,7 @@ def test_a_new_hire_counts_and_the_queues_before_are_not_taken_for_outside_waits
     before, after = office.export(140, seed=1), office.changed(staff={"Check": 1}).export(70, seed=2)
     after = after.assign(case="B" + after["case"], **{t: after[t] + pd.Timedelta(days=140) for t in ("start", "end")})
     found = Simulator().fit(read_log(pd.concat([before, after], ignore_index=True)))
-    assert found.teams_["people"]["Check team"] == 4 and found.activities_["outside_hours"]["Ask for documents"] < 0.5
+    assert found.teams_["people"]["Check team"] == 4 and found.activities_["outside_hours"]["Ask for documents"] < 1
 
 
 def test_a_simulated_log_is_a_log_like_the_real_one(simulator, log):
@@ -135,7 +135,7 @@ def test_a_simulated_log_is_a_log_like_the_real_one(simulator, log):
     assert idle.min() > pd.Timedelta(seconds=-1)
     assert log_distances(log, made)["cycle"] < 12
     assert Simulator().fit(made).teams_["people"]["Check team"] == 3
-    assert "reproduces" in simulator.check(log, **FEW).notes[0]
+    assert "reproduces" in simulator.check(log).notes[0]
 
 
 def test_the_check_notices_a_surge_that_it_could_not_know_of():

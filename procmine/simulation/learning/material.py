@@ -20,40 +20,45 @@ from .steps import History
 # %% ../../../nbs/simulation/learning/material.ipynb #b8c8199b
 _MOST_WEEKS, _FEWEST_WEEKS, _MATURE, _FEW_RUNNING = 52, 4, 0.75, 0.5
 _CLEAR, _VERY_CLEAR = 4, 4.5  # Standard errors. A false change in demand costs most, since queues magnify it
+_MOSTLY, _SOME = 0.9, 0.25
+_MISSED = 10  # Arrivals that should have come since the last
 _DAY_OFF = 7  # The kind of day after the seven weekdays
 
 
-def last_whole_moment(cases: pd.DataFrame, now: float) -> float:
-    "Until when the log holds all cases. That is before the export if it leaves out those that still ran."
+def last_whole_moment(cases: pd.DataFrame, clock: Clock, now: float) -> float:
+    "Until when the log holds all cases. That is before the export if it leaves out the running ones, or the newest."
     arrived, lasted = cases["arrived"], cases["closed"] - cases["arrived"]
-    middle = (arrived.min() + now) / 2
-    early = np.sort(lasted[(arrived <= middle) & (lasted < np.inf)])
-    if not len(early):
+    finished, last = np.sort(lasted[lasted < np.inf]), arrived.max()
+    lately = (arrived > last - _FEWEST_WEEKS * WEEK).sum() / max(clock.between(last - _FEWEST_WEEKS * WEEK, last), 1)
+    if not len(finished):
         return now
-    young = now - arrived <= np.quantile(early, _MATURE)
-    should_run = (1 - early.searchsorted(now - arrived[young]) / len(early)).sum()
-    if np.isinf(lasted[young]).sum() >= _FEW_RUNNING * should_run and np.isinf(lasted).any():
-        return now
-    until = max(now - np.quantile(early, _MATURE), middle)
+    mature = now - np.quantile(finished, _MATURE)
+    should_run = (1 - finished.searchsorted(now - arrived[arrived > mature]) / len(finished)).sum()
+    if len(finished) < len(cases) and np.isinf(lasted[arrived > mature]).sum() >= _FEW_RUNNING * should_run:
+        return last if now - last > WEEK and lately * clock.between(last, now) > _MISSED else now
+    until = max(mature, (arrived.min() + last) / 2)
     usual = arrived.between(until - _FEWEST_WEEKS * WEEK, until).sum() / _FEWEST_WEEKS
-    while until + WEEK <= now and arrived.between(until, until + WEEK).sum() >= max(
-        usual - np.sqrt(usual), 0.9 * usual
-    ):
+    enough = max(usual - np.sqrt(usual), 0.9 * usual)
+    while until + WEEK <= now and arrived.between(until, until + WEEK).sum() >= enough:
         until += WEEK
-    return min(until, arrived.max())
+    return min(until, last)
 
 
-def _last_change(weekly: np.ndarray, clear: float = _CLEAR) -> int:
+def _last_change(
+    weekly: np.ndarray,
+    chance: float,  # The least that weeks differ by chance
+    clear: float = _CLEAR,
+) -> int:
     "The first of the last weeks, if their level differs clearly from that of some weeks just before them."
     count, totals = len(weekly), np.r_[0, np.cumsum(weekly)]
     first, cut = np.triu_indices(max(count - _FEWEST_WEEKS + 1, 0), _FEWEST_WEEKS)
     if not len(cut):
         return 0
     change = (totals[count] - totals[cut]) / (count - cut) - (totals[cut] - totals[first]) / (cut - first)
-    noise = max(np.sqrt(np.mean(np.diff(weekly) ** 2) / 2), 0.02 * weekly.mean(), 1e-9)
+    noise = max(np.sqrt(np.mean(np.diff(weekly) ** 2) / 2), chance, 1e-9)
     scores = np.abs(change) / np.sqrt(1 / (count - cut) + 1 / (cut - first)) / noise
     week = cut[scores.argmax()]
-    return week + _last_change(weekly[week:], clear) if scores.max() > clear else 0
+    return week + _last_change(weekly[week:], chance, clear) if scores.max() > clear else 0
 
 
 def steady_since(history: History, clock: Clock, until: float) -> float:
@@ -64,15 +69,21 @@ def steady_since(history: History, clock: Clock, until: float) -> float:
     usual = np.flatnonzero(hours >= 0.95 * hours.max(initial=0))  # Weeks with days off say little.
     people = steps.groupby(edges.searchsorted(steps["end"]) - 1)["person"].nunique().reindex(usual, fill_value=0)
     demand = np.diff(np.sort(arrived).searchsorted(edges))[usual]
-    week = max(_last_change(people.to_numpy()), _last_change(demand, _VERY_CLEAR))
+    week = max(
+        _last_change(people.to_numpy(), 0.02 * people.max()),
+        _last_change(demand, np.sqrt(demand.sum() / max(len(demand), 1)), _VERY_CLEAR),
+    )
     return edges[usual[week]] if week else max(arrived.min(), until - _MOST_WEEKS * WEEK)
 
 
-def alike_since(arrived: pd.Series, outside: np.ndarray, since: float, until: float) -> float:
-    "Since when the cases have waited for others as long as they do now."
-    weeks_ago = (until - arrived) // WEEK
-    weekly = pd.Series(np.sqrt(outside))[arrived.between(since, until)].groupby(-weeks_ago).mean()
-    week = _last_change(weekly.to_numpy()) if len(weekly) else 0
+def alike_since(steps: pd.DataFrame, arrived: pd.Series, stand_in: np.ndarray, since: float, until: float) -> float:
+    "Since when the cases have waited for others as long as they do now. Waits that queues have a part in say nothing."
+    outside = steps["outside"].where(steps["outside"] >= _MOSTLY * steps["wait"], 0)
+    if outside.sum() < _SOME * steps["wait"].sum():
+        return since
+    by_case = pd.Series(np.sqrt(np.bincount(steps["case"], outside))[stand_in])[arrived.between(since, until)]
+    weekly = by_case.groupby(-((until - arrived) // WEEK)).mean()
+    week = _last_change(weekly.to_numpy(), by_case.std() * np.sqrt(len(weekly) / max(len(by_case), 1)))
     return until + (weekly.index[week] - 1) * WEEK if week else since
 
 
@@ -131,6 +142,11 @@ class Material:
             *weekdays,
             days[_DAY_OFF] if len(days[_DAY_OFF]) else min(weekdays, key=lambda part: counts[part].mean()),
         ]
+
+    @property
+    def uses(self) -> np.ndarray:
+        "How often the path of each case of the log is among the material."
+        return np.bincount(self.stand_in[self.case], minlength=len(self.stand_in))
 
     @property
     def weeks(self) -> int:

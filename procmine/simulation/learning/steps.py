@@ -16,7 +16,7 @@ from ...logs.columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP
 from ...logs.log import EventLog
 
 # %% ../../../nbs/simulation/learning/steps.ipynb #b511d5be
-_TIMED, _OVERLAPPING, _EITHER_ORDER, _FEWEST, _WIDEST = 0.05, 0.1, 0.2, 10, 6
+_TIMED, _OVERLAPPING, _EITHER_ORDER, _FEWEST, _WIDEST = 0.05, 0.1, 0.05, 10, 6
 
 
 class History(NamedTuple):

@@ -18,14 +18,20 @@ from ...logs.clock.hours import read_hours
 from ...logs.clock.local import DAY, HOUR
 from ...logs.reading.read import read_cases
 from ...logs.values import cell_text, quoted
+from .material import Material
 from .waits import split_waits
 from .work import working_time
 from ..office import MOST_PEOPLE, Office, require_number
 
-# %% ../../../nbs/simulation/learning/tables.ipynb #23978ad9
-def team_table(office: Office, since: float, until: float) -> pd.DataFrame:
+# %% ../../../nbs/simulation/learning/tables.ipynb #d89fa101
+def _used(office: Office, material: Material) -> pd.DataFrame:
+    "The steps of the material's cases."
+    return office.steps.loc[office.steps.index.repeat(material.uses[office.steps["case"]])].reset_index(drop=True)
+
+
+def team_table(office: Office, material: Material) -> pd.DataFrame:
     "A row for each crew. The load and the activities are those of its whole team."
-    steps = office.steps[office.steps["end"].between(since, until)]
+    steps, (since, until) = _used(office, material), material.midnights[[0, -1]] + [0, DAY]
     names = office.teams[steps["team"]]
     work = steps["work"].where(steps["staffed"], 0).groupby(names).sum()
     done = steps.groupby(names)["activity"].agg(lambda part: quoted(office.activities[part.value_counts().index]))
@@ -36,9 +42,9 @@ def team_table(office: Office, since: float, until: float) -> pd.DataFrame:
     )
 
 
-def activity_table(office: Office, since: float) -> pd.DataFrame:
+def activity_table(office: Office, material: Material) -> pd.DataFrame:
     "A row for each activity, with the mean of each part of its time. The parts add up to the ordinary time."
-    steps = office.steps[office.steps["end"] >= since]
+    steps = _used(office, material)
     calendar, elapsed = steps["calendar"].where(steps["staffed"], 0), steps["end"] - steps["ready"]
     while_open = working_time(office.clocks(office.paces), calendar, steps["ready"], steps["end"])
     in_batch = (steps["pace"] > 0) & (steps["pace"] != calendar)
@@ -55,7 +61,7 @@ def activity_table(office: Office, since: float) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "team": by_activity["team"].agg(lambda part: part.mode()[0]).map(dict(enumerate(office.teams))),
-            "per_case": by_activity.size() / steps["case"].nunique(),
+            "per_case": by_activity.size() / len(material.case),
             "work_minutes": by_activity["work"].mean() / 60,
         }
     )
@@ -102,9 +108,9 @@ def _changes(told: pd.DataFrame, learned: pd.DataFrame, column: str) -> Iterator
             yield activity, value
 
 
-def _with_mean(office: Office, activity: str, column: str, seconds: float, since: float) -> Office:
-    steps, rows = office.steps.copy(), office.steps_of(activity)
-    mean = steps[column][rows & (steps["end"] >= since)].mean()
+def _with_mean(office: Office, activity: str, column: str, seconds: float, material: Material) -> Office:
+    steps, rows, used = office.steps.copy(), office.steps_of(activity), _used(office, material)
+    mean = used[column][used["activity"] == office.activities.get_loc(activity)].mean()
     steps.loc[rows, column] = steps[column] * seconds / mean if mean > 0 else float(seconds)
     return replace(office, steps=steps)
 
@@ -113,10 +119,11 @@ def corrected(
     office: Office,
     teams: Any,  # A table or its file, or None
     activities: Any,
+    material: Material,
     since: float,
 ) -> tuple[Office, list[str]]:
     "The office as the user says that it is, and the activities whose work she told."
-    learned, before = activity_table(office, since), office
+    learned, before = activity_table(office, material), office
     told = (
         learned[:0]
         if activities is None
@@ -131,11 +138,11 @@ def corrected(
         office = replace(office, steps=office.steps.assign(team=moved))
     for activity, minutes in works.items():
         require_number(f"The work_minutes of {activity!r}", minutes, 0, 365 * DAY / 60)
-        office = _with_mean(office, activity, "work", minutes * 60, since)
+        office = _with_mean(office, activity, "work", minutes * 60, material)
     if moves or works or not office.crews.astype(str).equals(before.crews.astype(str)):
         office = split_waits(office, since, may_scale=False)
     for activity, hours in waits.items():
         require_number(f"The outside_hours of {activity!r}", hours, 0, 3650 * DAY / HOUR)
-        office = _with_mean(office, activity, "outside", hours * HOUR, since)
+        office = _with_mean(office, activity, "outside", hours * HOUR, material)
         office = replace(office, steps=office.steps.assign(wait=office.steps[["wait", "outside"]].max(axis=1)))
     return office, list(works)

@@ -7,6 +7,7 @@ __all__ = ['NOBODY', 'clock_with', 'find_crews', 'batch_hours']
 
 # %% ../../../nbs/simulation/learning/teams.ipynb #39aa643b
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from .steps import History
 # %% ../../../nbs/simulation/learning/teams.ipynb #6b914a5d
 _SLOT, _SLOTS = 1800, 48
 _ENOUGH = 150  # Steps that show hours of their own
+_MOST_CALENDARS = 10  # Rarer hours give way to the likest of these
 _ALIKE, _SHORTER, _APART = 0.7, 0.8, 0.5
 _BATCH_STEPS, _BATCH_SHARE, _BATCH_TIME, _BATCH_WEEKS = 40, 0.9, 0.15, 3
 NOBODY = " (no resource)"
@@ -33,6 +35,7 @@ def clock_with(hours: str, clock: Clock) -> Clock:
     return Clock(clock.timezone) if hours == ALWAYS else replace(clock, working_hours=hours)
 
 
+@lru_cache(maxsize=1024)
 def _slots(hours: str) -> set[int]:
     return {
         (day * _SLOTS + slot) % (7 * _SLOTS)
@@ -83,7 +86,8 @@ def _usual_size(steps: pd.DataFrame) -> float:
 def find_crews(
     history: History,
     clock: Clock,
-    since: float,  # Sizes are those of the weeks from this moment on
+    since: float,  # Sizes are those of the weeks between these two moments
+    until: float,
     told: bool,  # Whether the clock's hours are the user's word
 ) -> tuple[pd.DataFrame, np.ndarray]:
     "A row for each crew, with its team, people, hours and members. And the crew of each step."
@@ -95,13 +99,15 @@ def find_crews(
     if known.any():
         team[known] = _teams_of_people(steps[known])[steps["person"][known]]
     names = [*(history.activities + " team"), *(history.activities + NOBODY)]
+    own = pd.concat([_crew_hours(part, clock, told) for _, part in steps.groupby(team)]).sort_index()
+    kept = [clock.working_hours, *own.value_counts().index[:_MOST_CALENDARS]]
+    nearest = {hours: max(kept, key=lambda other: (_likeness(hours, other), hours == other)) for hours in own.unique()}
     rows, crew = [], np.zeros(len(steps), int)
-    for code, of_team in steps.groupby(team):
-        for hours, part in of_team.groupby(_crew_hours(of_team, clock, told)):
-            recent = part[part["end"] >= since]
-            crew[part.index] = len(rows)
-            members = history.people[recent["person"][recent["person"] >= 0].value_counts().index]
-            rows.append((names[code], _usual_size(recent if len(recent) else part), hours, list(members)))
+    for (code, hours), part in steps.groupby([team, own.map(nearest)]):
+        recent = part[part["end"].between(since, until)]
+        crew[part.index] = len(rows)
+        members = history.people[recent["person"][recent["person"] >= 0].value_counts().index]
+        rows.append((names[code], _usual_size(recent if len(recent) else part), hours, list(members)))
     return pd.DataFrame(rows, columns=["team", "people", "hours", "members"]), crew
 
 # %% ../../../nbs/simulation/learning/teams.ipynb #734b3a76

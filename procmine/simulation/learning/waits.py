@@ -20,7 +20,7 @@ from .work import find_work, working_time
 from ..office import Office
 
 # %% ../../../nbs/simulation/learning/waits.ipynb #121f38e4
-_AT_ONCE, _ROUNDS, _TOO_LONG = 60, 8, 1.1
+_AT_ONCE, _ROUNDS, _TOO_LONG = 60, 8, 1.15
 
 
 def _is_open(clocks: list[Clock], which: np.ndarray, moments: np.ndarray) -> np.ndarray:
@@ -35,9 +35,11 @@ def _before_opening(clocks: list[Clock], which: np.ndarray, moments: np.ndarray)
     return early.round()
 
 
-def first_office(history: History, clock: Clock, since: float, hours_told: bool) -> tuple[Office, dict[int, str]]:
+def first_office(
+    history: History, clock: Clock, since: float, until: float, hours_told: bool
+) -> tuple[Office, dict[int, str]]:
     "The office before its waits are split, and what each activity's work rests on."
-    steps, (crews, crew) = history.steps, find_crews(history, clock, since, hours_told)
+    steps, (crews, crew) = history.steps, find_crews(history, clock, since, until, hours_told)
     ready, start, end = (steps[name].to_numpy() for name in ("ready", "start", "end"))
     wall = pd.Series(clock.wall(start))
     batches = wall[~steps["opens"]].groupby(steps["activity"]).agg(lambda part: batch_hours(part.to_numpy(), clock))
@@ -46,7 +48,7 @@ def first_office(history: History, clock: Clock, since: float, hours_told: bool)
     clocks, calendar = [clock_with(hours, clock) for hours in paces], paces.get_indexer(crews["hours"])[crew]
     logged = working_time(clocks, calendar, start, end)
     steps = steps.assign(team=crews["team"].factorize()[0][crew], calendar=calendar, logged=logged)
-    work, bases, unlimited = find_work(steps, clocks, history.has_starts)
+    work, bases, unlimited = find_work(steps, clocks, history.has_starts, until)
     crews.loc[np.isin(crews["team"].factorize()[0], unlimited), "people"] = np.nan
     staffed = (logged > 0) | _is_open(clocks, calendar, end) | ((work > 0) & (not history.has_starts))
     batch = paces.get_indexer(batches.reindex(steps["activity"], fill_value=ALWAYS))
@@ -102,7 +104,9 @@ def split_waits(
         waits = _waits(office)
         steps = office.steps.assign(wait=waits, queued=_queued(office, waits * share, since))
         replayed = steps[steps["queued"].notna() & ~steps["opens"]]
-        routes, teams = (replayed.groupby(key)[["queued", "wait", "work"]].sum() for key in ("route", "team"))
+        totals = replayed.groupby(["team", "route"])[["queued", "wait", "work"]].sum()
+        routes = totals.groupby("route").sum()
+        teams = totals.assign(wait=totals[["queued", "wait"]].min(axis=1)).groupby("team").sum()
         share = (1 - routes["queued"] / routes["wait"]).clip(0).reindex(steps["route"]).fillna(1).to_numpy()
         office = replace(office, steps=steps.assign(outside=waits * share))
         excess = teams["queued"] / (teams["wait"] + teams["work"] / 20)

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ...logs.clock.clock import Clock
-from ...logs.clock.local import DAY
+from ...logs.clock.local import DAY, HOUR
 
 # %% ../../../nbs/simulation/learning/work.ipynb #dcf9def5
 _FEWEST, _AT_ONCE, _NEARLY_ALL, _OVERTAKEN, _SELDOM_FREE = 10, 60, 0.95, 1 / 3, 0.05
 _USUAL_SPREAD, _MANY_AT_ONCE = 0.35, 1 / 3
 _OFTEN = 0.25  # The share of sure steps that it takes to add to logged durations
-_ABSENT = DAY / 3  # A far longer slack than usual, and than this, is no work on the case
+_ABSENT = 15  # A slack of so many usual steps is an absence, or the pause between two batches
 LOGGED, SURE, GUESSED, UNKNOWN = "start times", "gaps while cases waited", "rhythm of the ends", "unknown"
 
 
@@ -48,7 +48,8 @@ def _prompt(steps: pd.DataFrame, has_starts: bool) -> pd.Series:
     tried = share(contested & steps["ready_before"].notna())
     in_order = (tried * routes["end"].transform("size") >= _FEWEST) & (share(overtaken) <= _OVERTAKEN * tried)
     quick = steps["elapsed"] < routes["elapsed"].transform("median") / 2
-    timer = (share(~contested) < _SELDOM_FREE) & (share(quick) < _SELDOM_FREE)
+    in_bursts = routes["room"].transform("mean") > 2 * routes["room"].transform("median")
+    timer = (share(~contested) < _SELDOM_FREE) & ((share(quick) < _SELDOM_FREE) | in_bursts)
     at_once = has_starts & (share(steps["slack"] <= _AT_ONCE) >= _NEARLY_ALL)
     return ~steps["opens"] & (at_once | (in_order & ~timer & ~overtaken))
 
@@ -69,7 +70,8 @@ def _by_rhythm(steps: pd.DataFrame) -> float:
         return 0
     evenness = 1 - gaps.var() / gaps.mean() ** 2 - 4 / np.sqrt(len(gaps))  # Less what chance could make of it
     busy = np.sqrt(np.clip(evenness / (1 - _USUAL_SPREAD), 0, 1))
-    return 0 if steps["opens"].mean() > 0.5 else max(busy * gaps.mean(), steps["room"].quantile(0.25))
+    least = min(steps["room"].quantile(0.25), gaps.mean() / 10, 2 * HOUR)  # Too little to make a queue
+    return 0 if steps["opens"].mean() > 0.5 else max(busy * gaps.mean(), least)
 
 
 def _with_room(steps: pd.DataFrame, clocks: Sequence[Clock], has_starts: bool) -> pd.DataFrame:
@@ -89,6 +91,7 @@ def find_work(
     steps: pd.DataFrame,  # With each one's team, its crew's calendar, and its `logged` working time
     clocks: Sequence[Clock],
     has_starts: bool,
+    until: float,  # After this moment the log lacks cases, so its gaps prove nothing
 ) -> tuple[pd.Series, dict[int, str], list[int]]:
     "Each step's work in seconds, what each activity's rests on, and the teams that work on many cases at once."
     dated = pd.Series(clocks[0].wall(steps["end"]) % DAY == 0).groupby(steps["activity"]).transform("all")
@@ -99,15 +102,15 @@ def find_work(
     )
     unlimited = totals.index[totals["overlap"] > _MANY_AT_ONCE * totals["logged"]]
     held = held[~held["team"].isin(unlimited)]
-    held = held.assign(sure=_sure(held, _prompt(held, has_starts)))
+    held = held.assign(sure=_sure(held, _prompt(held, has_starts)) & (held["end"] <= until))
     work, bases = steps["logged"].copy(), dict.fromkeys(steps["activity"].unique(), LOGGED if has_starts else UNKNOWN)
     for activity, part in held.groupby("activity"):
         slack, sure = part["slack"], part["sure"]
         if sure.sum() >= max(_FEWEST, has_starts * _OFTEN * len(sure)):
-            slack = slack.clip(upper=max(_ABSENT, 10 * slack[sure].median()))
+            slack = slack.clip(upper=_ABSENT * part["room"][sure].median())
             slack, basis = slack.where(sure, _capped(slack[~sure], slack[sure].mean())), SURE
         else:
-            slack, basis = _capped(slack, 0 if has_starts else _by_rhythm(part)), GUESSED
+            slack, basis = _capped(slack, 0 if has_starts else _by_rhythm(part[part["end"] <= until])), GUESSED
         work[part.index] = np.minimum(part["logged"], part["room"]) + slack
         if slack.sum() > part["logged"].sum() / 10:
             bases[activity] = basis
