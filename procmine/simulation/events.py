@@ -18,8 +18,8 @@ from ..logs.settings import Settings
 from .engine import Run, Staff
 from .office import Office
 
-# %% ../../nbs/simulation/events.ipynb #54816904
-_KEPT = ["timezone", "working_hours", "holidays", "outcomes"]
+# %% ../../nbs/simulation/events.ipynb #3fa29e43
+_KEPT = ["working_hours", "holidays", "outcomes"]
 
 
 def _starts(run: Run, office: Office) -> np.ndarray:
@@ -58,4 +58,5 @@ def as_log(run: Run, office: Office, staff: Staff, settings: Settings) -> EventL
         codes = np.where(seat < 0, len(names) + office.steps["team"].to_numpy()[step], seat)
         stream[RESOURCE] = _text(pa.array([*names, *office.teams]), codes)
     given = Settings({name: settings.told[name] for name in _KEPT if name in settings.told})
+    given = given.telling(timezone=office.clock.timezone)
     return EventLog(pd.DataFrame(stream, copy=False), "the simulated log", given=given).with_endings(finished=True)

@@ -25,6 +25,7 @@ TABS = {
     "Changes": "DriftExplorer",
     FORECASTS: "ForecastExplorer",
     "Workload": "WorkloadExplorer",
+    "Simulate": "SimulationExplorer",
     "Paths": "SequenceExplorer",
     "Next step": "StreamExplorer",
     "Match": "MatchingExplorer",
