@@ -33,7 +33,7 @@ def _cases_before(log: EventLog, item: Any, places: np.ndarray) -> list[int]:
         count = int(item)
     else:
         try:
-            moment = as_moment(item if not isinstance(item, int | float) else None, log.timezone)
+            moment = as_moment(item if not isinstance(item, int | float) else None, log.told_zone)
         except InputError:
             raise InputError(
                 f"{naming.stated('truth', repr(item))} is no column of {log.name}, date such as 2024-03-01, or number "

@@ -73,7 +73,7 @@ def moment_option(name: str, date: Any, zone: str) -> pd.Timestamp:
 def as_it_was(log: EventLog, as_of: Any = None, keep: Collection[str] = ()) -> EventLog:
     "The log at a moment, by default its last, with no case going on after its end."
     export_time(log)
-    return (log if as_of is None else log.until(moment_option("as_of", as_of, log.timezone), keep)).up_to_ends()
+    return (log if as_of is None else log.until(moment_option("as_of", as_of, log.told_zone), keep)).up_to_ends()
 
 # %% ../../nbs/forecasts/prefixes.ipynb #bcd39fa2
 def prefix_table(log: EventLog) -> pd.DataFrame:

@@ -20,9 +20,9 @@ from ..core.errors import InputError
 from .attributes import CaseAttributes
 from .clock.clock import Clock
 from .clock.due import due_times
-from .clock.habits import habits_at, with_habits
+from .clock.habits import habits_at, with_habits, zone_doubts
 from .clock.local import as_moment, local_text
-from .columns import ACTIVITY, CASE, OPTIONS, RESOURCE, START, TIMESTAMP, find_column
+from .columns import ACTIVITY, CASE, OPTIONS, RESOURCE, START, TIMESTAMP, as_list, find_column
 from .cut import as_recorded_at
 from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing, known_at
@@ -91,6 +91,11 @@ class EventLog:
     def timezone(self) -> str:
         "The zone of local time. The log's own times are in UTC."
         return self.given.get("timezone", "UTC")
+
+    @property
+    def told_zone(self) -> str:
+        "The zone of a date at which the log is cut. It is never a guess, so that such a date always means the same."
+        return self.given.told.get("timezone", "UTC")
 
     @cached_property
     def clock(self) -> Clock:
@@ -251,7 +256,8 @@ class EventLog:
     @property
     def warnings(self) -> list[str]:
         "The doubts that bear on every figure. Reports show them first."
-        return [*self.misfits, *doubts((self.whole or self).standing)]
+        about_zone = zone_doubts(self._given_and_habits) if self.timed and not self.zoneless else []
+        return [*self.misfits, *about_zone, *doubts((self.whole or self).standing)]
 
     @property
     def too_short(self) -> bool:
@@ -278,9 +284,12 @@ class EventLog:
         names = [cell_text(name) for name in ([end_activities] if isinstance(end_activities, str) else end_activities)]
         seen = [*self.stream[ACTIVITY].unique(), *self.given.get("activities", ()), *self.end_activities]
         refuse_slips(names, seen)
-        others = {name: value for name, value in self.given.told.items() if name not in ("end_activities", _FINISHED)}
-        told_now = {"end_activities": names or None, _FINISHED: finished}
-        given = replace(self.given.telling(**told_now), told=others).telling(**told_now)
+        given = self.given.without("end_activities", _FINISHED).telling(end_activities=names or None, finished=finished)
+        if (names, finished) == (
+            list(map(cell_text, as_list(self.given.get("end_activities")))),
+            self.given.get(_FINISHED),
+        ):
+            given = given.filled_from(self.given)  # The guesses that rest on these endings hold.
         log = replace(self, end_activities=names, told=None, whole=None, given=given)
         if self.told is not None and finished is not None and self.told.name == finished:
             log.told = self.told  # A cut knows which cases were open at its date, which its rows no longer tell.
@@ -303,13 +312,13 @@ class EventLog:
 
     def until(
         self,
-        date: Any,  # A datetime or ISO text. Without a zone it is local
+        date: Any,  # A datetime or ISO text. Without a zone it is in `told_zone`
         keep: Collection[str] = (),  # Columns that stay, even if they seem to have been written with hindsight
     ) -> "EventLog":
         "The log as an export at that moment would have had it, with the events of the moment itself."
         if not self.timed:
             raise InputError(f"{self.name}: it has no timestamps, so it cannot be cut at a date.")
-        moment = as_moment(date, self.timezone)
+        moment = as_moment(date, self.told_zone)
         if self.whole is not None:
             earlier = self.whole.until(moment, keep)
             return earlier.select(self._ids.intersection(earlier._ids))
@@ -349,8 +358,8 @@ class EventLog:
         "The log of the cases that begin from `start` on and before `end`, whole."
         if self.starts is None:
             raise InputError(f"{self.name}: it has no timestamps. Choose its cases with select.")
-        starts = self.starts if start is None else self.starts[self.starts >= as_moment(start, self.timezone)]
-        return self.select((starts if end is None else starts[starts < as_moment(end, self.timezone)]).index)
+        starts = self.starts if start is None else self.starts[self.starts >= as_moment(start, self.told_zone)]
+        return self.select((starts if end is None else starts[starts < as_moment(end, self.told_zone)]).index)
 
     def values_of(self, name: str) -> pd.Series:
         "All values of a column, or of another name that `where` takes, by case id. A case may have many."

@@ -8,6 +8,8 @@ __all__ = ['Settings', 'read_settings', 'stamped', 'settings_of']
 # %% ../../nbs/logs/settings.ipynb #c9c3ae8b
 import json
 import os
+import re
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -118,6 +120,11 @@ _HEAD = """\
 # [told] is what you said. [worked_out] is what procmine guessed, and it now applies that without guessing again.
 # To correct a guess, change it where it stands. To have it made again, delete it.
 """
+_AS_SAVED = "# Leave this line, by which procmine sees what you changed: "
+
+
+def _checksums(settings: Settings) -> dict[str, str]:
+    return {name: f"{zlib.crc32(json.dumps(value, sort_keys=True).encode()):x}" for name, value in settings.items()}
 
 
 def _item(value: Any, depth: int = 0) -> Any:
@@ -149,12 +156,23 @@ def _as_toml(settings: Settings) -> str:
         if name not in settings and option.example is not None
     )
     told = tomlkit.dumps({"told": _section(settings.told, {})}).replace("[told]\n", "[told]\n" + suggestions, 1)
-    return "\n".join([_HEAD, told, tomlkit.dumps({"worked_out": _section(settings.worked_out, settings.reasons)})])
+    guesses = tomlkit.dumps({"worked_out": _section(settings.worked_out, settings.reasons)})
+    checksums = " ".join(f"{name}:{checksum}" for name, checksum in _checksums(settings).items())
+    return "\n".join([_HEAD, told, guesses, f"{_AS_SAVED}{checksums}\n"])
 
-# %% ../../nbs/logs/settings.ipynb #0740d29b
+# %% ../../nbs/logs/settings.ipynb #d20da85e
+def _with_corrections(settings: Settings, text: str) -> Settings:
+    if not (line := re.search(f"^{_AS_SAVED}(.*)", text, re.MULTILINE)):
+        return settings
+    then, now = dict(re.findall(r"(\w+):(\w+)", line[1])), _checksums(settings)
+    changed = {name for name in then | now if then.get(name) != now.get(name)}
+    stale = [name for name in settings.worked_out.keys() - changed if not changed.isdisjoint(OPTIONS[name].rests_on)]
+    return settings.without(*stale)
+
+
 def _from_file(path: FilePath) -> Settings:
     try:
-        document = tomlkit.parse(existing_file(path).read_text(encoding="utf-8-sig"))
+        document = tomlkit.parse(text := existing_file(path).read_text(encoding="utf-8-sig"))
     except (tomlkit.exceptions.TOMLKitError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: this is no settings file in TOML and UTF-8: {error}.") from None
     told, guesses = (document.pop(name, tomlkit.table()) for name in ("told", "worked_out"))
@@ -163,9 +181,10 @@ def _from_file(path: FilePath) -> Settings:
             raise InputError("told and worked_out must be tables: write [told] on a line of its own.")
         reasons = {name: guesses.item(name).trivia.comment.lstrip("# ") for name in guesses}
         # Settings above the first table are the user's word too.
-        return Settings(_plain(tomlkit.item(told).unwrap() | document.unwrap()), _plain(guesses.unwrap()), reasons)
+        stated = Settings(_plain(tomlkit.item(told).unwrap() | document.unwrap()), _plain(guesses.unwrap()), reasons)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    return _with_corrections(stated, text)
 
 
 def read_settings(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from procmine import InputError, read_log
+from procmine import InputError, example_path, read_log
 from procmine.logs.clock.clock import Clock
 from procmine.logs.clock.hours import read_hours, write_hours
 from procmine.logs.clock.local import seconds_of
@@ -196,3 +196,28 @@ def test_a_cut_forgets_the_closures_of_its_future():
     log = read_log(events, settings=read_log(events).settings)
     assert log.until("2024-04-01").clock.shut_down == ("2024-02-05 to 2024-02-09",)
     assert log.until("2024-05-13").clock.shut_down[1:] == ("2024-05-06 to 2024-05-10",)
+
+
+def office_in(zone):
+    rows = pd.read_csv(example_path("repairs.csv"), parse_dates=["timestamp"])
+    return rows.assign(timestamp=rows["timestamp"].dt.tz_localize(zone))
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Auckland", "America/Vancouver", "Asia/Tokyo", "Asia/Kolkata"])
+def test_offsets_show_the_zone(read, zone):
+    rows = office_in(zone)
+    for log in (read(rows.to_csv(index=False)), read_log(rows)):
+        assert log.clock.working_hours == "Mon-Fri 08:00-17:00"
+        assert log.clock.wall(rows["timestamp"]).tolist() == Clock(zone).wall(rows["timestamp"]).tolist()
+        assert log.until("2025-03-03").now == pd.Timestamp("2025-03-03", tz="UTC")
+        assert not log.warnings
+
+
+def test_a_day_that_straddles_midnight_in_utc_asks_for_the_zone():
+    rows = office_in("Pacific/Auckland")
+    in_utc = rows.assign(timestamp=rows["timestamp"].dt.tz_convert("UTC"))
+    log = read_log(in_utc)
+    assert log.warnings[0].startswith("The log needs a time zone")
+    assert not read_log(in_utc, timezone="Pacific/Auckland").warnings
+    # Hours that were learned in UTC are not taken for those of another zone.
+    assert read_log(rows, settings=log.settings).clock == read_log(rows).read_as(log.settings).clock == log.clock

@@ -113,3 +113,9 @@ def test_a_history_may_be_too_short_to_tell(public_data, name, days):
     assert "too short to tell" in young.warnings[0]
     assert not {"endings", "late_after"} & young.settings.keys()
     assert not whole.too_short
+
+
+def test_the_late_events_of_a_closed_cohort_are_not_dated_ahead(public_data):
+    log = read_log(public_data / "logs" / "traffic_fines_10k.csv.gz")
+    assert log.now == log.stream[TIMESTAMP].max()
+    assert not log.warnings

@@ -107,3 +107,34 @@ def test_a_classifier_beside_the_name_gets_a_note(read):
 @pytest.mark.parametrize("name", ["updated_by", "comments", "Candidate", "Time zone", "overtime"])
 def test_a_name_that_merely_holds_a_word_for_time_is_an_attribute(read, name):
     assert read(f"case,activity,{name}\n1,Open,u12\n1,Close,u13\n").events[name].tolist() == ["u12", "u13"]
+
+
+@pytest.mark.parametrize("names", ["time_in,time_out", "Eingang,Ausgang", "desde,hasta"])
+def test_two_times_that_follow_each_other_need_no_known_names(read, names):
+    stays = read(f"case,status,{names}\n" + STAYS.format(*TIMES, ""))
+    assert stays.events["time:timestamp"].dt.strftime("%F %T").tolist() == TIMES + TIMES[1:]
+    rows = "".join(f"1,A{day},2024-03-{day} 09:00,2024-03-{day} 11:00\n" for day in range(10, 25))
+    work = read(f"case,activity,{names}\n{rows}").events
+    assert set(zip(work["start_timestamp"].dt.hour, work["time:timestamp"].dt.hour, strict=True)) == {(9, 11)}
+
+
+@pytest.mark.parametrize("written", ["2024-W1{}-2", "1{}. Sty 2024", "2024_03_1{}_08_05", "2024年03月1{}日 08時05分"])
+def test_times_that_cannot_be_read_are_refused_under_any_name(read, written):
+    with pytest.raises(InputError, match=r"'Col'.*time_format"):
+        read("case,activity,Col\n" + "".join(f"1,A{day},{written.format(day)}\n" for day in range(3)))
+
+
+@pytest.mark.parametrize("written", ["INV-2024-1{}", "2024/00{}1", "Q{} 2024"])
+def test_a_code_with_a_year_is_no_time(read, written):
+    assert not read("case,activity,Col\n" + "".join(f"1,A{day},{written.format(day)}\n" for day in range(3))).timed
+
+
+def test_a_start_without_an_end_is_refused(read):
+    with pytest.raises(InputError, match="ends what 'begun' begins"):
+        read("case,activity,begun\n1,A,2024-03-01\n1,B,2024-03-02\n", start="begun")
+
+
+@pytest.mark.parametrize("offset", ["+02:00", "-05:00", "+12:00"])
+def test_a_bare_date_with_an_offset_keeps_its_place(read, offset):
+    log = read("case,activity,timestamp\n" + "".join(f"1,{step},{time}:00{offset}\n" for step, time in DAY))
+    assert log.traces["1"] == ("Order", "Invoice", "Ship", "Pay", "Close")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from procmine import InputError, read_log
+from procmine import InputError, example_path, read_log
 from procmine.logs.settings import Settings
 
 HERE = Path(__file__).parent
@@ -124,3 +124,31 @@ def test_a_wrong_value_in_a_settings_file_is_named(read, saved, line):
 def test_settings_on_top_drop_the_guesses_that_rest_on_them():
     below = Settings().guessing("timestamp", "Date").guessing("clock", "Time").guessing("case", "Id")
     assert dict(below.under(Settings().telling(timestamp="When"))) == {"case": "Id", "timestamp": "When"}
+
+
+def corrected(log, folder, old, new):
+    text = log.settings.to_toml()
+    assert old in text
+    (folder / "settings.toml").write_text(text.replace(old, new), encoding="utf-8")
+    return folder / "settings.toml"
+
+
+def test_a_correction_by_hand_renews_the_guesses_that_rest_on_it(tmp_path):
+    rows = pd.read_csv(example_path("repairs.csv")).assign(timestamp=lambda rows: rows["timestamp"] + "Z")
+    log = read_log(rows)
+    assert log.clock.working_hours == "Mon-Fri 08:00-17:00"
+    moved = corrected(log, tmp_path, '# timezone = "Europe/Berlin"', 'timezone = "Etc/GMT-3"')
+    assert read_log(rows, settings=moved).clock.working_hours == "Mon-Fri 11:00-20:00"
+    renamed = corrected(log, tmp_path, 'activity = "activity"', 'activity = "device"')
+    assert read_log(rows, settings=renamed).settings["activities"] == ["laptop", "phone", "tablet"]
+    moved = corrected(log, tmp_path, '# timezone = "Europe/Berlin"', 'timezone = "Etc/GMT-3"')
+    moved.write_text(moved.read_text(encoding="utf-8").replace("08:00-17:00", "07:00-12:00"), encoding="utf-8")
+    assert read_log(rows, settings=moved).clock.working_hours == "Mon-Fri 07:00-12:00"
+
+
+def test_the_limit_for_late_is_kept_beside_told_endings():
+    rows = pd.read_csv(example_path("repairs.csv"))
+    log = read_log(rows, end_activities=["Hand over", "Return unrepaired"])
+    last_days = rows[rows["case"].isin(log.starts.index[-40:])]
+    for again in (read_log(last_days, settings=log.settings), read_log(last_days).read_as(log.settings)):
+        assert again.settings["late_after"] == log.settings["late_after"] == "21 days"

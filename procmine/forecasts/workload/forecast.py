@@ -112,7 +112,7 @@ def _past(days: Days, outlook: _Outlook, were_open: np.ndarray, per: str) -> pd.
 def export_at(log: EventLog, as_of: Any) -> EventLog:
     "The log at a moment, by default its last. Events after the end of a case stay, since they are work too."
     export_time(log)
-    return log if as_of is None else log.until(moment_option("as_of", as_of, log.timezone))
+    return log if as_of is None else log.until(moment_option("as_of", as_of, log.told_zone))
 
 
 def workload(

@@ -66,7 +66,7 @@ class Standing:
     def now(self) -> pd.Timestamp:
         "Where the log was cut, or else its last event, but for a few that are dated far ahead."
         times = self.log.stream[TIMESTAMP]
-        return self.log.exported or times[self._seconds <= last_plausible(self._seconds)].max()
+        return self.log.exported or times[self._seconds <= last_plausible(self._seconds, self._cases)].max()
 
     @cached_property
     def history(self) -> History:

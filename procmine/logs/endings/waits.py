@@ -9,6 +9,7 @@ __all__ = ['Waits', 'last_plausible']
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 # %% ../../../nbs/logs/endings/waits.ipynb #2623ddcc
 _STEPS_A_DOUBLING, _BINS = 8, 288
@@ -67,8 +68,11 @@ class Waits:
         "The times within which these shares of the waits after an activity are over."
         return 2 ** (np.searchsorted(self._shares[activity], shares) / _STEPS_A_DOUBLING) - 1
 
-# %% ../../../nbs/logs/endings/waits.ipynb #3610dc92
-def last_plausible(seconds: np.ndarray) -> float:
+# %% ../../../nbs/logs/endings/waits.ipynb #9986b9d7
+def last_plausible(
+    seconds: np.ndarray,
+    cases: np.ndarray | None = None,  # Each time's case, numbered from 0
+) -> float:
     "The latest of the times, but for a few after a gap three times as long as the usual long ones before."
     ordered = np.sort(seconds, kind="stable")
     gaps, strays = np.diff(ordered), min(max(3, len(ordered) // 200), len(ordered) // 10)
@@ -77,4 +81,8 @@ def last_plausible(seconds: np.ndarray) -> float:
     longest = np.maximum.accumulate(np.append(usual, gaps[body:]))[:-1]
     a_week_each = np.minimum(_A_WEEK * np.arange(len(longest), 0, -1), _A_YEAR / 2)
     jumps = np.flatnonzero(gaps[body:] > np.maximum(3 * longest, a_week_each))
+    if len(jumps) and cases is not None:
+        starts = np.sort(pd.Series(seconds).groupby(cases).min())
+        before = ordered[body + jumps]
+        jumps = jumps[gaps[body + jumps] > before - starts[starts.searchsorted(before, "right") - 1]]
     return float(ordered[body + jumps[0]] if len(jumps) else ordered[-1])

@@ -134,7 +134,8 @@ def read_as(log: EventLog, settings: Settings | FilePath) -> EventLog:
     own = log.given.without(*assumed)
     theirs = without_container_names(settings, log.columns.values())
     theirs = theirs.without(*(name for name in _AS_WRITTEN if name in log.given))
-    merged = log.given.under(theirs.under(own.without(*_AS_WRITTEN)))
+    is_in_utc = "working_hours" in theirs.worked_out and "timezone" not in theirs and "timezone" in assumed
+    merged = (log.given.without("timezone") if is_in_utc else log.given).under(theirs.under(own.without(*_AS_WRITTEN)))
     again = read_again(log, merged)
     if again is not log:
         again.assumed = dict(merged.without(*own))

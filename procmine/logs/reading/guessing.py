@@ -12,7 +12,7 @@ from ...core import naming
 from ...core.errors import InputError
 from ..columns import ACTIVITY, CASE, LIFECYCLE, TIMESTAMP
 from ..layouts import holds_dates
-from .choosing import choice_notes, choose_columns
+from .choosing import choice_notes, choose_columns, spans
 from .events import attribute_columns, text_attributes
 from .lifecycle import guess_lifecycle
 from .names import matching
@@ -21,6 +21,7 @@ from .parsing import Parsed
 from .repeats import guess_repeats
 from .table import Table
 from .times import real_span
+from .zones import zone_shown
 from ..settings import Settings
 from ..transitions import steps_of
 from ..values import NULLS, as_text, first_values, quoted, text_columns, typed, without
@@ -40,10 +41,8 @@ def _note_classifier(table: Table, activity: str) -> None:
 
 # %% ../../../nbs/logs/reading/guessing.ipynb #d0e45801
 def _are_stays(parsed: Parsed, settings: Settings) -> bool:
-    starts, ends = real_span(parsed.times(settings, "start").values, parsed.times(settings).values)
-    rows = pd.DataFrame({"case": parsed.cases(settings), "start": starts, "end": ends}).dropna(subset="start")
-    rows = rows.head(20_000).drop_duplicates().sort_values(["start", "end"])
-    following = rows.groupby("case")["start"].shift(-1)
+    rows = spans(parsed, settings)
+    following = rows["following"]
     by_day = (rows["start"].diff().dropna() % pd.Timedelta(days=1) < pd.Timedelta(seconds=1)).all()
     # A stay may end one tick before the next begins.
     chained = (following - rows["end"]).abs()[following.notna()] <= pd.Timedelta(1, "D" if by_day else "s")
@@ -96,6 +95,17 @@ def _guess_columns(parsed: Parsed, given: Settings) -> Settings:
     return settings
 
 
+def _guess_zone(parsed: Parsed, settings: Settings) -> Settings:
+    times = parsed.times(settings)  # The events' own times also settle the order of day and month for the attributes.
+    if times.zoneless or "timezone" in settings or "working_hours" in settings.worked_out:  # Those hours are in UTC.
+        return settings
+    column = parsed.names(settings, "timestamp", "clock")[-1]
+    if (zone := zone_shown(parsed.frame[column], times.values)) == "UTC":
+        return settings
+    parsed.move_to(zone)
+    return settings.guessing("timezone", zone, f"the times in {column!r} are written as its clocks show them")
+
+
 def work_out(parsed: Parsed, given: Settings) -> Settings:
     "The settings with a guess for all that reading needs and they leave open."
     table = parsed.table
@@ -103,7 +113,7 @@ def work_out(parsed: Parsed, given: Settings) -> Settings:
         raise InputError("it holds no events: there are no rows or only empty traces. Export it again.")
     settings = _guess_columns(parsed, given)
     if parsed.names(settings, "timestamp"):
-        parsed.times(settings)  # The events' own times settle the order of day and month for the attributes.
+        settings = _guess_zone(parsed, settings)
     keys = parsed.names(settings, "case")
     values = parsed.values(attribute_columns(parsed, settings), [*text_attributes(parsed, settings), *keys])
     if text := _text(table, values):

@@ -104,6 +104,10 @@ class Parsed:
             self._times[names] = self._parsed(written, self._format.get("time_format"), self.cases(settings))
         return self._times[names]
 
+    def move_to(self, timezone: str) -> None:
+        "Read the times that name no zone in this one from now on."
+        self._format, self._times = self._format.telling(timezone=timezone), {}
+
     def _parsed(self, written: pd.Series, time_format: str | None = None, cases: pd.Series | None = None) -> Times:
         times = parse_times(written, self._dayfirst, time_format, self._format.get("timezone"), cases)
         self._dayfirst = times.dayfirst

@@ -14,6 +14,7 @@ import pandas as pd
 from ...core.display import aside, counted, notice, table
 from ...core.methods.registry import method_name
 from ...core.report import Report
+from ...logs.reporting import add_readings
 from .harmoniser import Harmoniser
 from .vocabulary import draw_merged, vocabulary_table
 from ..evaluation import score_matchings, summarise_scores
@@ -78,4 +79,5 @@ def harmony_report(
         )
     if read := [aside(f"{name}: {' '.join(model.notes[:10])}") for name, model in models.items() if model.notes]:
         report.section("How the models were read", read)
+    add_readings(report, [model.log for model in models.values() if model.log is not None])
     return report
