@@ -47,6 +47,10 @@ class Prior:
         self.by_scores = Witnesses(scores.take(self.references.numbers, axis=1), self.references)
         self.main = _Block(self, everything, self.references)
         self.by_chances = Witnesses(self.main.chances, self.references)
+        _, kinds, uses = np.unique(
+            [activities.model, activities.wording], axis=1, return_inverse=True, return_counts=True
+        )
+        self.is_single = uses[kinds.ravel()] == 1  # Whether no other activity of its model has the label
         self._blocks: dict[tuple[int, int], _Block] = {}
         distance = np.abs(np.subtract.outer(activities.position, activities.position))
         self.likeness = _BY_LABEL * np.exp(2 * activities.cosines - 2) + _BY_POSITION * np.exp(-6 * distance)
@@ -221,6 +225,7 @@ class _Round:
 _SAMPLE = 1_000
 _OWN_PAIR = 0.4  # What settling the asked pair itself is worth
 _STRIP = 300  # Activities whose pairs are worked out in one go
+_ALIKE_YES, _ALIKE_NO = 0.8, 0.15  # The least and the most chance of a pair whose labels were answered
 _FAINT = 1e-6  # Only a no makes a chance 0
 
 
@@ -310,8 +315,18 @@ class Belief:
 
     def _held(self, block: _Block, chances: np.ndarray) -> np.ndarray:
         "The chances, with what has been decided written in."
+        self._carry_to_same_labels(block, chances)
         rows, columns = (np.isin(side.numbers, self._taken_out) for side in (block.rows, block.columns))
         chances[rows], chances[:, columns] = _FAINT * block.across[rows], _FAINT * block.across[:, columns]
         found, cells = block.find(self._answered)
         chances[cells] = self._same[found]
         return chances
+
+    def _carry_to_same_labels(self, block: _Block, chances: np.ndarray) -> None:
+        wording, is_single = self._prior.activities.wording, self._prior.is_single
+        ours, theirs = (np.where(is_single, wording, -1)[side.numbers] for side in (block.rows, block.columns))
+        for first, second, same in zip(*(wording[end] for end in self._answered), self._same, strict=True):
+            for one, other in [(first, second), (second, first)] if first != second else []:
+                cells = np.flatnonzero(ours == one)[:, None], np.flatnonzero(theirs == other)
+                held = np.maximum(chances[cells], _ALIKE_YES) if same else np.minimum(chances[cells], _ALIKE_NO)
+                chances[cells] = held * block.across[cells]
