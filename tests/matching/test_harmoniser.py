@@ -266,7 +266,7 @@ def test_questions_answered_in_a_spreadsheet_go_through_the_pipeline(hiring, tmp
     assert len(pd.read_csv(tmp_path / "second" / "questions.csv")) == 35
 
 
-@pytest.mark.parametrize(("name", "floor"), [("admission", 0.74), ("birth", 0.63)])
+@pytest.mark.parametrize(("name", "floor"), [("admission", 0.78), ("birth", 0.63)])
 def test_fifty_answers_on_the_contests_collections(public_data, name, floor):
     models, gold = contest_collection(name)
     assert answer_from_gold(Harmoniser(models), gold, 50, every=50)["micro_f1"][50] >= floor

@@ -326,7 +326,7 @@ class Belief:
         wording, is_single = self._prior.activities.wording, self._prior.is_single
         ours, theirs = (np.where(is_single, wording, -1)[side.numbers] for side in (block.rows, block.columns))
         for first, second, same in zip(*(wording[end] for end in self._answered), self._same, strict=True):
-            for one, other in [(first, second), (second, first)] if first != second else []:
+            for one, other in [(first, second), (second, first)] if same or first != second else []:
                 cells = np.flatnonzero(ours == one)[:, None], np.flatnonzero(theirs == other)
                 held = np.maximum(chances[cells], _ALIKE_YES) if same else np.minimum(chances[cells], _ALIKE_NO)
                 chances[cells] = held * block.across[cells]
