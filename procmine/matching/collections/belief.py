@@ -325,7 +325,9 @@ class Belief:
     def _carry_to_same_labels(self, block: _Block, chances: np.ndarray) -> None:
         wording, is_single = self._prior.activities.wording, self._prior.is_single
         ours, theirs = (np.where(is_single, wording, -1)[side.numbers] for side in (block.rows, block.columns))
-        for first, second, same in zip(*(wording[end] for end in self._answered), self._same, strict=True):
+        is_typical = ~np.isin(self._answered, self._taken_out).any(axis=0)  # One that was taken out is not its label.
+        lessons = [wording[end[is_typical]] for end in self._answered]
+        for first, second, same in zip(*lessons, self._same[is_typical], strict=True):
             for one, other in [(first, second), (second, first)] if same or first != second else []:
                 cells = np.flatnonzero(ours == one)[:, None], np.flatnonzero(theirs == other)
                 held = np.maximum(chances[cells], _ALIKE_YES) if same else np.minimum(chances[cells], _ALIKE_NO)
