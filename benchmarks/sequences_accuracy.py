@@ -1,6 +1,6 @@
 """The accuracy of whole-sequence prediction: `python -m benchmarks.sequences_accuracy [PART ...]`.
 
-The parts are logs, synthetic, rules and calibration.
+The parts are logs, synthetic, rules and calibration. The part paper runs only when it is named.
 
 The public logs follow `procmine.sequences.study.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0
 and 1.
@@ -61,6 +61,15 @@ def rule_learners() -> None:
     publish("sequences_rule_learners", means(trials, "attributes"))
 
 
+def paper_scale() -> None:
+    """Figures 2 and 5 with the paper's sizes and ten seeds, for the quicker methods. It takes about 25 CPU minutes."""
+    scale, methods = experiments.PAPER_SCALE, ["flowminer", "consequence", "median", "knn"]
+    noise = experiments.noise_trials(methods, scale.noise_levels, scale.n_cases, scale.seeds)
+    publish("sequences_paper_noise", means(noise, "noise", "probability"))
+    sizes = experiments.sample_size_trials(methods, scale.sample_sizes, scale.seeds)
+    publish("sequences_paper_sizes", means(sizes, "cases"))
+
+
 def calibration() -> None:
     """The approvals that FlowMiner expects in the last fifth of BPIC12, by the amount that was asked for."""
     log = read_log(DATA / "logs" / "bpic2012.xes.gz")
@@ -86,3 +95,5 @@ if __name__ == "__main__":
     }.items():
         if part in sys.argv or len(sys.argv) == 1:
             run()
+    if "paper" in sys.argv:
+        paper_scale()
