@@ -9,7 +9,7 @@ from procmine.forecasts.study.protocols import benchmark_log, outcome_protocol, 
 from procmine.forecasts.study.tickets import CLOSINGS, simulate_tickets
 
 OUTCOMES = {
-    "International": ["Declaration REJECTED by EMPLOYEE", "Send Reminder"],
+    "International": ["Declaration REJECTED by EMPLOYEE", "Declaration APPROVED by BUDGET OWNER"],
     "Domestic": ["Declaration REJECTED by EMPLOYEE"],
     "BPIC12": ["A_APPROVED+COMPLETE", "A_CANCELLED+COMPLETE"],
     "Sepsis": ["Return ER"],

@@ -47,6 +47,7 @@ def _late_means(log: EventLog, deadline: Any, service_time: Any) -> str:
 
 # %% ../../nbs/forecasts/report.ipynb #7f765c6c
 _YOUNG = 0.3  # The share of the oldest cases that still run
+_TRIED_EVENTS = 1_000_000  # The workload is tried at fewer dates where all of them would read more
 _ROWS, _LISTED = 5, 2000  # The cases that are shown for an outcome, and that a page can sort
 
 
@@ -215,7 +216,7 @@ def forecast_report(
     report.section("The answer", _answer(report, forecaster, futures, risks, limits), trust.verdict)
     _add_cases(report, forecaster, futures, risks, reaches)
     if not model or holds_history(then):
-        workload_section(report, then, per, 0 if model else backtests)
+        workload_section(report, then, per, 0 if model else min(backtests, max(_TRIED_EVENTS // len(then.stream), 1)))
     elif forecaster.unsettled_ < TOO_YOUNG:
         backlog_section(report, futures, per)
     if trust.scores:

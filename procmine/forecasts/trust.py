@@ -22,7 +22,7 @@ from .prefixes import some_cases
 from ..logs.log import EventLog
 
 # %% ../../nbs/forecasts/trust.ipynb #dfa29380
-_MOST_EVENTS, _FAR_OFF = 80_000, 0.25
+_MOST_EVENTS, _FAR_OFF = 50_000, 0.25
 _LABELS = ["cases", "error in days", "share of simple", "coverage", "next right", "path similarity", "Brier of closing"]
 _METHOD = (
     "At each date the method learned from the log as it was then, and forecast the cases that ran. The simple rule "

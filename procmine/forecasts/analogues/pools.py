@@ -57,12 +57,9 @@ class Pools:
         slices = np.empty((4, len(idle), len(self.bounds) - 1), np.int64)
         for pool, leaf in enumerate([*leaves.T, 0, 0]):
             start, stop = self.bounds[pool : pool + 2]
-            slices[:, :, pool] = (
-                start
-                + np.searchsorted(
-                    self.keys[start:stop], self._cell(leaf, activity.clip(max=self.width - 1))[:, None] + ranks
-                ).T
-            )
+            cells = self._cell(leaf, activity.clip(max=self.width - 1))
+            order = cells.argsort()  # A search is several times as quick in order.
+            slices[:, order, pool] = start + np.searchsorted(self.keys[start:stop], (cells + ranks.T)[:, order])
         slices[1, :, -1] = slices[0, :, -1]  # The last pool lends its futures to any wait,
         slices[1:3, slices[1, :, -1] == slices[2, :, -1], -1] = self.bounds[-2:, None]  # and to new activities too.
         return slices
