@@ -142,6 +142,14 @@ def test_a_thin_log_gets_no_false_closure(cases):
     assert read_log(office_events(Clock("UTC", OFFICE), cases)).clock.shut_down == ()
 
 
+def test_work_that_dwindles_is_no_closure():
+    counts = [400] * 60 + [round(400 * 0.85**day) for day in range(22)]
+    days = np.repeat(np.arange(len(counts)), counts)
+    starts = pd.Timestamp("2024-01-01 09:00") + pd.to_timedelta(days, "D")
+    steps = [pd.DataFrame({"case": range(len(days)), "activity": name, "timestamp": starts}) for name in "AB"]
+    assert read_log(pd.concat(steps)).settings["shut_down"] == []
+
+
 def test_a_later_file_adds_a_closure_and_keeps_a_correction(tmp_path):
     events = office_events(Clock("UTC", OFFICE, ("2024-02-05 to 2024-02-09", "2024-05-06 to 2024-05-17")), 2000)
     text = read_log(events).until("2024-04-01").settings.to_toml()

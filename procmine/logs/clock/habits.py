@@ -91,6 +91,10 @@ def shut_down_days(wall: np.ndarray, today: float, clock: Clock) -> list[tuple[n
             continue
         if stop == len(quiet) and stop - first < 3:  # The log may only be running out.
             continue
+        if (
+            counts.iloc[first:stop].mean() > counts.iloc[:first][~quiet[:first]].tail(3).mean() / 5
+        ):  # Work that dwindles has not stopped.
+            continue
         chance = np.r_[quiet[max(first - _AROUND, 0) : first], quiet[stop : stop + _AROUND]].mean()
         if chance <= 0.1 or chance ** (stop - first) < 1e-3:
             found.append((days[first], days[stop - 1]))
