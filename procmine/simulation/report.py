@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.display import aside, notice, table
+from ..core.display import aside, counted, notice, table
 from ..core.errors import InputError
 from ..core.report import Report
 from ..logs.durations.words import duration_text
@@ -37,13 +37,11 @@ _MEASURES = {  # What each is called, and how it is written
 def _in_words(change: dict[str, Any]) -> str:
     arrivals, skip = change.get("arrivals", 1), change.get("skip") or ()
     parts = [f"{abs(arrivals - 1):.0%} {'more' if arrivals > 1 else 'less'} demand"] * (arrivals != 1)
-    for option, text in [
-        ("staff", "{value:+g} on the staff of {name}"),
-        ("hours", "the hours {value} for {name}"),
-        ("duration", "{name} taking {value:g} times as long"),
-    ]:
-        parts += [text.format(name=name, value=value) for name, value in (change.get(option) or {}).items()]
-    return ", ".join(parts + [f"no {quoted([skip] if isinstance(skip, str) else skip)}"] * bool(len(skip)))
+    for name, count in (change.get("staff") or {}).items():
+        parts.append(f"{counted(abs(int(count)), 'person', 'people')} {'fewer' if count < 0 else 'more'} for {name}")
+    parts += [f"the hours {hours} for {name}" for name, hours in (change.get("hours") or {}).items()]
+    parts += [f"{name} done in {factor:.0%} of its time" for name, factor in (change.get("duration") or {}).items()]
+    return " and ".join(parts + [f"no {quoted([skip] if isinstance(skip, str) else skip)}"] * bool(len(skip)))
 
 
 def _for_reading(answer: Answer, changed: bool) -> pd.DataFrame:
@@ -56,7 +54,9 @@ def _for_reading(answer: Answer, changed: bool) -> pd.DataFrame:
         cells |= {"With the change": f"{row['then']:{style}}"} if changed else {}
         cells["Four runs of five"] = f"{row['low']:{style}} to {row['high']:{style}}"
         cells |= (
-            {"Difference in those": f"{row['change_low']:{signed}} to {row['change_high']:{signed}}"} if changed else {}
+            {"Difference, likewise": f"{row['change_low']:{signed}} to {row['change_high']:{signed}}"}
+            if changed
+            else {}
         )
         rows[f"{label} {team}".strip()] = cells
     return pd.DataFrame.from_dict(rows, "index")

@@ -22,7 +22,7 @@ from .office import Machinery, Office
 
 # %% ../../nbs/simulation/scenarios.ipynb #93a11f17
 MOST_STEPS = 30_000_000  # In one run
-_STEPS, _FEWEST_RUNS, _MOST_RUNS, _POINTS = 1_200_000, 10, 100, 27
+_STEPS, _FEWEST_RUNS, _MOST_RUNS = 1_200_000, 10, 100
 
 
 class Draw(NamedTuple):
@@ -58,8 +58,10 @@ class Trial:
 
     @property
     def moments(self) -> np.ndarray:
-        "When the open cases are counted."
-        return np.linspace(self.underway.now, self.stop, _POINTS)
+        "When the open cases are counted: whole weeks apart if the horizon allows, so that weekends make no zigzag."
+        length = self.stop - self.underway.now
+        step = WEEK if length >= 4 * WEEK else min(DAY, length / 4)
+        return self.underway.now + step * np.arange(length // step + 1)
 
     def runs(self, machinery: Machinery, arrivals: float = 1) -> Iterator[tuple[Draw, Run]]:
         "Each replication's cases, and what became of them."
@@ -101,8 +103,9 @@ class Trial:
                 np.sort(times).searchsorted(self.moments, "right") for times in (draw.cases.time, run.closed)
             )
             backlogs.append(arrived - closed)
+            still_open = ((draw.cases.time <= self.stop) & (run.closed > self.stop)).sum()
             slow = np.quantile(days, 0.9) if len(days) else np.nan
-            overall = [_mean(days), slow, _mean((days > limit)[~np.isnan(limit)]), backlogs[-1][-1], len(days)]
+            overall = [_mean(days), slow, _mean((days > limit)[~np.isnan(limit)]), still_open, len(days)]
             rows.append([*overall, *work / capacity.to_numpy(), *waited / count.clip(1) / HOUR])
         names = ["cycle_days", "cycle_days_90", "late_share", "backlog", "arrived"]
         names += [f"{measure}: {team}" for measure in ("load", "queue_hours") for team in capacity.index]

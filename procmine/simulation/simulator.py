@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Simulator']
 
-# %% ../../nbs/simulation/simulator.ipynb #64a90392
+# %% ../../nbs/simulation/simulator.ipynb #c7f22d03
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -58,7 +59,7 @@ class Simulator(Method):
         activities: Any = None,  # `activities_` or its file, with team, work_minutes and outside_hours corrected
     ) -> None:
         self.teams, self.activities = (
-            table if table is None or isinstance(table, pd.DataFrame) else str(table) for table in (teams, activities)
+            os.fspath(table) if isinstance(table, os.PathLike) else table for table in (teams, activities)
         )
 
     def fit(self, log: EventLog) -> Self:
@@ -171,7 +172,13 @@ class Simulator(Method):
             why = why_no_gain(office, team)
             then = now if why else trial.measure(office.with_staff({team: 1}))[0]
             saved = now["cycle_days"] - then["cycle_days"]
-            rows[team] = [people, now.mean().get(f"load: {team}", 0), saved.mean(), *saved.quantile([0.1, 0.9]), why]
+            rows[team] = [
+                int(people),
+                now.mean().get(f"load: {team}", 0),
+                saved.mean(),
+                *saved.quantile([0.1, 0.9]),
+                why,
+            ]
         columns = ["people", "load", "days_saved", "low", "high", "remark"]
         ranking = pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("team")
         answer = Answer(ranking.sort_values("days_saved", ascending=False, kind="stable"))

@@ -36,6 +36,7 @@ def team_table(office: Office, material: Material) -> pd.DataFrame:
     work = steps["work"].where(steps["staffed"], 0).groupby(names).sum()
     done = steps.groupby(names)["activity"].agg(lambda part: quoted(office.activities[part.value_counts().index]))
     return office.crews.set_index("team").assign(
+        people=lambda crews: crews["people"].astype("Int64"),
         load=lambda crews: (work / office.capacity(since, until)).reindex(crews.index).round(2),
         activities=lambda crews: done.reindex(crews.index),
         members=lambda crews: crews.pop("members").map(quoted),
@@ -52,8 +53,8 @@ def activity_table(office: Office, material: Material) -> pd.DataFrame:
         {
             "queue_hours": steps["wait"] - steps["outside"],
             "outside_hours": steps["outside"],
-            "batch_hours": (while_open - steps["wait"] - steps["work"]).clip(lower=0) * in_batch,
-            "shut_hours": (elapsed - while_open).clip(lower=0),
+            "batch_hours": (elapsed - steps["wait"] - steps["work"]).clip(lower=0) * in_batch,
+            "shut_hours": (elapsed - while_open).clip(lower=0) * ~in_batch,
         }
     )
     by_activity = steps.groupby("activity")
@@ -71,6 +72,8 @@ def activity_table(office: Office, material: Material) -> pd.DataFrame:
 # %% ../../../nbs/simulation/learning/tables.ipynb #2d0eb2ef
 def _read(source: Any, key: str, texts: list[str], numbers: list[str]) -> pd.DataFrame:
     "The columns that can be corrected, from a table or a file."
+    if not isinstance(source, str | pd.DataFrame):
+        raise InputError(f"Corrections by {key} are a table or its file, not a {type(source).__name__}.")
     if isinstance(source, pd.DataFrame):
         source = source.reset_index(drop=key in source or source.index.dtype.kind == "i", names=key)
     frame = read_cases(source, text=[key, *texts])

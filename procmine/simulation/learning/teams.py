@@ -102,7 +102,7 @@ def find_crews(
     own = pd.concat([_crew_hours(part, clock, told) for _, part in steps.groupby(team)]).sort_index()
     kept = [clock.working_hours, *own.value_counts().index[:_MOST_CALENDARS]]
     nearest = {hours: max(kept, key=lambda other: (_likeness(hours, other), hours == other)) for hours in own.unique()}
-    rows, crew = [], np.zeros(len(steps), int)
+    rows, crew = list[tuple](), np.zeros(len(steps), int)
     for (code, hours), part in steps.groupby([team, own.map(nearest)]):
         recent = part[part["end"].between(since, until)]
         crew[part.index] = len(rows)

@@ -25,7 +25,7 @@ LOGGED, SURE, GUESSED, UNKNOWN = "start times", "gaps while cases waited", "rhyt
 def working_time(clocks: Sequence[Clock], which: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     "The working time from each start to its stop, each by its own clock."
     which, starts, stops, lengths = np.asarray(which), np.asarray(starts), np.asarray(stops), np.zeros(len(which))
-    for code in np.flatnonzero(np.bincount(which)):
+    for code in np.flatnonzero(np.bincount(which)).tolist():
         lengths[which == code] = clocks[code].between(starts[which == code], stops[which == code])
     return lengths.clip(0).round(3)
 
