@@ -15,9 +15,9 @@ from ...logs.clock.clock import Clock
 from ...logs.clock.hours import ALWAYS
 from ..engine import Cases
 from .steps import History
-from .teams import batch_hours, clock_with, find_crews
+from .teams import batch_hours, find_crews
 from .work import find_work, working_time
-from ..office import Office
+from ..office import Office, clock_with
 
 # %% ../../../nbs/simulation/learning/waits.ipynb #121f38e4
 _AT_ONCE, _ROUNDS, _TOO_LONG = 60, 8, 1.15
