@@ -7,7 +7,7 @@ __all__ = ['PLACE', 'in_stream_order', 'EventLog']
 
 # %% ../../nbs/logs/log.ipynb #9230cbc3
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -17,26 +17,24 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from ..core.errors import InputError
-from .attributes import CaseAttributes
+from . import cut
 from .clock.clock import Clock
 from .clock.due import due_times
-from .clock.habits import habits_at, with_habits, zone_doubts
-from .clock.local import as_moment, local_text
-from .columns import ACTIVITY, CASE, OPTIONS, RESOURCE, START, TIMESTAMP, as_list, find_column
-from .cut import as_recorded_at
+from .clock.habits import with_habits, zone_doubts
+from .columns import ACTIVITY, CASE, START, TIMESTAMP, find_labelled, plain_labels
+from .columns import RESOURCE as RESOURCE  # Jobs take the names of the columns from here.
 from .endings.doubts import assumptions, doubts
-from .endings.standing import Standing, known_at
-from .endings.told import refuse_slips, says_finished
+from .endings.standing import Standing
+from .endings.told import refuse_slips, with_endings
 from .outcomes import outcome_table, outcomes_in
 from .settings import Settings, stamped
-from .values import arrow_text, cell_text
+from .values import arrow_text
 from .variants import mark_running
 from .verdicts.rulings import Rulings
-from .where import Condition, conditions_text, meeting, read_conditions, refuse_unknown_values
+from .where import cases_meeting, filtered, read_conditions, values_of
 
 # %% ../../nbs/logs/log.ipynb #5e6c777e
 PLACE = "event_index"  # The name of the index of `events`
-_FINISHED = "finished"  # The key in `columns` of the column that says whether a case has ended
 
 
 def in_stream_order(frame: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +68,7 @@ class EventLog:
     misfits: Sequence[str] = ()  # How the log differs from its settings
 
     def __post_init__(self) -> None:
-        self._chosen = None if self.attributes is None else dict(map(self._find_attribute, self.attributes))
+        self._chosen = None if self.attributes is None else dict(map(self.find_attribute, self.attributes))
 
     @cached_property
     def settings(self) -> Settings:
@@ -116,47 +114,45 @@ class EventLog:
         if self.starts is None:
             if deadline is not None or service_time is not None:
                 raise InputError(f"{self.name}: it has no timestamps, so its cases cannot be due.")
-            return pd.Series(pd.NaT, self._ids, "datetime64[us, UTC]", "due")
+            return pd.Series(pd.NaT, self.ids, "datetime64[us, UTC]", "due")
         return due_times(self.starts, self.clock, self._latest_values, deadline, service_time)
 
     def _latest_values(self, name: str) -> pd.Series:
-        label, column = self._find_attribute(name)
-        return self._rows[column].groupby(self._rows[CASE]).last().rename(label)
+        label, column = self.find_attribute(name)
+        return self.rows[column].groupby(self.rows[CASE]).last().rename(label)
 
     @cached_property
-    def _rows(self) -> pd.DataFrame:
+    def rows(self) -> pd.DataFrame:
+        "The rows before starts and completes were merged, without placeholder times."
         rows = self.stream if self.recorded is None else self.recorded
         return rows if self.timed else rows.drop(columns=TIMESTAMP, errors="ignore")
 
     @cached_property
-    def _labels(self) -> dict[str, str]:
-        "Each column's plain name: the source's own, without `case:` unless that name is taken."
-        plain = {name: self.columns.get(name, name).removeprefix("case:") for name in self._rows}
-        return {name: name if label in plain or name == CASE else label for name, label in plain.items()}
+    def labels(self) -> dict[str, str]:
+        "What the user calls each column of `rows`."
+        return plain_labels(self.rows.columns, self.columns)
 
-    def _find_attribute(self, wanted: str) -> tuple[str, str]:
-        if wanted in self._rows:
-            return wanted if wanted == RESOURCE else self._labels[wanted], wanted
-        columns = {label: name for name, label in self._labels.items()}
-        label = find_column(wanted, columns)
-        return label, columns[label]
+    def find_attribute(self, wanted: str) -> tuple[str, str]:
+        "The label and the column that the user means."
+        return find_labelled(wanted, self.labels)
 
     @cached_property
-    def _ids(self) -> pd.Index:
-        return pd.Index(self._rows[CASE].unique(), name="case")
+    def ids(self) -> pd.Index:
+        "The case ids, in the order in which they first appear."
+        return pd.Index(self.rows[CASE].unique(), name="case")
 
     @cached_property
     def case_codes(self) -> np.ndarray:
         "For each event of `stream`, the place of its case in `traces`."
-        return np.asarray(pc.index_in(arrow_text(self.stream[CASE]), arrow_text(self._ids)), np.intp)
+        return np.asarray(pc.index_in(arrow_text(self.stream[CASE]), arrow_text(self.ids)), np.intp)
 
     @cached_property
     def traces(self) -> pd.Series:
         "Case id -> tuple of activities, in the order in which the cases first appear."
         codes, names = self.stream[ACTIVITY].factorize()
         steps = names.to_numpy(object)[codes[np.argsort(self.case_codes, kind="stable")]].tolist()
-        bounds = [0, *np.cumsum(np.bincount(self.case_codes, minlength=len(self._ids))).tolist()]
-        traces = pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], self._ids, object, "trace")
+        bounds = [0, *np.cumsum(np.bincount(self.case_codes, minlength=len(self.ids))).tolist()]
+        traces = pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], self.ids, object, "trace")
         return mark_running(traces, self.finished)
 
     @cached_property
@@ -169,13 +165,13 @@ class EventLog:
         "Case id -> when the case starts, missing if it has no events. None in a log without timestamps."
         if not self.timed:
             return None
-        times = self._rows[START if START in self._rows else TIMESTAMP]
-        return times.groupby(self._rows[CASE], sort=False).min().rename_axis("case").rename("start")
+        times = self.rows[START if START in self.rows else TIMESTAMP]
+        return times.groupby(self.rows[CASE], sort=False).min().rename_axis("case").rename("start")
 
     @cached_property
     def rulings(self) -> Rulings:
         "The verdicts on the columns, and what follows from them."
-        return Rulings(self, CaseAttributes(self._rows, self._ids), self._labels, self._chosen)
+        return Rulings(self, self._chosen)
 
     @property
     def verdicts(self) -> pd.DataFrame:
@@ -200,13 +196,13 @@ class EventLog:
     @property
     def known_later(self) -> pd.Series:
         "The same for the columns that the user chose as attributes."
-        chosen = [self._labels[name] for name in (self._chosen or {}).values()]
+        chosen = [self.labels[name] for name in (self._chosen or {}).values()]
         return self.later_columns.filter(chosen) if chosen else pd.Series(dtype="str", name="reason")
 
     @cached_property
     def standing(self) -> Standing:
         "What the log shows of the ends of its cases."
-        return Standing(self, self._rows, self._ids, self.case_codes)
+        return Standing(self)
 
     @property
     def now(self) -> pd.Timestamp:
@@ -218,21 +214,21 @@ class EventLog:
     @cached_property
     def ends(self) -> pd.Series | None:
         "Case id -> when its clock stopped, missing while it runs. None in a log without timestamps."
-        return (self.whole or self).standing.ends.reindex(self._ids) if self.timed else None
+        return (self.whole or self).standing.ends.reindex(self.ids) if self.timed else None
 
     @cached_property
     def finished_probability(self) -> pd.Series:
         "Case id -> the chance that the case has ended. It is 0 or 1 where the user told."
         if self.whole is not None:
-            return self.whole.finished_probability.reindex(self._ids)
-        return pd.Series(1 - self.standing.chances, self._ids, name="finished_probability")
+            return self.whole.finished_probability.reindex(self.ids)
+        return pd.Series(1 - self.standing.chances, self.ids, name="finished_probability")
 
     @cached_property
     def finished(self) -> pd.Series:
         "Case id -> whether the case has ended: as the user told, or else as the log itself suggests."
         if self.whole is not None:
-            return self.whole.finished.reindex(self._ids)
-        return pd.Series(~self.standing.running, self._ids, name="finished")
+            return self.whole.finished.reindex(self.ids)
+        return pd.Series(~self.standing.running, self.ids, name="finished")
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
@@ -267,7 +263,7 @@ class EventLog:
     @property
     def other_endings(self) -> pd.Series:
         "Case id -> last activity, for the cases that run only for lack of an end activity, and seem to be over."
-        return (self.whole or self).standing.other_endings.filter(self._ids)
+        return (self.whole or self).standing.other_endings.filter(self.ids)
 
     def read_as(self, settings: Settings) -> "EventLog":
         "The log under other settings, such as a model's. What it was itself told wins."
@@ -281,34 +277,11 @@ class EventLog:
         finished: bool | str | None = None,  # True if all cases have ended, False if none has, or the column that says
     ) -> "EventLog":
         "The log, told which cases have ended. If both are given, either is enough."
-        names = [cell_text(name) for name in ([end_activities] if isinstance(end_activities, str) else end_activities)]
-        seen = [*self.stream[ACTIVITY].unique(), *self.given.get("activities", ()), *self.end_activities]
-        refuse_slips(names, seen)
-        given = self.given.without("end_activities", _FINISHED).telling(end_activities=names or None, finished=finished)
-        if (names, finished) == (
-            list(map(cell_text, as_list(self.given.get("end_activities")))),
-            self.given.get(_FINISHED),
-        ):
-            given = given.filled_from(self.given)  # The guesses that rest on these endings hold.
-        log = replace(self, end_activities=names, told=None, whole=None, given=given)
-        if self.told is not None and finished is not None and self.told.name == finished:
-            log.told = self.told  # A cut knows which cases were open at its date, which its rows no longer tell.
-        elif isinstance(finished, bool | np.bool_):
-            log.told = pd.Series(bool(finished), self._ids, name=bool(finished))
-        elif finished is not None:
-            label, column = self._find_attribute(finished)
-            told = says_finished(self._rows[column].rename(label), self._rows[CASE])
-            log.told, log.columns = told.reindex(self._ids).rename(finished), {**self.columns, _FINISHED: column}
-        return log
+        return with_endings(self, end_activities, finished)
 
     def up_to_ends(self) -> "EventLog":
         "The log without the events that follow an end activity of their case."
-        if not self.standing.after_end.any():
-            return self
-        stream, rows = self.stream[~self.standing.after_end].reset_index(drop=True), self._rows
-        if self.timed:
-            rows = rows[~(rows[TIMESTAMP] > rows[CASE].map(stream.groupby(CASE)[TIMESTAMP].max().where(self.finished)))]
-        return replace(self, stream=stream, recorded=rows, exported=self.now if self.timed else None)
+        return cut.up_to_ends(self)
 
     def until(
         self,
@@ -316,78 +289,26 @@ class EventLog:
         keep: Collection[str] = (),  # Columns that stay, even if they seem to have been written with hindsight
     ) -> "EventLog":
         "The log as an export at that moment would have had it, with the events of the moment itself."
-        if not self.timed:
-            raise InputError(f"{self.name}: it has no timestamps, so it cannot be cut at a date.")
-        moment = as_moment(date, self.told_zone)
-        if self.whole is not None:
-            earlier = self.whole.until(moment, keep)
-            return earlier.select(self._ids.intersection(earlier._ids))
-        if not (self.stream[TIMESTAMP] <= moment).any():
-            first = local_text(self.stream[TIMESTAMP].min(), self.timezone)
-            raise InputError(f"{self.name}: its first event, at {first}, is after {local_text(moment, self.timezone)}.")
-        lost = self.rulings.lost_in_a_cut(keep)
-        stream, rows = (as_recorded_at(moment, part, lost) for part in (self.stream, self._rows))
-        told = self.told
-        if told is not None:
-            told = told & ~(self.standing.ends > moment).reindex(told.index).to_numpy()
-        note = f"The log was cut at {local_text(moment, self.timezone)}."
-        return replace(
-            self,
-            stream=stream,
-            recorded=rows,
-            told=told,
-            given=self.rulings.written_into(habits_at(moment, known_at(moment, self.given)), lost),
-            exported=min(moment, self.exported or moment),
-            reading_notes=[*self.reading_notes, note],
-        )
+        return cut.until(self, date, keep)
 
     def select(
         self,
         cases: Collection[str],  # Case ids
     ) -> "EventLog":
         "The log of some of the cases, whole. Whether they have ended is still judged on all cases."
-        wanted = pd.Index(list(map(cell_text, cases)), dtype="str")
-        for unknown in wanted.difference(self._ids)[:1]:
-            raise InputError(f"{self.name}: there is no case {unknown!r}.")
-        stream, rows = (part[part[CASE].isin(wanted)].reset_index(drop=True) for part in (self.stream, self._rows))
-        if stream.empty:
-            raise InputError(f"{self.name}: no case with events was selected.")
-        return replace(self, stream=stream, recorded=rows, whole=self.whole or self)
+        return cut.select(self, cases)
 
     def between(self, start: Any = None, end: Any = None) -> "EventLog":
         "The log of the cases that begin from `start` on and before `end`, whole."
-        if self.starts is None:
-            raise InputError(f"{self.name}: it has no timestamps. Choose its cases with select.")
-        starts = self.starts if start is None else self.starts[self.starts >= as_moment(start, self.told_zone)]
-        return self.select((starts if end is None else starts[starts < as_moment(end, self.told_zone)]).index)
+        return cut.between(self, start, end)
 
     def values_of(self, name: str) -> pd.Series:
         "All values of a column, or of another name that `where` takes, by case id. A case may have many."
-        columns = {label: column for column, label in self._labels.items() if column not in OPTIONS}
-        if name not in columns:
-            if name in ("started", "ended"):
-                if self.starts is None or self.ends is None:
-                    raise InputError(f"{self.name}: it has no timestamps, so its cases cannot be chosen by date.")
-                return self.starts if name == "started" else self.ends
-            if name == "finished":
-                return self.finished
-            if name == "outcome":
-                cases, outcomes = np.nonzero(self.outcomes.to_numpy(bool, na_value=False))
-                return pd.Series(pd.Categorical.from_codes(outcomes, self.outcomes.columns), self._ids[cases])
-            columns |= {option: column for column, option in OPTIONS.items() if column in self._rows}
-        column = columns.get(name) or self._find_attribute(name)[1]
-        return self._rows[column].set_axis(pd.Index(self._rows[CASE], name="case"))
+        return values_of(self, name)
 
     def meets(self, conditions: str = "", /, **values: Any) -> pd.Series:
         "Case id -> whether `where` keeps the case."
-        meets = np.ones(len(self._ids), bool)
-        for condition in read_conditions(conditions, values):
-            meets &= self._meeting(condition)
-        return pd.Series(meets, self._ids)
-
-    def _meeting(self, condition: Condition) -> np.ndarray:
-        refuse_unknown_values(condition, (self.whole or self).values_of(condition.name))
-        return meeting(condition, self.values_of(condition.name), self._ids, self.timezone)
+        return cases_meeting(self, read_conditions(conditions, values))
 
     def where(
         self,
@@ -396,18 +317,10 @@ class EventLog:
         **values: Any,  # The value that a name must have, or a list of which any will do, such as priority="high"
     ) -> "EventLog":
         "The log of the cases that meet all conditions, whole."
-        text = conditions_text(read_conditions(conditions, values))
-        if not text:
-            return self
-        meets = self.meets(conditions, **values)
-        if not meets.any():
-            raise InputError(f"{self.name}: it has no case where {text}.")
-        log = self.select(self._ids[meets])
-        note = f"Of {len(meets):,} cases, the {meets.sum():,} where {text} were kept."
-        return replace(log, name=f"{self.name} where {text}", reading_notes=[*self.reading_notes, note])
+        return filtered(self, read_conditions(conditions, values))
 
     def __repr__(self) -> str:
-        return f"<EventLog {self.name}: {len(self.stream):,} events in {len(self._ids):,} cases>"
+        return f"<EventLog {self.name}: {len(self.stream):,} events in {len(self.ids):,} cases>"
 
     def _repr_html_(self) -> str:
         from procmine.logs.summary import summary

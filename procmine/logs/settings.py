@@ -170,18 +170,23 @@ def _with_corrections(settings: Settings, text: str) -> Settings:
     return settings.without(*stale)
 
 
+def _reasons(document: Any) -> dict[str, str]:
+    "The comments beside the guesses. A person may have written their table in several places."
+    tables = [table for key, table in document.body if key and key.key == "worked_out"]
+    return {key.key: item.trivia.comment.lstrip("# ") for table in tables for key, item in table.value.body if key}
+
+
 def _from_file(path: FilePath) -> Settings:
     try:
         document = tomlkit.parse(text := existing_file(path).read_text(encoding="utf-8-sig"))
     except (tomlkit.exceptions.TOMLKitError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: this is no settings file in TOML and UTF-8: {error}.") from None
-    told, guesses = (document.pop(name, tomlkit.table()) for name in ("told", "worked_out"))
+    loose = _plain(document.unwrap())  # Settings above the first table are the user's word too.
+    told, guesses = loose.pop("told", {}), loose.pop("worked_out", {})
     try:
-        if not (isinstance(told, dict) and isinstance(guesses, tomlkit.items.Table)):
+        if not (isinstance(told, dict) and isinstance(guesses, dict)):
             raise InputError("told and worked_out must be tables: write [told] on a line of its own.")
-        reasons = {name: guesses.item(name).trivia.comment.lstrip("# ") for name in guesses}
-        # Settings above the first table are the user's word too.
-        stated = Settings(_plain(tomlkit.item(told).unwrap() | document.unwrap()), _plain(guesses.unwrap()), reasons)
+        stated = Settings(told | loose, guesses, _reasons(document))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return _with_corrections(stated, text)

@@ -10,6 +10,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from .columns import words_in
+
 # %% ../../nbs/logs/transitions.ipynb #f062a393
 _WORDS = {
     "start": "start started begin began begun beginn gestartet activated gestart enter entered",
@@ -24,7 +26,7 @@ _BUSY = {"inprogress", "running", "active", "create", "created"}
 
 
 def _step(value: str) -> str:
-    words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", value)).lower())
+    words = words_in(unicodedata.normalize("NFKC", value))
     if not words:
         return "complete"
     return _STEPS.get("".join(words)) or ("" if {"not", "nicht"} & set(words) else _STEPS.get(words[-1], ""))

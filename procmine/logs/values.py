@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['TEXT', 'NULLS', 'MISSING_WORDS', 'TRUE_WORDS', 'FALSE_WORDS', 'Guesses', 'cell_text', 'as_text', 'first_values',
-           'arrow_text', 'among', 'without', 'is_blank', 'text_bytes', 'cut_text', 'quoted', 'cell_error', 'typed',
-           'text_columns', 'model_ready']
+           'all_match', 'arrow_text', 'among', 'without', 'is_blank', 'text_bytes', 'cut_text', 'quoted', 'cell_error',
+           'typed', 'text_columns', 'model_ready']
 
-# %% ../../nbs/logs/values.ipynb #b8ef5a1d
+# %% ../../nbs/logs/values.ipynb #64ecd7eb
+import re
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
@@ -57,6 +58,11 @@ def first_values(column: pd.Series) -> list[str]:
     if (head := cells[:25]).isna().any():
         head = cells.take(np.flatnonzero(~np.asarray(cells.isna()))[:25])
     return list(map(cell_text, head.tolist()))
+
+
+def all_match(pattern: str, column: pd.Series) -> bool:
+    "Whether a column has values, and its first few all fit a pattern."
+    return {bool(re.fullmatch(pattern, text)) for text in first_values(column)} == {True}
 
 
 def arrow_text(column: Any) -> pa.LargeStringArray:

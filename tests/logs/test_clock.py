@@ -229,3 +229,9 @@ def test_a_day_that_straddles_midnight_in_utc_asks_for_the_zone():
     assert not read_log(in_utc, timezone="Pacific/Auckland").warnings
     # Hours that were learned in UTC are not taken for those of another zone.
     assert read_log(rows, settings=log.settings).clock == read_log(rows).read_as(log.settings).clock == log.clock
+
+
+def test_an_xes_file_shows_its_zone(public_data):
+    log = read_log(public_data / "logs" / "receipt.xes.gz")
+    assert log.clock.text(log.starts["case-10011"]) == "2011-10-11 13:45 CEST"
+    assert str(log.stream["time:timestamp"].dt.tz) == "UTC"

@@ -152,3 +152,13 @@ def test_the_limit_for_late_is_kept_beside_told_endings():
     last_days = rows[rows["case"].isin(log.starts.index[-40:])]
     for again in (read_log(last_days, settings=log.settings), read_log(last_days).read_as(log.settings)):
         assert again.settings["late_after"] == log.settings["late_after"] == "21 days"
+
+
+def test_tables_may_be_added_at_the_end_of_the_settings_file(tmp_path):
+    log, file = read_log(example_path("repairs.csv")), tmp_path / "settings.toml"
+    without_verdicts = log.settings.without("verdicts").to_toml()
+    added = '[told.outcomes]\nlost = ["Return unrepaired"]\n[worked_out.verdicts]\ndevice = "hindsight"\n'
+    file.write_text(without_verdicts + added, encoding="utf-8")
+    again = read_log(example_path("repairs.csv"), settings=file)
+    assert (list(again.outcomes), list(again.cases)) == (["lost"], ["priority", "warranty"])
+    assert again.settings.reasons["case"] == log.settings.reasons["case"]

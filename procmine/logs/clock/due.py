@@ -92,11 +92,11 @@ def due_times(
 ) -> pd.Series:
     "Case id -> when it is due, in UTC. It is missing for a case without a limit."
     due = pd.Series(pd.NaT, starts.index, "datetime64[us, UTC]", "due")
-    for option, value, read in [("deadline", deadline, as_moment), ("service_time", service_time, as_span)]:
+    for option, value in [("deadline", deadline), ("service_time", service_time)]:
         if value is None:
             continue
         try:
-            value = _by_case(value, starts.index, read, column)
+            value = _by_case(value, starts.index, as_moment if option == "deadline" else as_span, column)
             if option == "service_time":
                 limit = _served_by(starts, value, clock)
             elif isinstance(value, pd.Series):

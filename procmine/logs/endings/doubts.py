@@ -29,7 +29,7 @@ def _dated_ahead(standing: Standing) -> str | None:
     ahead = standing.log.stream[standing.log.stream[TIMESTAMP] > standing.now]
     if ahead.empty:
         return None
-    zone = standing.log.given.get("timezone", "UTC")
+    zone = standing.log.timezone
     return (
         f"The log is taken to end on {local_text(standing.now, zone)}. Events dated long after all others, up to "
         f"{local_text(ahead[TIMESTAMP].max(), zone)}, do not count as today: {len(ahead):,}, with the case ids "

@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['Standing', 'usual_limit', 'dated', 'known_at']
 
-# %% ../../../nbs/logs/endings/standing.ipynb #7ad407ed
-from collections.abc import Sequence
+# %% ../../../nbs/logs/endings/standing.ipynb #997998e3
 from dataclasses import replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,34 +28,11 @@ _HOW_TO_READ = (
 )
 
 
-class _Log(Protocol):
-    "What is needed of an `EventLog`."
-
-    stream: pd.DataFrame
-    timed: bool
-    columns: dict[str, str]
-    end_activities: Sequence[str]
-    told: pd.Series | None
-    exported: pd.Timestamp | None
-    given: Settings
-
-    @property
-    def endings_told(self) -> bool: ...
-    @property
-    def starts(self) -> pd.Series | None: ...
-
-
 class Standing:
     "What a log shows of the ends of its cases. Each part is worked out when first used."
 
-    def __init__(
-        self,
-        log: _Log,
-        rows: pd.DataFrame,  # Before starts and completes were merged
-        ids: pd.Index,
-        cases: np.ndarray,  # Each event's case, as a place in `ids`
-    ) -> None:
-        self.log, self._rows, self._ids, self._cases = log, rows, ids, cases
+    def __init__(self, log: Any) -> None:
+        self.log, self._rows, self._ids, self._cases = log, log.rows, log.ids, log.case_codes
 
     @cached_property
     def _seconds(self) -> np.ndarray:

@@ -66,8 +66,7 @@ def _with_own_names(log: EventLog, settings: Settings, rows: pd.DataFrame, colum
 
 def _rederived(log: EventLog, settings: Settings, fresh: Collection[str]) -> EventLog:
     "The log with these settings, and with its events made again if they would have read its rows otherwise."
-    rows = log.stream if log.recorded is None else log.recorded
-    rows = rows if log.timed else rows.drop(columns=TIMESTAMP, errors="ignore")
+    rows = log.rows
     columns, (to_text, to_numbers) = _other_columns(log, settings, rows, fresh), _other_types(log, settings, rows)
     zones = log.timezone, settings.get("timezone", "UTC")
     is_moved = log.zoneless and zones[0] != zones[1]

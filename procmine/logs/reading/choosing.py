@@ -28,7 +28,7 @@ from .table import FLATTEN
 from .times import real_span
 from ..settings import Settings
 from ..transitions import steps_of
-from ..values import as_text, first_values, quoted
+from ..values import all_match, as_text, first_values, quoted
 
 # %% ../../../nbs/logs/reading/choosing.ipynb #5159e2bd
 _YEAR, _PART = r"(?:19|20)\d\d", r"[0-5]?\d"
@@ -96,24 +96,25 @@ class Survey:
         is_end = stem(name, names.END_WORD) != plain_name(name) and bool(_starts_of(name, starts))
         return is_end and self._changing(name, True)
 
-    def _all_like(self, pattern: str, name: str) -> bool:
-        return {bool(re.fullmatch(pattern, text)) for text in first_values(self.frame[name])} == {True}
-
     def large(self, name: str) -> bool:
         return any(re.fullmatch(r"\d{5,}([.,]\d*)?", text) for text in first_values(self.frame[name]))
 
     def like_unix_time(self, name: str) -> bool:
-        return self._all_like(r"1\d{9}(\d{3}){0,3}([.,]\d+)?", name)
+        return all_match(r"1\d{9}(\d{3}){0,3}([.,]\d+)?", self.frame[name])
 
     def like_times(self, name: str) -> bool:
         serial, worded = r"[34]\d{4}[.,]\d+", r"(?![-\d.,]*$)(?!\d+:\d\d\S*$).*\d.*"
-        return names.speaks_of_time(name) and (self.like_unix_time(name) or self._all_like(f"{serial}|{worded}", name))
+        return names.speaks_of_time(name) and (
+            self.like_unix_time(name) or all_match(f"{serial}|{worded}", self.frame[name])
+        )
 
     def like_date_and_time(self, name: str) -> bool:
-        return self._all_like(_WRITTEN_TIME, name)
+        return all_match(_WRITTEN_TIME, self.frame[name])
 
     def like_packed_time(self, name: str) -> bool:
-        return self._all_like(r"(\d\d|19\d\d|20\d\d)[01]\d[0-3]\d\D[0-2]\d[0-5]\d(\d\d)?|(19|20)\d\d-[0-3]\d\d", name)
+        return all_match(
+            r"(\d\d|19\d\d|20\d\d)[01]\d[0-3]\d\D[0-2]\d[0-5]\d(\d\d)?|(19|20)\d\d-[0-3]\d\d", self.frame[name]
+        )
 
     def pairs_up(self, name: str) -> bool:
         if not _has_steps(self.frame[name]):

@@ -13,7 +13,7 @@ import pandas as pd
 from ..columns import plain_name
 from ..layouts import may_hold_dates
 from .names import DEADLINES, DURATIONS, matching, stem
-from ..values import as_text, first_values
+from ..values import all_match, as_text, first_values
 
 # %% ../../../nbs/logs/reading/daytimes.ipynb #d2eb04b7
 _CLOCKS = "(event|activity)?time(stamp)?|uhrzeit|uzeit|zeit|heure|hora|tijd"
@@ -29,30 +29,26 @@ def as_clocks(column: pd.Series) -> pd.Series:
     if column.dtype.kind == "m":  # MySQL's drivers give the time since midnight.
         return as_text(column).str.removeprefix("0 days ")
     text = as_text(column)
-    if _all_match(_WRAPPED_CLOCK, column):
+    if all_match(_WRAPPED_CLOCK, column):
         text = text.str.replace(_WRAPPED_CLOCK, r"\1\2\3\4", regex=True)
-    elif _all_match(_SHARE_OF_A_DAY, column) and not _all_match(_WHOLE, column):
+    elif all_match(_SHARE_OF_A_DAY, column) and not all_match(_WHOLE, column):
         shares = pd.to_numeric(text.str.replace(",", "."), errors="coerce").where(lambda share: share.between(0, 1))
         return pd.to_datetime((shares * 86_400).round().clip(0, 86_399), unit="s").dt.strftime("%H:%M:%S").fillna(text)
-    if not _all_match(_WHOLE, text):
+    if not all_match(_WHOLE, text):
         return text
     text = text.str.removesuffix(".0")
     digits = text.str.zfill(6 if text.str.len().max() > 4 else 4).str.pad(6, "right", "0")
     return digits.str[:2] + ":" + digits.str[2:4] + ":" + digits.str[4:]
 
 
-def _all_match(pattern: str, column: pd.Series) -> bool:
-    return {bool(re.fullmatch(pattern, text)) for text in first_values(column)} == {True}
-
-
 def holds_clocks(column: pd.Series, as_numbers: bool = False) -> bool:
     "Whether a column holds times of day. Bare numbers count only if asked for."
-    if as_numbers and (column.dtype.kind == "m" or _all_match(f"{_WHOLE}|{_SHARE_OF_A_DAY}", column)):
+    if as_numbers and (column.dtype.kind == "m" or all_match(f"{_WHOLE}|{_SHARE_OF_A_DAY}", column)):
         valid = as_clocks(column).dropna().str.fullmatch(r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?|24:00:00")
         return bool(valid.all() and as_text(column).str.removesuffix(".0").str.len().max() >= 4)
-    if _all_match(_WRAPPED_CLOCK, column):
-        return not _all_match(f".*{_MIDNIGHT}", column)
-    return _all_match(r"\d\d?:\d\d\S*( ?\D{1,4})?", column)
+    if all_match(_WRAPPED_CLOCK, column):
+        return not all_match(f".*{_MIDNIGHT}", column)
+    return all_match(r"\d\d?:\d\d\S*( ?\D{1,4})?", column)
 
 
 def _is_mostly_under_an_hour(column: pd.Series) -> bool:

@@ -10,7 +10,7 @@ __all__ = ['ID', 'USUAL', 'LIKELY', 'ITEMS', 'END_WORD', 'START_WORD', 'ENDS', '
 import re
 from collections.abc import Collection, Iterable
 
-from ..columns import plain_name
+from ..columns import plain_name, words_in
 
 # %% ../../../nbs/logs/reading/names.ipynb #cbac1753
 ID = "(id|key|no|nr|num|number|nummer|identifier|ref|name)"
@@ -85,7 +85,7 @@ def matching(columns: Iterable[str], patterns: Iterable[str]) -> list[str]:
 
 def speaks_of_time(name: str) -> bool:
     "Whether a name says when something happened, and not who did it or how long it took."
-    words = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    words = " ".join(words_in(name))
     others = rf"\b(by|von|user|id|count|zone|overtime)\b|{DURATIONS}|{DEADLINES}"
     return bool(re.search(_TIME_WORDS, words)) and not re.search(others, words)
 

@@ -21,6 +21,7 @@ from ..limits import require_within
 from .table import FLATTEN, Table, unique_names
 from .tags import Tags
 from .timestamps import parse_times
+from .zones import zone_shown
 from ..values import TEXT, arrow_text, as_text, is_blank, quoted, typed, without
 
 # %% ../../../nbs/logs/reading/xes.ipynb #3f54f985
@@ -39,13 +40,14 @@ def _children(tags: Tags, parents: np.ndarray, depth: int) -> np.ndarray:
     return (tags.depth == depth + 1) & np.repeat(parents[above], np.diff(above, append=len(parents)))
 
 
-def _declared(column: pd.Series, types: set[str]) -> pd.Series:
+def _declared(column: pd.Series, types: set[str], keeps_zone: bool) -> pd.Series:
     "The column in the type that the file declares, or as text if its values do not have that type."
     with suppress(ValueError):
         if types == {"date"}:
             times = parse_times(without(column, [""]))
             if not times.notes:  # As text, it is read again and its notes reach the log.
-                return times.values.dt.tz_localize(None) if times.zoneless else times.values
+                zone = zone_shown(column, times.values) if keeps_zone else "UTC"
+                return times.values.dt.tz_convert(None if times.zoneless else zone)
         if types <= {"int", "float"}:
             kind = "int64" if types == {"int"} and not column.hasnans else "float64"
             return pd.Series(arrow_text(without(column, [""])).cast(kind).to_numpy(zero_copy_only=False))
@@ -87,7 +89,8 @@ def _attributes(tags: Tags, owners: np.ndarray, depth: int, prefix: str, named: 
         types = {tags.forms[code].name for code in np.flatnonzero(uses * (column_of == keys[key]))}
         if "float" in types:  # pm4py writes a missing value of any type as this float.
             column = without(column, ["nan", "NaN"])
-        columns[prefix + key] = column if prefix + key in (CASE, ACTIVITY, RESOURCE) else _declared(column, types)
+        name = prefix + key
+        columns[name] = column if name in (CASE, ACTIVITY, RESOURCE) else _declared(column, types, name == TIMESTAMP)
     if others:
         columns[prefix + _OTHERS] = pd.Series(others, pd.RangeIndex(height), object)
     return pd.DataFrame(columns, index=pd.RangeIndex(height), copy=False)

@@ -8,7 +8,8 @@ __all__ = ['plain_words', 'names_a_total', 'by_name']
 # %% ../../../nbs/logs/verdicts/names.ipynb #7186c6a0
 import re
 
-from ..endings.words import ENDING, words_in
+from ..columns import words_in
+from ..endings.words import ENDING
 from .column import Suspect, settles
 from .courses import ENOUGH_CASES
 from .signs import endings_in

@@ -34,11 +34,9 @@ class Rulings:
     def __init__(
         self,
         log: Any,
-        attributes: CaseAttributes,
-        labels: dict[str, str],  # What the user calls each column
         chosen: dict[str, str] | None,  # Label -> column, if the user named the attributes
     ) -> None:
-        self.log, self.attributes, self.labels, self.chosen = log, attributes, labels, chosen
+        self.log, self.attributes, self.labels, self.chosen = log, CaseAttributes(log.rows, log.ids), log.labels, chosen
 
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:

@@ -11,8 +11,8 @@ __all__ = ['SIGNS', 'marks_running_cases', 'marks_halted_cases', 'is_still_growi
 import numpy as np
 import pandas as pd
 
-from ..columns import ACTIVITY, TIMESTAMP
-from ..endings.words import ENDED, OUTCOMES, words_in
+from ..columns import ACTIVITY, TIMESTAMP, words_in
+from ..endings.words import ENDED, OUTCOMES
 from .column import Suspect, correlation, settles
 from .courses import ENOUGH_CASES, Courses
 
