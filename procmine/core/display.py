@@ -37,7 +37,7 @@ _STYLE = """<style>
 @keyframes procmine-shown{from{opacity:.9}}
 .procmine figure>div{overflow:auto;max-height:var(--height);cursor:grab;user-select:none;background:white}
 .procmine figure>div>svg{display:block;background:white;max-width:none;height:auto;
-  width:max(var(--fit),var(--width)*.7)}
+  width:max(var(--fit),var(--width)*.8)}
 .procmine figure nav{font-size:.8em;opacity:.6}
 .procmine figure:hover nav,.procmine figure:focus-within nav{opacity:1}
 .procmine figure button{font:inherit;color:inherit;background:none;border:1px solid #8888;border-radius:3px;

@@ -108,7 +108,7 @@ def drift_details(plots: DriftPlots, number: int) -> list[Any]:
     return parts
 
 # %% ../../nbs/drifts/report.ipynb #ffc0ea52
-def _findings(plots: DriftPlots, method: str, aspects: Collection[str]) -> str:
+def _findings(plots: DriftPlots, aspects: Collection[str]) -> str:
     log, counts = plots.log, Counter(drift.aspect for drift in plots.drifts)
     size = f"{counted(len(log.traces), 'case')} and {counted(len(log.stream), 'event')}"
     span = log.clock.local(pd.DatetimeIndex([log.stream[TIMESTAMP].min(), log.now])) if log.timed else None
@@ -116,7 +116,7 @@ def _findings(plots: DriftPlots, method: str, aspects: Collection[str]) -> str:
     found = [f"{counted(count, 'change')} of {_OF.get(aspect, aspect)}" for aspect, count in counts.items()]
     if steady := [_OF[aspect] for aspect in aspects if aspect not in counts]:
         found.append(f"no change of {_in_a_row(steady, 'or')}")
-    return f"{method} found {_in_a_row(found or ['no change'], 'and')} in {size}{dates}."
+    return f"The search found {_in_a_row(found or ['no change'], 'and')} in {size}{dates}."
 
 
 def _in_a_row(words: Sequence[str], last: str) -> str:
@@ -133,12 +133,12 @@ def _headline(plots: DriftPlots) -> str | None:
     return " ".join([moved, *drift.sentences[:2]])
 
 
-def _add_summary(report: Report, plots: DriftPlots, method: str, aspects: Collection[str]) -> None:
+def _add_summary(report: Report, plots: DriftPlots, aspects: Collection[str]) -> None:
     log, short = plots.log, None if plots.drifts else too_short(plots.log)
     order = f"The changes are ranked by what they did to the cycle time. Times are in {log.timezone}."
     report.section(
         "Summary",
-        notice(short) if short else [_headline(plots), _findings(plots, method, aspects)],
+        notice(short) if short else [_headline(plots), _findings(plots, aspects)],
         [notice(limit) for limit in _limits(log)],
         None if short else plots.timeline(),
         [table(_listed(plots), _MOST_LISTED), aside(order) if log.timed else None] if plots.drifts else None,
@@ -193,7 +193,7 @@ def report_with_plots(
     report.metrics |= {"cases": len(log.traces), "events": len(log.stream), "too_short": bool(too_short(log))}
     report.tables |= {"drifts": drift_table(plots.flow), "other_changes": drift_table(others)}
     report.tables["effects"] = _effect_table(plots)
-    _add_summary(report, plots, method_name(finder), _searched(log, finder, aspects))
+    _add_summary(report, plots, _searched(log, finder, aspects))
     if scores:
         rule = f"A true drift is hit if a found one lies within {counted(tolerance, 'case')} of it."
         report.section("Against the true drifts", pd.DataFrame([scores]), aside(rule))

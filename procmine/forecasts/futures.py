@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..core import naming
 from ..core.errors import InputError, require_known
 from .prefixes import seconds
 from ..logs.log import EventLog
@@ -107,7 +108,7 @@ class Futures:
         if deadline is None and service_time is None:
             deadline, service_time = self.log.given.get("deadline"), self.log.given.get("service_time")
         if deadline is None and service_time is None:
-            raise InputError("Give a deadline or a service_time, here or to read_log.")
+            raise InputError(f"No case is due. Set {naming.option('deadline')} or {naming.option('service_time')}.")
         return self.log.clock.local(self.log.due_by(deadline, service_time).reindex(self.cases.index))
 
     def on_time(self, deadline: Any = None, service_time: Any = None) -> pd.Series:

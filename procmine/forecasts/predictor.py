@@ -14,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..core import naming
 from ..core.errors import InputError
 from ..core.methods.base import Method
 from .attributes import Attribute
@@ -37,12 +38,12 @@ from ..logs.settings import Settings
 # %% ../../nbs/forecasts/predictor.ipynb #669cc8b5
 TIMES = ["remaining", "remaining_low", "remaining_high"]
 LEVELS = [0.5, 0.1, 0.9]  # The quantiles that these are
+
+
 TOO_SHORT = (
     "The history is too short to tell which cases still run, or for how long they will. Fit on a longer one, or say "
-    "which cases have ended with end_activities or finished."
+    "in the log's settings which activities end a case, or which cases have finished."
 )
-
-
 TOO_YOUNG = 0.5  # If this share of a log's oldest cases still run, it has not shown how long cases take.
 _NO_INTERVALS = (
     "Most of the oldest cases still ran, so the history has not shown how long cases take. Fit on a longer one."
@@ -88,7 +89,8 @@ class CaseForecaster(Method, ABC):
         if not (past["finished"] & (past["position"] > 0)).any():
             raise InputError(
                 f"{log.name}: no case of two events or more has finished, so there is no ending to learn from. Fit on "
-                "a longer history, or say which cases have ended with end_activities or finished."
+                f"a longer history, or say which cases have ended with {naming.option('end_activities')} or "
+                f"{naming.option('finished')}."
             )
         self.unsettled_ = unsettled_share(log)
         self._fit(log, past)

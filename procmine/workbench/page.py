@@ -48,7 +48,7 @@ class Workbench(widgets.VBox):
         self.desk.drawer.about = self._forecast
         self.tabs.observe(lambda _: self._turn(), "selected_index")
         self.desk.job.observe(lambda _: self._show_what_is_wrong(), "running")
-        title = self.desk.folder.recall("page").get("tab")
+        title = self.desk.folder.recall("page").get("tab", DATA)
         self.turn_to(title if title in self.tabs.titles else DATA)
         self.desk.read()
 

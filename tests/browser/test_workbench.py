@@ -86,6 +86,12 @@ def read_her_log(page, look):
 def find_a_late_case(page, look):
     turn_to(page, "Running cases", "cases")
     look("forecast")
+    worklist = shown(page, ".procmine-cases").first
+    worklist.get_by_label("expected end: Activate to sort").click()
+    expect(worklist.get_by_label("expected end: Activate to invert")).to_be_attached()
+    place = worklist.locator("thead .dt-column-title").all_text_contents().index("expected end")
+    days = [text[4:] for text in worklist.locator(f"tbody td:nth-child({place + 1})").all_inner_texts()]
+    assert days == sorted(days) and len(set(days)) > 1
     turn_to(page, "Tables", "Table")
     control(page, "Table").select_option(label="running cases")
     table = shown(page, ".procmine-cases").first

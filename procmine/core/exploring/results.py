@@ -24,7 +24,13 @@ from ..widgets import Panel
 # %% ../../../nbs/core/exploring/results.ipynb #df682827
 OnCase = Callable[[str], object]
 _MOST_ROWS = 20_000
-_BLANK_IF_MISSING = JavascriptFunction("function(cell) { return cell !== cell ? '' : cell; }")
+# Spans and dates that are written for reading sort by their value.
+_RENDER = JavascriptFunction(r"""function(cell, use) {
+  if (typeof cell != 'string' || !['sort', 'type'].includes(use)) return cell !== cell ? '' : cell;
+  const span = cell.match(/^([\d,.]+) (second|minute|hour|day)s?$/);
+  const seconds = {second: 1, minute: 60, hour: 3600, day: 86400};
+  return span ? span[1].replaceAll(',', '') * seconds[span[2]] : cell.replace(/^[A-Z][a-z]{2} (?=\d{4}-\d\d)/, '');
+}""")
 _DISARM_FORMULAS = JavascriptFunction(r"""function(data) {
   for (const row of [data.header, ...data.body]) row.forEach((cell, place) => {
     if (/^[=+@\t\r-]/.test(cell) && isNaN(cell)) row[place] = "'" + cell;
@@ -62,10 +68,10 @@ class Table(widgets.VBox):
             format_floats_in_python=False,
             classes="compact hover row-border",
             style="width:100%",
-            select=cases is not None and {"style": "single", "info": False},
+            select="single" if cases is not None else False,
             buttons=[download | {"exportOptions": {"customizeData": _DISARM_FORMULAS}}],
             columnDefs=[
-                {"targets": "_all", "render": _BLANK_IF_MISSING},
+                {"targets": "_all", "render": _RENDER},
                 {"targets": long, "className": "procmine-long"},
             ],
             layout={"topStart": "search", "topEnd": "buttons", "bottomStart": "info", "bottomEnd": "paging"},
@@ -109,6 +115,8 @@ def discard(widget: widgets.Widget) -> None:
 
 class Sheet(widgets.VBox):
     "Like a `Panel`, with live tables. `value` is what it shows, as HTML."
+
+    children: Any
 
     def __init__(self, on_case: OnCase | None = None) -> None:
         super().__init__()

@@ -92,7 +92,7 @@ class Desk(traitlets.HasTraits):
         self.folder, self.example, self._reading = WorkFolder(folder), example, _Reading()
         self.settings_file, self._settings = self.folder.path / "settings.toml", Settings()
         self.source = FilePicker("Log", f"a path; now the example {example}")
-        self.models = FilePicker("Models", "a folder; now examples", collects="models")
+        self.models = FilePicker("Models", "a folder", collects="models")
         self.where = widgets.Text(description="Only cases with", placeholder="priority = high and started >= 2024-03")
         self.case = widgets.Text(description="Case", placeholder="its id", continuous_update=False)
         self.adopt = FilePicker("Take settings from", "another settings.toml")
@@ -109,8 +109,9 @@ class Desk(traitlets.HasTraits):
     def _lay_out(self) -> None:
         for control, share in [(self.source, 4), (self.models, 3), (self.where, 4), (self.case, 1.3)]:
             control.layout.flex, control.layout.width = f"{share} 1 0", "0"
-            getattr(control, "path", control).style.description_width = "auto"
-        self.adopt.path.style.description_width, self.adopt.layout.flex = "auto", "1"
+        for field in (self.source.path, self.models.path, self.adopt.path, self.where, self.case):
+            field.style.description_width = "auto"
+        self.adopt.layout.flex = "1"
         self.bar = widgets.VBox([widgets.HBox([self.source, self.models, self.where, self.case]), self.job])
         actions = widgets.HBox([self.again_button, self.afresh_button, self.adopt])
         self.data = widgets.VBox([self.size, self.form, actions, self.found]).add_class("procmine-scroll")
@@ -124,7 +125,7 @@ class Desk(traitlets.HasTraits):
         self.drawer.close_button.on_click(lambda _: self.open_case(""))
         self.again_button.on_click(lambda _: self.read())
         self.afresh_button.on_click(lambda _: self._replace(lambda: Settings()))
-        self.adopt.observe(lambda new: new.new and self._replace(lambda: read_settings(self.adopt.file)), "value")
+        self.adopt.observe(lambda _: self._adopt(), "value")
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -177,6 +178,10 @@ class Desk(traitlets.HasTraits):
             self.settings = earlier.without(name, *resting) if value is None else earlier.telling(**{name: value})
 
         self.read(correct)
+
+    def _adopt(self) -> None:
+        if self.adopt.value:
+            self._replace(lambda: read_settings(self.adopt.file))
 
     def _replace(self, settings: Callable[[], Settings]) -> None:
         def set_aside() -> None:

@@ -52,6 +52,7 @@ def _drop_unsaveable(report: Report) -> list[str]:
 class Explorer(widgets.VBox):
     "The base class of the explorers. `inputs` holds the controls by name, and `views` what stands beside the report."
 
+    children: Any
     name: ClassVar[str] = "report"  # Of its subfolder in the work folder
     example: ClassVar[str] = "repairs.csv"  # The bundled log that it begins on when it stands alone
     needs_log: ClassVar[bool] = True  # Otherwise `log` may be None

@@ -53,7 +53,7 @@ def harmony_report(
         "Summary",
         f"The {len(groups):,} activities fall into {counted(len(vocabulary), 'group')}. Of these, "
         f"{metrics['core_groups']} are in most models, and {metrics['own_steps']} in only one. "
-        f"This rests on {metrics['method']} and {counted(metrics['answers'], 'answer')}.",
+        f"This rests on the suggested pairs and {counted(metrics['answers'], 'answer')}.",
         "Against the known alignments: precision {micro_precision:.2f}, recall {micro_recall:.2f}, "
         "F1 {micro_f1:.2f}.".format(**scores)
         if gold
