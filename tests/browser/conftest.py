@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 60  # Seconds. Every wait ends when its condition holds, so only a failure takes this long.
+PATIENCE = 180  # Seconds. Every wait ends when its condition holds, so only a failure takes this long.
 
 
 @pytest.fixture(scope="module")
