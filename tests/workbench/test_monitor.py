@@ -176,6 +176,61 @@ def test_a_correction_of_the_settings_takes_effect(desk):
     assert content(desk) == before
 
 
+@pytest.mark.parametrize(("first", "days"), [("whole", (-11, -10, -9, -8, 3)), ("open", (-11, -10, -9))])
+def test_files_of_open_cases_are_known_as_such_every_day(tmp_path, first, days):
+    for number, day in enumerate(MONDAY + each * DAY for each in days):
+        report = procmine.monitor(export(REPAIRS, day, "open" if number else first), tmp_path, as_of=day, **TOLD)
+        assert set(report.tables["worklist"].index) == set(export(REPAIRS, day, "open")["case"]), day
+
+
+def test_a_file_of_the_cases_that_moved_closes_no_idle_case(desk):
+    rows = export(REPAIRS, MONDAY + 2 * DAY)
+    running = set(export(rows, MONDAY + 2 * DAY, "open")["case"])
+    idlest = rows[rows["case"].isin(running)].groupby("case")["timestamp"].max().idxmin()
+    moved = rows[rows["case"].isin([*rows["case"][rows["timestamp"] > MONDAY + DAY], idlest])]
+    assert set(procmine.monitor(moved, desk).tables["worklist"].index) == running
+
+
+def test_a_file_without_rows_is_a_day_without_events(desk, tmp_path):
+    REPAIRS.head(0).to_csv(file := tmp_path / "sunday.csv", index=False)
+    before, day = content(desk), MONDAY + 4 * DAY
+    procmine.monitor(file, desk)
+    assert content(desk) == before
+    metrics = procmine.monitor(file, desk, as_of=day).metrics
+    starts = export(REPAIRS, MONDAY + DAY, "open").groupby("case")["timestamp"].min()
+    assert (metrics["running_cases"], metrics["overdue_cases"]) == (len(starts), (starts + 10 * DAY < day).sum())
+    assert not metrics["refitted"] and "There is no event from" in " ".join(metrics["warnings"])
+    assert not procmine.monitor(export(REPAIRS, day), desk, as_of=day).metrics["warnings"]
+    assert not procmine.read_settings(desk / "settings.toml")["shut_down"]
+
+
+def test_where_is_remembered_and_judged_on_whole_cases(tmp_path):
+    procmine.monitor(export(REPAIRS, MONDAY), tmp_path, where="activity = Order parts", **TOLD)
+    report = procmine.monitor(export(REPAIRS, MONDAY + 2 * DAY, "recent"), tmp_path)
+    running = export(REPAIRS, MONDAY + 2 * DAY, "open")
+    assert set(report.tables["worklist"].index) == set(running["case"][running["activity"] == "Order parts"])
+
+
+def test_a_column_that_is_missing_for_a_day_is_named_and_is_no_hindsight(desk):
+    today = export(REPAIRS, MONDAY + 2 * DAY, "recent").drop(columns="priority")
+    assert "lacks 'priority'" in procmine.monitor(today, desk).metrics["warnings"][0]
+    assert not procmine.monitor(export(REPAIRS, MONDAY + 3 * DAY), desk).metrics["warnings"]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_young_log_grows_into_its_folder(tmp_path):
+    start = REPAIRS["timestamp"].min().floor("D")
+    procmine.monitor(REPAIRS.head(2), tmp_path)
+    warned = procmine.monitor(export(REPAIRS, start + 9 * DAY), tmp_path, **TOLD).metrics["warnings"]
+    assert any("has not seen how long cases take" in doubt for doubt in warned)
+
+
+def test_an_edited_result_is_kept_and_does_not_stop_the_next_briefing(desk):
+    (desk / "news.csv").write_text("my notes")
+    procmine.monitor(export(REPAIRS, MONDAY + 2 * DAY), desk)
+    assert news(desk)["opened"] and [file.read_text() for file in desk.glob("earlier/*/*")] == ["my notes"]
+
+
 def test_other_work_in_the_folder_is_left_alone(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(InputError, match="not from an earlier run"):

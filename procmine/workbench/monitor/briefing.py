@@ -5,24 +5,27 @@
 # %% auto #0
 __all__ = ['Day', 'briefing']
 
-# %% ../../../nbs/workbench/monitor/briefing.ipynb #eb69a023
+# %% ../../../nbs/workbench/monitor/briefing.ipynb #02c0952a
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ...core.display import aside, beside, counted, notice, show
 from ...core.report import Report
 from ...forecasts.acting.worklist import SAVABLE, worklist_in_words
 from ...forecasts.cases import for_spreadsheets
-from ...forecasts.predictor import CaseForecaster
+from ...forecasts.predictor import TOO_YOUNG, CaseForecaster
 from ...forecasts.prefixes import in_words
 from ...forecasts.workload.forecast import workload
+from ...logs.columns import TIMESTAMP
 from ...logs.log import EventLog
 from ...logs.values import quoted
 from .coverage import LEFT
-from .desk import Export
+from .desk import FIRST_FIT, Export
 from .news import KINDS, at_risk, news_table
-from .record import scores, shortcoming
+from .record import WEEK, scores, shortcoming
 
 # %% ../../../nbs/workbench/monitor/briefing.ipynb #e3091618
 class Day(NamedTuple):
@@ -35,12 +38,37 @@ class Day(NamedTuple):
     record: pd.DataFrame  # How the forecasts of the last weeks have fared
     model: CaseForecaster | None
 
-# %% ../../../nbs/workbench/monitor/briefing.ipynb #ea4d9ac7
+# %% ../../../nbs/workbench/monitor/briefing.ipynb #4996ef4f
+_UNUSUAL = 1.5  # Times the longest silence of the eight weeks before
+
+
+def _silence(day: Day) -> list[str]:
+    "A doubt if, since the export before, no event came for far more working time than usual."
+    log, since = day.log.whole or day.log, day.exports[-2:][0].moment
+    times = log.stream[TIMESTAMP][log.stream[TIMESTAMP] >= since - 8 * WEEK]
+    moments = pd.DatetimeIndex(times).append(pd.DatetimeIndex([log.now]).tz_convert("UTC")).sort_values()
+    is_new = moments[1:] > since
+    usual = np.diff(log.clock.working(moments))[~is_new].max(initial=0)
+    gaps = np.diff(replace(log.clock, shut_down=()).working(moments)) * is_new  # A missed day looks like a shut-down.
+    if since - moments[0] < 2 * WEEK or gaps.max() <= _UNUSUAL * usual:
+        return []
+    longest = gaps.argmax()
+    first, last = map(log.clock.text, moments[longest : longest + 2])
+    return [f"There is no event from {first} to {last}. If work was done then, give an export that covers that time."]
+
+
 def _doubts(day: Day) -> list[str]:
     log, today, running = day.log, day.exports[-1], day.forecasts[-1]
-    doubts = [*log.warnings, *today.doubts]
+    doubts = [*log.warnings, *today.doubts, *([] if today.only_open else _silence(day))]
     if day.model is None:
         return [*doubts, "There is no forecast yet, because too few cases are known to have ended."]
+    if day.model.unsettled_ >= TOO_YOUNG:
+        doubts.append(
+            "Most of the oldest cases still ran when the model was fitted, so it has not seen how long cases take. "
+            "The expected ends and the chances to be late are rough."
+        )
+    if lacking := [each.label for each in day.model.columns_read() if each.column_in(log) not in today.columns]:
+        doubts.append(f"The file lacks {quoted(lacking)}, which the model reads, so new cases get rougher forecasts.")
     unseen = running["last_activity"].dropna()
     if len(unseen := unseen[~unseen.isin(day.model.activities_)]):
         doubts.append(
@@ -141,7 +169,7 @@ def _how_far_to_trust(report: Report, day: Day) -> None:
             f"On {day.log.clock.local(made):%Y-%m-%d} it expected {week['week_expected']:,.0f} of {week['cases']:,.0f} "
             f"cases to close within a week, and {week['week_closed']:,.0f} did."
         )
-    because = "" if fitted.fitted == "there was none" else f", because {fitted.fitted}"
+    because = "" if fitted.fitted == FIRST_FIT else f", because {fitted.fitted}"
     report.section(
         "How far to trust it", " ".join(sentences), aside(f"The model was fitted on {fitted.moment:%Y-%m-%d}{because}.")
     )

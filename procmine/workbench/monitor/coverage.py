@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ...core.display import counted
+from ...core.naming import option
 from ...logs.columns import ACTIVITY, CASE, LIFECYCLE, RESOURCE, START, TIMESTAMP
 
 # %% ../../../nbs/workbench/monitor/coverage.ipynb #6377472c
@@ -26,27 +27,45 @@ class Coverage(NamedTuple):
     doubts: list[str]
 
 
+def _holds_only_open(cases: pd.DataFrame, since: pd.Timestamp, was_open: bool, has_ends: bool) -> bool:
+    is_listed, is_running = cases["first_now"].notna(), cases["running"]
+    lacks_start = cases["first_now"].dt.floor("min") > cases["first"]
+    if lacks_start[is_listed].mean() > 0.1 or is_running[cases["first_now"] <= since].mean() <= 0.5:
+        return False
+    is_idle = cases["last"].notna() & ~(cases["last_now"] > cases["last"])
+    is_later = cases["last"] >= cases["last"][is_idle & is_listed].quantile(0.25)
+    ended, idle = is_listed[is_later & ~is_running], is_listed[is_later & is_running & is_idle]
+    if ended.mean() >= 0.5:
+        return False
+    if has_ends:
+        return was_open or (len(ended) > 0 and idle.mean() > 0.5)
+    return was_open or len(ended) > 0 or not idle.all()
+
+
 def coverage(
     kept: pd.DataFrame,  # The events before the export
     running: pd.Index,  # The cases that ran then
     rows: pd.DataFrame,  # The export's
     form: str | None = None,  # One of `FORMS`, if the user says so
+    was_open: bool = False,  # Whether the export before held only open cases
+    has_ends: bool = False,  # Whether any of this export's cases counts as finished
 ) -> Coverage:
     "Compare an export's cases with those that were known."
-    before, now = (part.groupby(CASE, sort=False)[TIMESTAMP].agg(["min", "max"]) for part in (kept, rows))
-    is_listed, is_running = before.index.isin(now.index), before.index.isin(running)
-    is_recent = (before["max"] > now["max"].quantile(0.25)).to_numpy()
-    if form is None:
-        ended, listed = is_listed[is_recent & ~is_running], is_running[is_listed]
-        form = "open" if len(ended) and len(listed) and ended.mean() < 0.5 < listed.mean() else None
-    missing = is_running & ~is_listed
+    before, now = (part.groupby(CASE, sort=False)[TIMESTAMP].agg(first="min", last="max") for part in (kept, rows))
+    cases = before.join(now.add_suffix("_now"), how="outer")
+    cases["running"] = cases.index.isin(running)
+    if form is None and _holds_only_open(cases, before["last"].max(), was_open, has_ends):
+        form = "open"
+    missing = cases[cases["running"] & cases["first_now"].isna()]
     if form in ("open", "whole"):
-        return Coverage(form == "open", before.index[missing], [])
-    gone = before.index[missing & is_recent & (before["min"] >= now["min"].min()) & (form != "recent")]
+        return Coverage(form == "open", missing.index, [])
+    is_covered = (missing["last"] > now["last"].quantile(0.25)) & (missing["first"] >= now["first"].min())
+    gone = missing.index[is_covered & (form != "recent")]
     if len(gone) > _MOST_DELETED * len(running):
         doubt = (
             f"The file lacks {counted(len(gone), 'running case')} that moved lately, and they still count as running. "
-            "Was the export filtered? If it holds only the open cases, say so with form=open."
+            "Was the export filtered? If it holds only the open cases, say so with "
+            f"{option('form', 'open')}."
         )
         return Coverage(False, gone[:0], [doubt])
     return Coverage(False, gone, [])

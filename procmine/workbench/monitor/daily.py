@@ -15,7 +15,7 @@ import pandas as pd
 from ...core.errors import InputError, require_known
 from ...core.files import FilePath
 from ...core.report import Report
-from ...core.results.folders import COMPLETE, held_folder, is_users_own, require_free, result_folder
+from ...core.results.folders import COMPLETE, held_folder, is_users_own, require_free, result_folder, set_aside
 from ...core.results.origin import Origin
 from ...core.saving import load, save
 from ...forecasts.analogues.forecaster import Forecaster
@@ -27,19 +27,44 @@ from ...logs.endings.waits import last_plausible
 from ...logs.log import EventLog
 from ...logs.options import COLUMNS, PROMISES
 from ...logs.reading.read import read_log
+from ...logs.reading.sources import opened, source_name
 from ...logs.settings import Settings, read_settings
 from ...logs.values import quoted
 from ...logs.verdicts.judge import HINDSIGHT
 from .briefing import Day, briefing
 from .coverage import FORMS, LEFT, Coverage, coverage, leaving_rows
-from .desk import Desk, Export
-from .learning import changing_columns, days_forecast, new_drifts, with_verdicts
+from .desk import FIRST_FIT, Desk, Export
+from procmine.workbench.monitor.learning import (
+    changing_columns,
+    days_forecast,
+    new_drifts,
+    with_verdicts,
+    without_false_shut_downs,
+)
 from .merging import EXPORT, merged
 from .record import WEEK, shortcoming, track_record
 
 # %% ../../../nbs/workbench/monitor/daily.ipynb #c3f6c86d
 _SHAPE_THE_EVENTS = [*COLUMNS, "timezone", "dayfirst"]
 _HAVE_DONE_THEIR_WORK = ["newest_first", "event_id", "drop_repeats", "order_column", "order", "time_format"]
+
+
+def _read(desk: Desk, source: Any, settings: Settings, options: dict[str, Any]) -> EventLog:
+    "Today's export. A young log has yet to show its activities, so they do not tell another process apart."
+    return read_log(source, settings=settings if desk.journal.models else settings.without("activities"), **options)
+
+
+def _has_no_rows(source: Any, settings: Settings) -> bool:
+    with opened(source, (), settings.get("sheet"), settings.get("encoding")) as table:
+        return not len(table.frame)
+
+
+def _nothing_new(desk: Desk, name: str, settings: Settings, options: dict[str, Any]) -> EventLog:
+    "What stands in for the file of a day without events: the cases that are already kept."
+    kept = desk.read(desk.journal.events).drop(columns=EXPORT)
+    rows = kept[~kept[CASE].isin(kept[CASE][kept[ACTIVITY] == LEFT])]
+    log = read_log(rows, settings=settings.without(*_HAVE_DONE_THEIR_WORK), **options)
+    return replace(log, name=name, given=settings.telling(**options), misfits=[f"{name} holds no events."])
 
 
 def _rows_of(export: EventLog, as_of: Any, kept: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.Timestamp]:
@@ -93,6 +118,7 @@ def _whole_log(events: pd.DataFrame, export: EventLog, settings: Settings, entry
 
 # %% ../../../nbs/workbench/monitor/daily.ipynb #ac616c3d
 _SCORED_FOR = 4 * WEEK
+_GROWN = "the history has grown"
 
 
 def _record(desk: Desk, log: EventLog) -> pd.DataFrame:
@@ -100,31 +126,33 @@ def _record(desk: Desk, log: EventLog) -> pd.DataFrame:
     return track_record({export.moment: desk.read(export.forecast) for export in recent}, log.ends, log.now)
 
 
-def _reason_to_fit(desk: Desk, log: EventLog, record: pd.DataFrame, changed: set[str], entry: Export) -> str:
+def _reason_to_fit(desk: Desk, log: EventLog, record: pd.DataFrame, changed: bool, entry: Export) -> str:
     fitted = next((export.moment for export in reversed(desk.journal.exports) if export.fitted), None)
     if not desk.journal.models or fitted is None:
-        return "there was none"
+        return FIRST_FIT
     is_later = log.stream[TIMESTAMP] > fitted
-    if changed - PROMISES.keys():
+    if is_later.mean() > 0.2:
+        return _GROWN
+    if changed:
         return "the settings changed"
     is_due = log.now - fitted >= WEEK
     if is_due and any(export.drifts for export in [*desk.journal.exports, entry] if export.moment > fitted):
         return "the process changed"
     if is_due and not log.stream[ACTIVITY][is_later].isin(log.given.get("activities", ())).all():
         return "there are new activities"
-    if is_later.mean() > 0.2:
-        return "the history has grown"
     return shortcoming(record[record.index >= fitted], log.now)
 
 
-def _fit(desk: Desk, log: EventLog) -> tuple[EventLog, list[CaseForecaster]]:
+def _fit(desk: Desk, log: EventLog, reason: str) -> tuple[EventLog, list[CaseForecaster]]:
     "The log with what is learned anew, and the models. There are none while too few cases have ended."
-    stale = [name for name in ("activities", "endings") if name not in desk.journal.corrected + list(log.given.told)]
+    learned = ["activities", "endings", *["late_after"] * (reason in (FIRST_FIT, _GROWN))]
+    stale = [name for name in learned if name not in desk.journal.corrected + list(log.given.told)]
     anew = replace(log, given=log.given.without(*stale))
     anew = log if anew.too_short else anew
-    if anew.too_short or not (anew.finished & (anew.ends > anew.starts)).any():
+    watched = anew.where(desk.journal.where)
+    if anew.too_short or not (watched.finished & pd.Series(watched.ends).gt(watched.starts)).any():
         return anew, []
-    models = [Forecaster().fit(anew), LastActivityMedian().fit(anew)]
+    models = [Forecaster().fit(watched), LastActivityMedian().fit(watched)]
     desk.journal.models = [desk.new_name(name, "procmine") for name in ("model", "simple_rule")]
     for model, name in zip(models, desk.journal.models, strict=True):
         save(model, desk.history / name)
@@ -143,15 +171,20 @@ def _add_export(
     kept = desk.read(journal.events) if journal.exports else None
     rows, moment = _rows_of(export, as_of, kept)
     if kept is None:
-        return rows.assign(**{EXPORT: 0}), Export(moment.isoformat(), "", form == "open"), settings, True
+        entry = Export(moment.isoformat(), "", form == "open", columns=list(rows))
+        return rows.assign(**{EXPORT: 0}), entry, settings, True
     last = journal.exports[-1]
     is_new_day, is_latest = moment > last.moment, moment >= last.moment
     entry = Export(moment.isoformat(), "") if is_new_day else replace(last)
-    number, running = len(journal.exports) - (not is_new_day), desk.read(last.forecast).index
+    entry.columns = list(rows) if is_latest else entry.columns
+    number = len(journal.exports) - (not is_new_day)
+    running = desk.read(last.forecast).index.append(pd.Index(journal.unwatched, dtype="str"))
     if _read_otherwise(desk, export, kept, rows):
         first_seen = kept.groupby(CASE)[EXPORT].min()
         return rows.assign(**{EXPORT: rows[CASE].map(first_seen).fillna(number).astype(int)}), entry, settings, True
-    covered = coverage(kept, running, rows, form) if is_new_day else Coverage(last.only_open, running[:0], [])
+    covered = Coverage(last.only_open, running[:0], [])
+    if is_new_day:
+        covered = coverage(kept, running, rows, form, last.only_open, export.finished.any())
     back = (kept[ACTIVITY] == LEFT) & kept[CASE].isin(rows[CASE].unique()) & is_latest
     events = merged(kept[~back].reset_index(drop=True), rows, number, is_latest)
     if len(covered.gone):
@@ -159,47 +192,53 @@ def _add_export(
     entry.only_open, entry.doubts = covered.only_open, [*entry.doubts, *covered.doubts]
     if is_latest:
         judged = export.verdicts["verdict"]
-        found = changing_columns(kept[kept[CASE].isin(running)], export)
+        alike = [place for place, each in enumerate(journal.exports) if set(rows) <= set(each.columns)]
+        found = changing_columns(kept[kept[CASE].isin(running) & kept[EXPORT].isin(alike)], export)
         found = {name: found[name] for name in found if name not in journal.changing and judged.get(name) != HINDSIGHT}
         journal.changing += found
         entry.doubts += [
-            f"The column {name!r} is hindsight, and is no longer used. {why}" for name, (_, why) in found.items()
+            f"The column {name!r} is hindsight, so the model no longer learns from it. {why}"
+            for name, (_, why) in found.items()
         ]
         settings = with_verdicts(settings, found)
-    return events, entry, settings, is_new_day or not events.equals(kept)
+    return events, entry, without_false_shut_downs(settings, kept, events), is_new_day or not events.equals(kept)
 
 
-def _update(desk: Desk, export: EventLog, as_of: Any, form: str | None) -> tuple[Day, bool]:
+def _update(desk: Desk, export: EventLog, as_of: Any, form: str | None, where: str | None) -> tuple[Day, bool]:
     "Take in an export. Return what the briefing needs, and whether anything has changed."
     journal, before = desk.journal, desk.journal.settings
     corrected = {name for name in before if export.given.get(name) != before[name]} | (
         export.given.told.keys() - before
     )
+    is_refiltered = where not in (None, journal.where)
+    journal.where = journal.where if where is None else where
     events, entry, settings, is_news = _add_export(desk, export, as_of, form)
     log, models = _whole_log(events, export, settings, entry), None
     record = _record(desk, log)
-    if is_news or corrected:
+    if has_changed := bool(is_news or corrected or is_refiltered):
         journal.corrected = sorted({*journal.corrected, *corrected})
-        drifts = (
-            [] if entry.only_open else new_drifts(log, journal.drifts)
-        )  # The last steps of cases are missing there.
-        changed = corrected | ({"verdicts"} if settings != export.given else set())
+        # A file of open cases lacks the last steps of every case.
+        drifts = [] if entry.only_open else new_drifts(log.where(journal.where), journal.drifts)
+        changed = bool(corrected - PROMISES.keys()) or settings != export.given or is_refiltered
         if reason := _reason_to_fit(desk, log, record, changed, replace(entry, drifts=drifts)):
-            log, models = _fit(desk, log)
+            log, models = _fit(desk, log, reason)
         entry.drifts, entry.fitted = entry.drifts + drifts, reason if models else entry.fitted
         models = models or _models(desk)
-        entry.forecast = desk.write(f"forecasts/{entry.moment:%Y-%m-%d}", days_forecast(log, models))
+        forecast = days_forecast(log.where(journal.where), models)
+        entry.forecast = desk.write(f"forecasts/{entry.moment:%Y-%m-%d}", forecast)
+        journal.unwatched = log.finished.index[~log.finished].difference(forecast.index).tolist()
         journal.events = desk.write("events", events)
         journal.exports = [*(each for each in journal.exports if each.moment < entry.moment), entry]
         desk.commit(log.settings.lasting())
-    first_seen = events.groupby(CASE, sort=False)[EXPORT].min()
-    opened = first_seen.index[first_seen == len(journal.exports) - 1].intersection(log.finished.index)
+    log, first_seen = log.where(journal.where), events.groupby(CASE, sort=False)[EXPORT].min()
+    new = first_seen.index[first_seen == len(journal.exports) - 1].intersection(log.finished.index)
     forecasts = [desk.read(each.forecast) for each in journal.exports[-2:]]
     models = _models(desk) if models is None else models
-    return Day(log, journal.exports, forecasts, opened, record, next(iter(models), None)), bool(is_news or corrected)
+    return Day(log, journal.exports, forecasts, new, record, next(iter(models), None)), has_changed
 
 # %% ../../../nbs/workbench/monitor/daily.ipynb #80c884db
 _ORIGIN = Origin("monitor", digest="monitor")  # With one digest for all days, no day's briefing is kept in earlier/.
+_WRITTEN = ["report.html", "news.csv", "worklist.csv", "work.csv", "track_record.csv", COMPLETE]
 
 
 def monitor(
@@ -208,6 +247,8 @@ def monitor(
     *,
     as_of: Any = None,  # When the export was made. By default at its last event
     form: str | None = None,  # "whole", "recent" or "open", if the file should not be left to tell
+    where: str
+    | None = None,  # The cases to watch, as for `log.where`. The folder remembers it, until it is given as ""
     settings: Settings | FilePath | None = None,  # They win over the folder's own
     **options: Any,  # For `read_log`, such as `service_time`. The folder remembers them
 ) -> Report:
@@ -216,12 +257,19 @@ def monitor(
     with held_folder(out) as folder:
         desk = Desk(folder)
         if not desk.journal.exports:
-            require_free(out, _ORIGIN, ["report.html", "news.csv", COMPLETE])
-        export = read_log(log, settings=desk.settings.under(read_settings(settings)), **options)
-        day, has_changed = _update(desk, export, as_of, form)
+            require_free(out, _ORIGIN, _WRITTEN)
+        settings = desk.settings.under(read_settings(settings))
+        try:
+            export = _read(desk, log, settings, options)
+        except InputError:
+            if not desk.journal.exports or isinstance(log, EventLog) or not _has_no_rows(log, settings):
+                raise
+            export, form = _nothing_new(desk, source_name(log), settings, options), "recent"
+        day, has_changed = _update(desk, export, as_of, form, where)
         report = briefing(day)
         report.metrics["run"] = desk.journal.runs
         if has_changed or not _is_published(desk):
+            set_aside(folder, _WRITTEN)
             with result_folder(out, _ORIGIN) as results:
                 report.write(results.staging)
     return report
