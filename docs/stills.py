@@ -5,6 +5,8 @@ from html import escape
 import ipywidgets as widgets
 from anywidget import AnyWidget
 
+from procmine.core.display import Html
+from procmine.core.exploring.results import Sheet
 from procmine.logs.exploring.explorer import Explorer
 
 CAPTION = "A still picture. Open this notebook in JupyterLab to use the controls."
@@ -26,6 +28,8 @@ def _markup(widget: widgets.Widget) -> str:
     match widget:
         case _ if widget.layout.display == "none":
             return ""
+        case Sheet():
+            return Html(widget.value)._repr_html_()
         case widgets.Tab():
             return _markup(widget.children[widget.selected_index or 0])
         case widgets.Box():

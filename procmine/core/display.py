@@ -186,10 +186,10 @@ _ACTIONS = {"1.5": "Zoom in", "0.667": "Zoom out", "fit": "Fit", "screen": "Full
 
 def _size(svg: str) -> str:
     "A picture's own width and shape, for the style."
-    parser = XMLPullParser(["start"])
+    parser: Any = XMLPullParser(["start"])
     parser.feed(svg[: svg.index(">", svg.index("<svg")) + 1])
     root = next(parser.read_events())[-1]
-    width, height = (root.get(side, "") for side in ("width", "height"))  # type: ignore[union-attr]
+    width, height = (root.get(side, "") for side in ("width", "height"))
     if not (width.endswith("pt") and height.endswith("pt")):
         return "--width:100%;--ratio:9"
     return f"--width:{escape(width)};--ratio:{float(width[:-2]) / max(float(height[:-2]), 1):.4f}"

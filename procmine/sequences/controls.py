@@ -116,8 +116,9 @@ def _number(name: Any, text: str) -> float:
 
 def _marked(path: Sequence[Any], other: Sequence[Any]) -> Html:
     "A path, with the steps marked that the other lacks there."
-    blocks = SequenceMatcher(None, *sorted([path, other], key=repr), autojunk=False).get_matching_blocks()
     side = repr(path) > repr(other)  # Both paths are marked by one alignment.
+    first, second = (other, path) if side else (path, other)
+    blocks = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
     shared = {block[side] + step for block in blocks for step in range(block.size)}
     steps = [escape(str(step)) for step in path]
     return Html(

@@ -202,7 +202,7 @@ def add_new_cases(
     "Add the predictions for a table of new cases, and the activities to expect from them."
     settings = (read_settings(settings) if settings else model.settings).telling(**told)
     report.settings = report.settings or settings
-    options = {name: settings.get(name) for name in ("dayfirst", "decimal", "encoding", "timezone")} | {
+    options: dict[str, Any] = {name: settings.get(name) for name in ("dayfirst", "decimal", "encoding", "timezone")} | {
         "sheet": told.get("sheet")
     }
     options["text"] = [str(name) for name, kind in getattr(model, "kinds_", {}).items() if kind == "text"]

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Views', 'Explorer']
 
-# %% ../../../nbs/logs/exploring/explorer.ipynb #c6ee315a
+# %% ../../../nbs/logs/exploring/explorer.ipynb #736c0547
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -73,7 +74,8 @@ class Explorer(widgets.VBox):
         self._chosen = self.desk.folder.recall(self.name)
         self._defaults = {name: control.value for name, control in self.form.controls()}
         self._trusted = not self._chosen  # A folder may come from anyone, and name a class to import.
-        self._opened = self._quiet = self._fresh = False
+        self._opened = self._fresh = False
+        self._quiet: set[int] = set()  # The threads that are setting controls, which is no choice of the user's
         self._latest: Report | None = None
         self._renewal: Callable[[], Report] | None = None
         self.run_button = widgets.Button(description="Run", tooltip="Answer again")
@@ -167,14 +169,14 @@ class Explorer(widgets.VBox):
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
-        before, self._quiet = self._quiet, True
+        self._quiet.add(threading.get_ident())
         try:
             yield
         finally:
-            self._quiet = before
+            self._quiet.discard(threading.get_ident())
 
     def _changed(self, name: str, value: Any) -> None:
-        if not self._quiet:
+        if threading.get_ident() not in self._quiet:
             self.note(**{name: value})
             self._trusted |= name.endswith(".own")
             self._outdated()

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Outcomes', 'SettingsForm']
 
-# %% ../../../nbs/logs/exploring/settings.ipynb #2384d523
+# %% ../../../nbs/logs/exploring/settings.ipynb #332cf2e5
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -110,7 +111,7 @@ class SettingsForm(widgets.VBox):
 
     def __init__(self, tell: Callable[[str, Any], object]) -> None:
         self.controls = {name: _control(name) for name, option in OPTIONS.items() if option.example is not None}
-        self._tell, self._showing, self._reasons = tell, False, {name: Panel() for name in self.controls}
+        self._tell, self._showing, self._reasons = tell, 0, {name: Panel() for name in self.controls}
         rest = [name for name in self.controls if not any(name in names for names in _IN_VIEW.values())]
         self.more = widgets.Accordion([self._columns({"": rest[::3], " ": rest[1::3], "  ": rest[2::3]})])
         self.more.titles = ["More settings: sheet, dates, rows, attributes"]
@@ -130,7 +131,7 @@ class SettingsForm(widgets.VBox):
         return widgets.HBox([widgets.VBox(parts, layout=layout).add_class("procmine-side") for parts in columns])
 
     def _changed(self, name: str, value: Any) -> None:
-        if not self._showing:
+        if self._showing != threading.get_ident():  # The user may change a control while `show` sets the others.
             value = (
                 (value[0] if len(value) == 1 and name in COLUMNS else list(value)) if type(value) is tuple else value
             )
@@ -138,14 +139,14 @@ class SettingsForm(widgets.VBox):
 
     def show(self, settings: Settings, columns: Sequence[str], activities: Sequence[str]) -> None:
         "Set every control to the value in force."
-        self._showing = True
+        self._showing = threading.get_ident()
         try:
             for name, control in self.controls.items():
                 self._set(name, control, settings, activities if name in ("end_activities", "outcomes") else columns)
                 reason = settings.reasons.get(name) if name not in settings.told else None
                 self._reasons[name].show(aside(reason) if reason and name in _IN_VIEW["Clock and promises"] else None)
         finally:
-            self._showing = False
+            self._showing = 0
 
     def _set(self, name: str, control: widgets.Widget, settings: Settings, names: Sequence[str]) -> None:
         value, told = settings.get(name), settings.told.get(name)

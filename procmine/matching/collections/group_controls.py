@@ -32,7 +32,7 @@ class GroupEditor(widgets.VBox):
         self.group.observe(lambda _: self._show_group(), "value")
         self.rename_button.on_click(lambda _: self._rename())
         self.out_button.on_click(lambda _: self._take_out())
-        questions.job.observe(lambda running: running.new or self._list_groups(), "running")
+        questions.job.observe(lambda running: None if running.new else self._list_groups(), "running")
         self._wanted = ""
         self._list_groups()
 
