@@ -1,10 +1,9 @@
-"""Write the bundled logs for whole sequences, and the README's picture: `python -m benchmarks.make_examples`."""
+"""Write the bundled logs for whole sequences: `python -m benchmarks.make_examples`."""
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.common import ROOT
-from procmine import FlowMiner, read_log
 from procmine.sequences.study.simulation import Simulation, add_noise, simulate_claims, simulate_workshop
 
 
@@ -33,5 +32,3 @@ def examples() -> dict[str, str]:
 if __name__ == "__main__":
     for name, text in examples().items():
         (ROOT / "data" / name).write_bytes(text.encode())
-    log = read_log(ROOT / "data" / "claims.csv")
-    FlowMiner().fit(log.cases, log.traces).graph_.export(ROOT / "nbs" / "images" / "flow.svg")

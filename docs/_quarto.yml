@@ -26,24 +26,26 @@ website:
     style: docked
     collapse-level: 1
     contents:
-      - text: Overview
+      - text: Home
         href: index.ipynb
       - guides/quickstart.ipynb
-      - section: On your own data
+      - guides/explorers.ipynb
+      - guides/logs.ipynb
+      - section: The papers' jobs
         contents:
-          - guides/logs.ipynb
-          - guides/explorers.ipynb
-          - guides/overview.ipynb
-          - guides/forecasts.ipynb
-          - guides/simulation.ipynb
-          - guides/monitor.ipynb
-          - guides/drifts.ipynb
           - guides/sequences.ipynb
           - guides/streams.ipynb
           - guides/matching.ipynb
           - guides/harmonise.ipynb
-          - guides/pipelines.ipynb
-          - guides/datasets.ipynb
+      - section: Running a process
+        contents:
+          - guides/overview.ipynb
+          - guides/drifts.ipynb
+          - guides/forecasts.ipynb
+          - guides/simulation.ipynb
+          - guides/monitor.ipynb
+      - guides/pipelines.ipynb
+      - guides/datasets.ipynb
       - guides/research.ipynb
       - guides/results.ipynb
       - guides/reference.ipynb

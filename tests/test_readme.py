@@ -31,9 +31,9 @@ def test_each_command_writes_a_report(number, tmp_path, monkeypatch):
 
 
 def test_its_links_and_make_targets_exist():
-    assert len(COMMANDS) == 6
+    assert len(COMMANDS) == 3
     for target in re.findall(r'\]\(([^)]+)\)|src="([^"]+)"', README):
-        assert (ROOT / "".join(target)).exists(), target
+        assert (ROOT / "".join(target).partition("#")[0]).exists(), target
     for target in re.findall(r"(?:`|^)make (\w+)", README, re.MULTILINE):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
 
