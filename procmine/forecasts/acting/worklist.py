@@ -119,7 +119,8 @@ _NAMED, _LISTED = 20, 2000
 
 def _dates(moments: pd.Series) -> pd.Series:
     "With the time of day only where all are within two days."
-    return moments.dt.strftime("%a %Y-%m-%d" + " %H:%M" * bool(moments.max() - moments.min() < pd.Timedelta(days=2)))
+    day = "%a\N{NO-BREAK SPACE}%d\N{NO-BREAK SPACE}%b %Y"
+    return moments.dt.strftime(day + " %H:%M" * bool(moments.max() - moments.min() < pd.Timedelta(days=2)))
 
 
 def worklist_in_words(
