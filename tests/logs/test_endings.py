@@ -119,3 +119,11 @@ def test_the_late_events_of_a_closed_cohort_are_not_dated_ahead(public_data):
     log = read_log(public_data / "logs" / "traffic_fines_10k.csv.gz")
     assert log.now == log.stream[TIMESTAMP].max()
     assert not log.warnings
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata"])
+@pytest.mark.parametrize(("closed", "end"), [("2024-03-05", "15:00"), ("2024-03-05 10:00", "10:00")])
+def test_only_a_closing_date_without_a_time_takes_in_its_day(read, zone, closed, end):
+    rows = f"1,A,2024-03-01 09:00,{closed}\n1,B,2024-03-05 15:00,{closed}\n"
+    log = read("case,activity,timestamp,closed\n" + rows, finished="closed", timezone=zone)
+    assert log.ends["1"] == pd.Timestamp(f"2024-03-05 {end}", tz=zone)

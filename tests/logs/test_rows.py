@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from procmine import InputError, read_log
+from procmine import InputError, example_path, read_log
 
 STAYS = "1,New,{0},{1}\n1,Work,{1},{2}\n1,Done,{2},{3}\n2,New,{1},{2}\n2,Work,{2},{3}\n"
 TIMES = ["2024-03-18 09:00:00", "2024-03-18 09:40:00", "2024-03-20 15:00:00"]
@@ -138,3 +138,33 @@ def test_a_start_without_an_end_is_refused(read):
 def test_a_bare_date_with_an_offset_keeps_its_place(read, offset):
     log = read("case,activity,timestamp\n" + "".join(f"1,{step},{time}:00{offset}\n" for step, time in DAY))
     assert log.traces["1"] == ("Order", "Invoice", "Ship", "Pay", "Close")
+
+
+@pytest.mark.parametrize("last", ["", "2024-04-01 00:00:00"])
+def test_a_stay_needs_no_usual_name_for_its_start(read, last):
+    log = read("case,status,changed_on,end_time\n" + STAYS.format(*TIMES, last))
+    assert log.events["time:timestamp"].dt.strftime("%F %T").tolist() == TIMES + TIMES[1:]
+
+
+def test_joins_and_restamped_exports_count_once():
+    rows = pd.read_csv(example_path("repairs.csv"))[:600]
+    clean = read_log(rows)
+    joined = rows.loc[rows.index.repeat(1 + (rows["priority"] == "normal"))]
+    pasted = pd.concat([rows[:400].assign(exported="Monday"), rows[200:].assign(exported="Tuesday")])
+    for frame in (joined, pasted):
+        log = read_log(frame)
+        assert log.traces.equals(clean.traces)
+        assert clean.read_as(log.settings).reading_notes == clean.reading_notes
+        assert read_log(frame, drop_repeats=False).stream.shape[0] == len(frame)
+
+
+def test_the_items_of_an_order_are_no_overlap():
+    steps = [("Order", "2024-03-01 09:00"), ("Ship", "2024-03-04 09:00"), ("Pay", "2024-03-09 09:00")]
+    rows = [(case, item, *step) for case in range(8) for item in "ab" for step in steps]
+    assert len(read_log(pd.DataFrame(rows, columns=["case", "item", "activity", "timestamp"])).stream) == len(rows)
+
+
+def test_the_time_of_the_row_before_is_no_start(read):
+    rows = "1,New,{0},\n1,Work,{1},{0}\n1,Done,{2},{1}\n2,New,{0},\n2,Work,{1},{0}\n2,Done,{2},{1}\n".format(*TIMES)
+    with pytest.raises(InputError, match="could each be the timestamp"):
+        read("case,status,changed,before\n" + rows)

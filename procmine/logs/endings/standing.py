@@ -121,7 +121,8 @@ class Standing:
         rows, column = self._rows, self.log.columns.get("finished")
         if self.log.told is None or column not in rows or not self.log.timed:
             return None
-        stops = ended_at(rows[column].rename(self.log.told.name), rows[CASE], rows[TIMESTAMP]).reindex(self._ids)
+        said = rows[column].rename(self.log.told.name)
+        stops = ended_at(said, rows[CASE], rows[TIMESTAMP], self.log.timezone).reindex(self._ids)
         first = self.log.stream[TIMESTAMP].groupby(self._cases).min().reindex(range(len(stops))).set_axis(self._ids)
         return stops.mask(stops < first, first).where(self.log.told)
 

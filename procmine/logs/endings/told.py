@@ -16,6 +16,7 @@ import pandas as pd
 from rapidfuzz.distance import OSA
 
 from ...core.errors import InputError
+from ..clock.local import DAY, seconds_of, to_wall
 from ..columns import ACTIVITY, CASE, as_list, words_in
 from .words import ENDED, RUNNING
 from ..settings import Settings
@@ -63,12 +64,13 @@ def says_finished(column: pd.Series, cases: pd.Series) -> pd.Series:
     return last.isin([value for value, ended in meanings.items() if ended])
 
 # %% ../../../nbs/logs/endings/told.ipynb #f48f5a5f
-def ended_at(column: pd.Series, cases: pd.Series, times: pd.Series) -> pd.Series:
+def ended_at(column: pd.Series, cases: pd.Series, times: pd.Series, zone: str) -> pd.Series:
     "Case id -> when the column says that it ended. It is missing where the column does not say."
     if column.dtype.kind == "M":
         closed = pd.to_datetime(column, utc=True).groupby(cases).transform("last")
         # A date without a time seems to come before the events of its own day.
-        same_day = (times - closed).between(pd.Timedelta(0), pd.Timedelta(days=1), "left") & (closed.dt.minute == 0)
+        is_date = (seconds_of(closed) % DAY == 0) | (to_wall(closed, zone) % DAY == 0)
+        same_day = (times - closed).between(pd.Timedelta(0), pd.Timedelta(days=1), "left") & is_date
         return times.where(same_day, closed).groupby(cases).max()
     values, yes_ends = _values(column), _yes_ends(column)
     ending = values.isin([value for value in values.dropna().unique() if _has_ended(value, yes_ends)])

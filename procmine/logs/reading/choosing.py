@@ -223,6 +223,8 @@ def spans(parsed: Parsed, settings: Settings) -> pd.DataFrame:
 def _as_start_and_end(parsed: Parsed, settings: Settings, rivals: list[str]) -> Settings | None:
     "Two columns of times are a start and an end, whatever their names, if they take turns within the cases."
     for start, end in permutations(rivals):
+        if parsed.frame[start].hasnans:  # As the time of the row before does
+            continue
         tried = settings.guessing("timestamp", end, f"it falls between {start!r} and that of the case's next row")
         tried = tried.guessing("start", start, f"it begins what {end!r} ends")
         with suppress(InputError):
@@ -259,11 +261,25 @@ def _with_item(frame: pd.DataFrame, settings: Settings) -> Settings:
     return settings
 
 
+def _with_stays(parsed: Parsed, settings: Settings) -> Settings:
+    "The settings with a start of any name, if each row's timestamp is just that start of the case's next row."
+    survey = Survey(parsed, settings)
+    for start in filter(survey.moves, survey.free):
+        tried = settings.guessing("start", start, f"it begins what {settings['timestamp']!r} ends")
+        with suppress(InputError):
+            rows = spans(parsed, tried).dropna()
+            if len(rows) >= 2 and (rows["end"] == rows["following"]).mean() >= 0.9:
+                return tried
+    return settings
+
+
 def _with_times(parsed: Parsed, settings: Settings) -> Settings:
     frame, (end, *_) = parsed.frame, parsed.names(settings, "timestamp")
     starts = _starts_of(end, [name for name in frame if name != end and re.search(names.START_WORD, plain_name(name))])
     if starts := [name for name in starts if may_hold_dates(frame[name]) or not may_hold_dates(frame[end])]:
         settings = settings.guessing("start", starts[0], f"it begins what {end!r} ends")
+    elif "start" not in settings and "timestamp" not in settings.told and stem(end, names.END_WORD) != plain_name(end):
+        settings = _with_stays(parsed, settings)
     for date_option, option in (("timestamp", "clock"), ("start", "start_clock")):
         for date in parsed.names(settings, date_option):
             if option not in settings and not has_time_of_day(frame[date]):

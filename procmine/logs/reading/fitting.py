@@ -37,6 +37,8 @@ def _is_joined(frame: pd.DataFrame, parts: list[Any]) -> bool:
 def _stand_in(table: Table, settings: Settings, option: str) -> Any:
     "What an option must say to mean the same in this table."
     frame, value, standard = table.frame, settings[option], _STANDARD.get(option)
+    if option == "event_id" and value == settings.get("timestamp"):
+        standard = TIMESTAMP
     names = listed(value, frame.columns)
     if option == "activity" and _is_joined(frame, names):
         return ACTIVITY

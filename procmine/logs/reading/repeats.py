@@ -56,6 +56,21 @@ def _event_id(rows: pd.DataFrame) -> str | None:
     return None
 
 
+def _lie_apart(originals: np.ndarray, column: pd.Series) -> bool:
+    "Whether other values of the column lie between nearly every repeat and its original."
+    repeats, runs = originals < np.arange(len(column)), (column != column.shift()).cumsum().to_numpy()
+    apart = runs[repeats] != runs[originals[repeats]]
+    return bool(apart.sum() >= max(2, 0.9 * len(apart)))
+
+
+def _double_whole_cases(originals: np.ndarray, cases: pd.Series) -> bool:
+    "Whether nearly all repeats are in cases of several events, each of which is there as often as the others."
+    copies = pd.Series(np.bincount(originals, minlength=len(originals)), cases.array)
+    by_case = copies[copies > 0].groupby(level=0).agg(["min", "max", "size"])
+    whole = by_case[(by_case["min"] == by_case["max"]) & (by_case["size"] >= 3)]
+    return bool(((whole["min"] - 1) * whole["size"]).sum() >= 0.9 * (copies - 1).clip(lower=0).sum() > 0)
+
+
 def guess_repeats(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> Settings:
     "The settings with what shows that repeated rows are one event."
     if settings.get("event_id") or settings.get("drop_repeats") is not None:
@@ -66,16 +81,22 @@ def guess_repeats(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> S
         return settings.guessing("event_id", name, "rows that share it also share their activity and time")
     if TIMESTAMP not in rows:
         return settings
-    originals = _originals(rows, dict.fromkeys([*_keys(rows), *rows]))
-    if not (repeats := originals < np.arange(len(rows))).any():
+    originals, alike = _originals(rows, dict.fromkeys([*_keys(rows), *rows])), _originals(rows, _keys(rows))
+    repeats, again = (each < np.arange(len(rows)) for each in (originals, alike))
+    # A later export may write another status or its own date on the same events.
+    is_restamped = (again & ~repeats).sum() >= 10 and all(_lie_apart(alike, rows[name]) for name in (TIMESTAMP, CASE))
+    if is_restamped and "event_id" not in settings and is_one_way(steps_in(rows[~again], settings)):
+        reason = "events with one case, activity and time lie apart, as where two exports overlap"
+        return settings.guessing("event_id", settings["timestamp"], reason)
+    if not repeats.any():
         return settings
-    runs = (rows[TIMESTAMP] != rows[TIMESTAMP].shift()).cumsum().to_numpy()
-    apart = runs[repeats] != runs[originals[repeats]]
-    if apart.sum() >= max(2, 0.9 * len(apart)) and is_one_way(steps_in(rows[~repeats], settings)):
+    if _lie_apart(originals, rows[TIMESTAMP]) and is_one_way(steps_in(rows[~repeats], settings)):
         return settings.guessing("drop_repeats", True, "they lie apart, as where two exports overlap")
+    if _double_whole_cases(originals, rows[CASE]):
+        return settings.guessing("drop_repeats", True, "they repeat whole cases, as a join of two tables does")
     notes.append(
-        f"Rows that repeat another in every cell were kept: {len(apart):,}. Set {naming.option('drop_repeats', True)} "
-        "to leave them out."
+        f"Rows that repeat another in every cell were kept: {repeats.sum():,}. Set "
+        f"{naming.option('drop_repeats', True)} to leave them out."
     )
     return settings
 
@@ -85,7 +106,8 @@ def without_repeats(rows: pd.DataFrame, parsed: Parsed, settings: Settings) -> p
     if settings.get("drop_repeats"):
         kind, repeats = "Rows that repeat another in every cell", _repeats(rows, dict.fromkeys([*_keys(rows), *rows]))
     elif settings.get("drop_repeats") is None and (ids := parsed.names(settings, "event_id")):
-        keys = rows[_keys(rows)].assign(id=parsed.frame[ids[0]])
+        is_time = ids == parsed.names(settings, "timestamp")  # Two exports may write one time in two ways.
+        keys = rows[_keys(rows)].assign(id=0 if is_time else parsed.frame[ids[0]])
         kind, repeats = f"Rows that repeat an event, by its {ids[0]!r},", _repeats(keys, keys) & keys["id"].notna()
     else:
         return rows

@@ -75,7 +75,7 @@ def _rows_of(export: EventLog, as_of: Any, kept: pd.DataFrame | None) -> tuple[p
         if moment < (times := rows[TIMESTAMP]).max():
             plausible = last_plausible(seconds_of(pd.concat([None if kept is None else kept[TIMESTAMP], times])))
             moment = max(moment, times[seconds_of(times) <= plausible].max())
-    elif (rows := rows[rows[TIMESTAMP] <= (moment := as_moment(as_of, export.timezone))]).empty:
+    elif (rows := rows[rows[TIMESTAMP] <= (moment := as_moment(as_of, export.told_zone))]).empty:
         raise InputError(f"{export.name}: it has no event up to as_of={as_of}.")
     return rows.reset_index(drop=True), moment.tz_convert(export.timezone)
 
