@@ -110,12 +110,11 @@ class TermBins:
         for position, name in enumerate(self.names):
             values, categories = cases[name]
             if categories is None:
-                bins, used = self._cut(position, values[rows], n_ranges, both_sides)
+                missing, used = self._cut(position, values.take(rows), n_ranges, both_sides)
             else:
-                bins, used = self._group(position, values[rows], list(categories), max_categories)
-            if 0 < np.count_nonzero(bins) < len(rows):  # An attribute's first bin holds its missing values.
+                missing, used = self._group(position, values.take(rows), list(categories), max_categories)
+            if 0 < missing < len(rows):  # An attribute's first bin holds its missing values.
                 self.spans.append(_Span(self.n_bins, self.n_bins + 1, position, "missing", None))
-            self.of_case[:, position] = bins + self.n_bins
             self.n_bins += used
             self.starts.append(self.n_bins)
         # For each term that names a value, its attribute's position; -1 for the others.
@@ -124,29 +123,34 @@ class TermBins:
         self._firsts = np.array([span.first for span in self.spans], np.int64)
         self._ends = np.array([span.end for span in self.spans], np.int64)
 
-    def _cut(self, column: int, values: np.ndarray, n_ranges: int, both_sides: bool) -> tuple[np.ndarray, int]:
+    def _cut(self, column: int, values: np.ndarray, n_ranges: int, both_sides: bool) -> tuple[int, int]:
+        "Put numbers into bins. Returns how many are missing, and the number of bins."
         missing = np.isnan(values)
         ordered = np.sort(values[~missing])
-        steps = np.flatnonzero(ordered[1:] > ordered[:-1])
+        steps = (ordered[1:] > ordered[:-1]).nonzero()[0]
         if len(steps) >= n_ranges:
             quantiles = np.arange(1, n_ranges) * (len(ordered) - 1) // n_ranges
-            steps = np.unique(steps[np.minimum(np.searchsorted(steps, quantiles), len(steps) - 1)])
-        first, end = self.n_bins + 1, self.n_bins + len(steps) + 2
+            steps = np.unique(steps.take(steps.searchsorted(quantiles), mode="clip"))
+        first, end, cuts = self.n_bins + 1, self.n_bins + len(steps) + 2, ordered[steps]
         both_sides = both_sides or len(ordered) < len(values)
-        for edge, gap in enumerate(zip(ordered[steps].tolist(), ordered[steps + 1].tolist(), strict=True), first + 1):
+        for edge, gap in enumerate(zip(cuts.tolist(), ordered[steps + 1].tolist(), strict=True), first + 1):
             self.spans.append(_Span(edge, end, column, ">", gap))
             if both_sides:
                 self.spans.append(_Span(first, edge, column, "≤", gap))
-        return np.where(missing, 0, np.searchsorted(ordered[steps], values) + 1), len(steps) + 2
+        self.of_case[:, column] = np.where(missing, self.n_bins, cuts.searchsorted(values) + first)
+        return len(values) - len(ordered), len(steps) + 2
 
-    def _group(self, column: int, codes: np.ndarray, categories: list[str], most: int) -> tuple[np.ndarray, int]:
-        counts = np.bincount(codes + 1, minlength=len(categories) + 1)[1:]
-        kept = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts > 1))]
-        bin_of = np.full(len(categories) + 1, len(kept) + 1)
-        bin_of[kept], bin_of[-1] = np.arange(1, len(kept) + 1), 0
-        for first, code in enumerate(kept.tolist(), self.n_bins + 1):
+    def _group(self, column: int, codes: np.ndarray, categories: list[str], most: int) -> tuple[int, int]:
+        "The same for categories. The frequent ones get a bin each, and the others share the last."
+        missing, *counts = np.bincount(codes + 1, minlength=1).tolist()
+        repeated = [code for code, count in enumerate(counts) if count > 1]
+        kept = sorted(repeated, key=counts.__getitem__, reverse=True)[:most]
+        bin_of = [self.n_bins + len(kept) + 1] * len(counts) + [self.n_bins]
+        for first, code in enumerate(kept, self.n_bins + 1):
+            bin_of[code] = first
             self.spans.append(_Span(first, first + 1, column, "=", categories[code]))
-        return bin_of[codes], len(kept) + 2
+        self.of_case[:, column] = np.array(bin_of, np.int32).take(codes)
+        return missing, len(kept) + 2
 
     def sums(self, entries: Entries, n_features: int) -> np.ndarray:
         "For each feature and term, the sum of the entries of the cases where the term holds."

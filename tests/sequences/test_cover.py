@@ -87,6 +87,25 @@ def test_covering_again_only_what_lost_an_edge_gives_the_same_covers(seed):
             assert all(moves_of(covers, word + 490) == moves_of(afresh, word) for word in range(len(words)))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_words_detour_is_lossless_and_nearly_always_as_good_as_a_new_cover(seed):
+    random, size = np.random.default_rng(seed), 300
+    codes = [0, *random.integers(0, 20, size - 2), 0]
+    bypasses = {(node, min(node + int(random.integers(2, 6)), size - 1)) for node in range(0, size - 2, 3)}
+    edges = sorted({(node, node + 1) for node in range(size - 1)} | bypasses)
+    noisy = [np.where(random.random(size) < 0.1, random.integers(1, 20, size), codes) for _ in range(6)]
+    words = ["".join(chr(code) for code in word if code and random.random() < 0.9) for word in noisy]
+    graph, coverer, excess = wire(codes, edges), Coverer(pack(words)), []
+    for edge, (node, _) in enumerate(edges):
+        if graph.starts[node + 1] - graph.starts[node] > 1:
+            smaller, covers = coverer.without(graph, coverer.cover(graph), edge)
+            assert [decode(smaller, moves_of(covers, word)) for word in range(len(words))] == words
+            excess.append((covers.move != EMIT).sum() - (coverer.cover(smaller).move != EMIT).sum())
+    assert min(map(len, words)) > 200
+    assert min(excess) == 0
+    assert np.mean(excess) < 0.1
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_a_cover_obeys_each_cases_own_rules(seed):
     codes, edges, words = random_problem(seed)

@@ -18,7 +18,7 @@ from ...logs.variants import MAX_ACTIVITIES, Packed
 EMIT, SKIP, MISS = 0, 1, 2
 # An emit spares a miss. A skip costs a little less, so that among covers with as many errors one that emits more wins.
 _EMIT_GAIN, _SKIP_LOSS = 4096, 4095
-_BATCH_CELLS = 2_000  # Small enough for the table to stay in the processor's cache
+_TABLE_CELLS = 200_000  # Of a batch, over all nodes: few enough to stay in the processor's cache
 FREE = -1  # In a table of allowed successors: any
 
 
@@ -156,36 +156,144 @@ def _cover_all(
         first = end
     return made
 
-# %% ../../../nbs/sequences/consequence/cover.ipynb #3ac72a27
+# %% ../../../nbs/sequences/consequence/cover.ipynb #32fc81d3
 @lean_kernel
-def _keep_covers(covers: Covers, edge: int, is_lost: np.ndarray, moves: np.ndarray) -> int:
-    "Copy the covers that do without an edge, with the later edges renumbered, and mark the other words."
-    made = 0
+def _copy_moves(covers: Covers, begin: int, end: int, edge: int, moves: np.ndarray, made: int) -> int:
+    "Copy some moves, with the edges after a removed one renumbered."
+    word, node, move, choice = moves[0, made:], moves[1, made:], moves[2, made:], moves[3, made:]
+    for at in range(np.uint64(end - begin)):
+        step = np.uint64(begin) + at
+        word[at], node[at], move[at] = covers.word[step], covers.node[step], covers.move[step]
+        choice[at] = covers.choice[step] - ((covers.choice[step] > edge) & (covers.move[step] != MISS))
+    return made + end - begin
+
+
+@lean_kernel
+def _keep_covers(covers: Covers, edge: int, takes_edge: np.ndarray, moves: np.ndarray) -> int:
+    "Copy the covers that do without an edge. For the other words, note the step that takes it."
+    begin = made = np.int64(0)
     for step in range(len(covers.word)):
+        word = covers.word[step]
         if covers.choice[step] == edge and covers.move[step] != MISS:
-            is_lost[covers.word[step]] = True
-    for step in range(len(covers.word)):
-        move, choice = covers.move[step], covers.choice[step]
-        moves[0, made], moves[1, made], moves[2, made] = covers.word[step], covers.node[step], move
-        moves[3, made] = choice - (choice > edge and move != MISS)
-        made += not is_lost[covers.word[step]]
+            takes_edge[word] = step
+        if step + 1 == len(covers.word) or covers.word[step + 1] != word:
+            if takes_edge[word] < 0:
+                made = _copy_moves(covers, begin, step + 1, edge, moves, made)
+            begin = step + 1
     return made
 
+# %% ../../../nbs/sequences/consequence/cover.ipynb #33da0c82
+_LONG_WORD, _REACH = 200, 24
+_APART, _REACHED, _BETWEEN = -3, -2, -1
 
+
+class _Part(NamedTuple):
+    "Room for a part of a graph, and for the part of a word that it covers."
+
+    graph: Wiring
+    numbers: np.ndarray  # For each node of the whole graph its number in the part, or less than 0
+    nodes: np.ndarray  # The part's nodes and edges by their numbers in the whole
+    edges: np.ndarray
+    word: Packed
+    only_word: np.ndarray
+
+
+@lean_kernel
+def _mark_between(graph: Wiring, first: int, last: int, marks: np.ndarray) -> bool:
+    "Mark the nodes on any way from `first` to `last`, and say whether there is one."
+    for node in range(first, len(marks)):
+        marks[node] = _APART
+    marks[first] = _REACHED
+    for node in range(first, last):
+        if marks[node] == _REACHED:
+            for edge in range(graph.starts[node], graph.starts[node + 1]):
+                marks[graph.targets[edge]] = _REACHED
+    marks[last] = _BETWEEN
+    for node in range(last - 1, first - 1, -1):
+        if marks[node] == _REACHED:
+            for edge in range(graph.starts[node], graph.starts[node + 1]):
+                if marks[graph.targets[edge]] == _BETWEEN:
+                    marks[node] = _BETWEEN
+    return bool(marks[first] == _BETWEEN)
+
+
+@lean_kernel
+def _marked_part(graph: Wiring, first: int, last: int, part: _Part) -> Wiring:
+    "The marked nodes as a graph of their own, with `last` for its end."
+    (codes, starts, targets), size, n_edges = part.graph, 0, 0
+    for node in range(first, last + 1):
+        if part.numbers[node] == _BETWEEN:
+            part.numbers[node], part.nodes[size], codes[size] = size, node, graph.codes[node] * (node < last)
+            size += 1
+    for number in range(size):
+        for edge in range(graph.starts[part.nodes[number]], graph.starts[part.nodes[number] + 1]):
+            if part.numbers[graph.targets[edge]] >= 0:
+                targets[n_edges], part.edges[n_edges] = part.numbers[graph.targets[edge]], edge
+                n_edges += 1
+        starts[number + 1] = n_edges
+    return Wiring(codes[:size], starts[: size + 1], targets[:n_edges])
+
+# %% ../../../nbs/sequences/consequence/cover.ipynb #55db567a
+@lean_kernel
+def _events_in(graph: Wiring, covers: Covers, begin: int, end: int) -> int:
+    "How many events these moves cover. They do not include a cover's last."
+    events = 0
+    for step in range(begin, end):
+        events += covers.move[step] == MISS or (covers.move[step] == EMIT and graph.codes[covers.node[step + 1]] != 0)
+    return events
+
+
+@lean_kernel
+def _detour(
+    graph: Wiring,  # Without the edge
+    covers: Covers,
+    step: int,  # The one that takes the edge
+    starts: np.ndarray,  # Of the words
+    part: _Part,
+    room: tuple[np.ndarray, _Batch, np.ndarray, np.ndarray],
+    made: int,
+) -> int:
+    "Add a cover that differs from a word's old one only near a step. If there is none, add nothing."
+    (free, batch, table, moves), word, edge, begin, end = room, covers.word[step], covers.choice[step], step, step
+    while begin > 0 and covers.word[begin - 1] == word:
+        begin -= 1
+    while end < len(covers.word) and covers.word[end] == word:
+        end += 1
+    leaves, rejoins = max(step - _REACH, begin), min(step + _REACH, end - 1)
+    while covers.move[rejoins] == MISS:
+        rejoins += 1
+    first, last = covers.node[leaves], covers.node[rejoins + 1] if rejoins + 1 < end else len(graph.codes) - 1
+    if not _mark_between(graph, first, last, part.numbers):
+        return made
+    part.word.starts[0] = starts[word] + _events_in(graph, covers, begin, leaves)
+    part.word.starts[1] = part.word.starts[0] + _events_in(graph, covers, leaves, rejoins)
+    left = _copy_moves(covers, begin, leaves, np.int64(edge), moves, made)
+    between = _marked_part(graph, first, last, part)
+    made = _cover_all(between, part.word, part.only_word, free, batch, table, moves, left)
+    for new in range(left, made):
+        moves[0, new], moves[1, new] = word, part.nodes[moves[1, new]]
+        if moves[2, new] != MISS:
+            moves[3, new] = part.edges[moves[3, new]]
+    moves[2, made - 1] = covers.move[rejoins]  # The part's end stands for a node that may be emitted or skipped.
+    return _copy_moves(covers, rejoins + 1, end, np.int64(edge), moves, made)
+
+# %% ../../../nbs/sequences/consequence/cover.ipynb #e52d9334
 class Coverer:
     "Covers the same words with one graph after another, in the same working memory."
 
     def __init__(self, words: Packed) -> None:
         self.words, self.everyone = words, np.arange(len(words.starts) - 1)
-        self._width = max(np.diff(words.starts).max() + 1, min(len(words.events) + len(words.starts), _BATCH_CELLS))
-        self._cells = np.empty((3, self._width), np.int32)
+        self._lengths = np.diff(words.starts)
         self._latest, self._n_nodes = np.full(MAX_ACTIVITIES + 1, -1, np.int32), 0
 
     def _reserve(self, n_nodes: int) -> np.ndarray:
         if n_nodes > self._n_nodes:
             self._n_nodes = room = n_nodes + 32
-            self._batch = _Batch(self._cells[0], self._cells[1], self._cells[2], self._latest, np.empty(room, np.int64))
-            self._table, self._free = np.empty((2 * room, self._width), np.int32), np.full((1, room), FREE, np.int16)
+            widths = self._lengths + 1
+            width = max(widths.max(), min(widths.sum(), _TABLE_CELLS // room)) + 1
+            events, since, earlier = np.empty((3, width), np.int32)
+            self._batch = _Batch(events, since, earlier, self._latest, np.empty(room, np.int64))
+            self._table, self._free = np.empty((2 * room, width), np.int32), np.full((1, room), FREE, np.int16)
             self._moves = np.empty((4, len(self.words.events) + len(self.everyone) * room + 1), np.int32)
         return self._moves
 
@@ -205,12 +313,21 @@ class Coverer:
             graph, self.everyone, self._free if allowed is None else np.ascontiguousarray(allowed, np.int16), 0
         )
 
+    def _part_of(self, graph: Wiring) -> _Part:
+        numbers, nodes = np.empty((2, len(graph.codes)), np.int64)
+        word, only_word = Packed(self.words.events, np.zeros(2, np.int64)), np.zeros(1, np.int64)
+        return _Part(Wiring(*map(np.zeros_like, graph)), numbers, nodes, np.empty_like(graph.targets), word, only_word)
+
     def without(self, graph: Wiring, covers: Covers, edge: int) -> tuple[Wiring, Covers]:
-        "The graph without an edge, and its best covers, from those that it had with it."
+        "The graph without an edge, and its covers, from those that it had with it."
         targets = np.concatenate((graph.targets[:edge], graph.targets[edge + 1 :]))
-        smaller, is_lost = (
-            Wiring(graph.codes, graph.starts - (graph.starts > edge), targets),
-            np.zeros(len(self.everyone), bool),
-        )
-        made = _keep_covers(covers, edge, is_lost, self._reserve(len(graph.codes)))
+        smaller = Wiring(graph.codes, graph.starts - (graph.starts > edge), targets)
+        takes_edge = np.full(len(self.everyone), -1)
+        made = _keep_covers(covers, edge, takes_edge, self._reserve(len(graph.codes)))
+        is_lost = takes_edge >= 0
+        if long_words := self.everyone[is_lost & (self._lengths > _LONG_WORD)].tolist():
+            part, room = self._part_of(smaller), (self._free, self._batch, self._table, self._moves)
+            for word in long_words:
+                before, made = made, _detour(smaller, covers, takes_edge[word], self.words.starts, part, room, made)
+                is_lost[word] = made == before
         return smaller, self._cover(smaller, self.everyone[is_lost], self._free, made)

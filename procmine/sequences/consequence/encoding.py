@@ -19,8 +19,9 @@ from ...rules.conditions import Condition, Term, integer_bits
 from .cover import FREE, MISS, Coverer, Covers, Wiring, wire
 from ..graph.graph import EventFlowGraph, Routing
 
-# %% ../../../nbs/sequences/consequence/encoding.ipynb #7ac0c794
+# %% ../../../nbs/sequences/consequence/encoding.ipynb #0d757301
 EPSILON = 0.5
+_LOG_GAMMAS = np.array([math.lgamma(count + EPSILON) for count in range(256)])  # Most counts are small.
 
 
 @lean_kernel
@@ -31,7 +32,8 @@ def prequential_bits(
     nats, length = 0.0, 0
     for count in uses:
         if count:
-            nats, length = nats - math.lgamma(count + EPSILON) + math.lgamma(EPSILON), length + count
+            log_gamma = _LOG_GAMMAS[count] if count < len(_LOG_GAMMAS) else math.lgamma(count + EPSILON)
+            nats, length = nats - log_gamma + _LOG_GAMMAS[0], length + count
     if length:
         nats += math.lgamma(length + EPSILON * len(uses)) - math.lgamma(EPSILON * len(uses))
     return nats / math.log(2)
@@ -58,7 +60,7 @@ def _stream_bits(
     bits = 0.0
     for node in range(len(is_ruled)):
         bits += prequential_bits(uses[node][: MISS + 1]) + prequential_bits(uses[node][MISS + 1 :])
-        if not is_ruled[node]:
+        if not is_ruled[node] and graph.starts[node + 1] - graph.starts[node] > 1:
             for move in range(len(taken)):
                 bits += prequential_bits(taken[move][graph.starts[node] : graph.starts[node + 1]])
     return bits

@@ -40,6 +40,7 @@ class _Tables(NamedTuple):
     behind: np.ndarray  # From the slots so far to what precedes the cut; rows start at `starts[case] + case`
     ahead: np.ndarray  # From the slots to come to what follows the cut; a row for each present slot and the end
     cursor: np.ndarray  # Where each case's current row of `ahead` starts
+    strides: np.ndarray  # From one such row to the next. Rows overlap outside the band, which keeps the table small
     lengths: np.ndarray  # Of each case's path
     band: np.ndarray  # For each case the first and the last cut that count at its current slot, not yet clipped
     seen: np.ndarray  # For each activity, the last case in which a tally met it
@@ -49,13 +50,15 @@ def _tables(template: Template, sample: Sample, distances: np.ndarray, ahead: np
     "The tables before the first slot. `ahead` is used again if it is large enough, and is not filled here."
     starts, lengths = sample.words.starts, sample.present[:, template.columns].sum(1)
     widths = np.diff(starts) + 1
-    ends, surplus = np.cumsum((lengths + 1) * widths), widths - 1 - lengths
+    surplus = widths - 1 - lengths
     behind = np.arange(widths.sum()) - (widths.cumsum() - widths).repeat(widths)
-    ahead = ahead if len(ahead) >= ends[-1] else np.empty(ends[-1] * 9 // 8, np.int16)
     slack = np.minimum((distances - np.abs(surplus)) // 2 + _SPARE_SLACK, MAX_SLACK)
     band = np.column_stack([np.minimum(surplus, 0) - slack, np.maximum(surplus, 0) + slack])
+    strides = np.minimum(widths, band[:, 1] - band[:, 0] + 2)
+    cells = lengths * strides + widths
+    ahead = ahead if len(ahead) >= cells.sum() else np.empty(cells.sum() * 9 // 8, np.int16)
     seen = np.empty(sample.words.events.max(initial=0) + 2, np.int32)
-    return _Tables(behind.astype(np.int16), ahead, ends - (lengths + 1) * widths, lengths, band, seen)
+    return _Tables(behind.astype(np.int16), ahead, cells.cumsum() - cells, strides, lengths, band, seen)
 
 # %% ../../../nbs/sequences/flowminer/consensus.ipynb #9008d2ca
 @lean_kernel
@@ -63,13 +66,13 @@ def _fill_ahead(template: Template, sample: Sample, tables: _Tables) -> None:
     starts, ahead, one = sample.words.starts, tables.ahead, np.uint64(1)
     for case in range(len(sample.weights)):
         events = sample.words.events[starts[case] : starts[case + 1]]
-        size, step = len(events), tables.lengths[case]
-        row = tables.cursor[case] + step * (size + 1)
+        size, step, stride = len(events), tables.lengths[case], tables.strides[case]
+        row = tables.cursor[case] + step * stride
         for cut in range(size + 1):
             ahead[row + cut] = size - cut
         for slot in range(len(template.columns) - 1, -1, -1):
             if sample.present[case, template.columns[slot]]:
-                later, row, step = ahead[row : row + size + 1], row - size - 1, step - 1
+                later, row, step = ahead[row : row + size + 1], row - stride, step - 1
                 here, activity = ahead[row : row + size + 1], template.activities[slot]
                 first, last = max(tables.band[case, 0] + step, 0), min(tables.band[case, 1] + step, size)
                 here[last] = distance = later[last] + 1
@@ -94,7 +97,7 @@ def _advance(sample: Sample, tables: _Tables, column: int, activity: int, from_a
                 behind[last] = behind[last - 1] + 1
             band[case, 0], band[case, 1] = band[case, 0] + from_ahead, band[case, 1] + from_ahead
             tables.lengths[case] += onto_path - from_ahead
-            tables.cursor[case] += (len(events) + 1) * from_ahead
+            tables.cursor[case] += tables.strides[case] * from_ahead
             if onto_path:
                 diagonal = behind[first]
                 behind[first] = distance = diagonal + 1
@@ -109,7 +112,7 @@ def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, 
     """Add or take away what the cases that have a slot contribute to `totals`, if they keep it or if they drop it.
 
     `totals[0]` is the NLS when nothing is put in here. Putting in an activity gives `totals[-1]` plus its own entry."""
-    (events, starts), (behind, ahead, cursor, lengths, band, seen) = sample.words, tables
+    (events, starts), (behind, ahead, cursor, strides, lengths, band, seen) = sample.words, tables
     for activity in range(len(totals)):
         seen[activity] = -1
     for case in range(len(sample.weights)):
@@ -117,7 +120,7 @@ def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, 
             continue
         size, weight, length = starts[case + 1] - starts[case], sign * sample.weights[case], lengths[case] - drops
         # Unsigned indices spare numba its checks for negative ones, which lets the loop vectorise.
-        left, right = np.uint64(starts[case] + case), np.uint64(cursor[case] + drops * (size + 1))
+        left, right = np.uint64(starts[case] + case), np.uint64(cursor[case] + drops * strides[case])
         after, matched = right + np.uint64(1), np.int16(30_000)
         first, last = np.uint64(max(band[case, 0], 0)), np.uint64(min(band[case, 1], size))
         without = np.int16(behind[left + last] + ahead[right + last])
@@ -136,6 +139,12 @@ def _tally(sample: Sample, tables: _Tables, column: int, drops: int, sign: int, 
 
 
 @lean_kernel
+def _clear(totals: np.ndarray) -> None:
+    for entry in range(len(totals)):
+        totals[entry] = 0
+
+
+@lean_kernel
 def _best_addition(totals: np.ndarray) -> tuple[int, float]:
     "The best activity to put in, or 0 for none, and the total NLS with it."
     best, total = 0, totals[0]
@@ -150,7 +159,7 @@ def _edit_pass(
     template: Template,
     sample: Sample,
     tables: _Tables,
-    used: np.ndarray,
+    holders: np.ndarray,  # For each column, the number of cases that have it
     toll: float,
     scratch: np.ndarray,  # Two rows of zeros, for tallies
     result: Template,
@@ -166,11 +175,14 @@ def _edit_pass(
         column, activity = (everyone, no) if is_end else (template.columns[slot], template.activities[slot])
         place, drops = 1 << 30 if is_end else template.places[slot], no
         added: Any = no
-        if is_end or used[column]:
+        if is_end or holders[column]:
             unedited = best = totals[0]
             if made + n_slots - slot < len(result.columns):
                 added, best = _best_addition(totals)
-            _tally(sample, tables, column, no, minus, totals)  # Only these cases change here.
+            if holders[column] == len(sample.weights):
+                _clear(totals)
+            else:
+                _tally(sample, tables, column, no, minus, totals)  # Only these cases change here.
             if not is_end:
                 for entry in range(len(totals)):
                     replaced[entry] = totals[entry]
@@ -184,8 +196,7 @@ def _edit_pass(
                 _advance(sample, tables, column, activity, yes, yes - drops)
             if added:
                 _advance(sample, tables, everyone, added, no, yes)
-                for entry in range(len(totals)):
-                    totals[entry] = 0
+                _clear(totals)
                 column, activity = everyone, added
             _tally(sample, tables, column, no, yes, totals)
         if added or not (drops or is_end):
@@ -206,7 +217,7 @@ def improved(
     distances: np.ndarray | None = None,  # From each case's path to its word, if they are known
 ) -> Template:
     "The template after passes over it until no edit pays."
-    used, n_activities = sample.present.any(0), int(sample.words.events.max(initial=0))
+    holders, n_activities = sample.present.sum(0), int(sample.words.events.max(initial=0))
     threshold, ahead, has_changed = np.inf, np.empty(0, np.int16), True
     distances = np.full(len(sample.weights), 2 * MAX_NODES) if distances is None else distances
     for _ in range(_MAX_PASSES):
@@ -215,7 +226,7 @@ def improved(
         if has_changed:
             _fill_ahead(template, sample, tables)
         scratch = np.zeros((2, n_activities + 2))
-        made, declined = _edit_pass(template, sample, tables, used, threshold + 1e-9, scratch, result)
+        made, declined = _edit_pass(template, sample, tables, holders, threshold + 1e-9, scratch, result)
         if has_changed := not np.array_equal([result.activities[:made], result.columns[:made]], template[:2]):
             template = Template(*(column[:made].copy() for column in result))
             distances = tables.behind[sample.words.starts[1:] + np.arange(len(distances))]

@@ -6,7 +6,7 @@
 __all__ = ['slot_program']
 
 # %% ../../../nbs/sequences/flowminer/unfolding.ipynb #2ba48bdc
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -55,15 +55,18 @@ def slot_program(model: SlotModel, cases: CaseTable) -> list[Any]:
         undecided = [test for region in regions for test in region.tests if _varies(tests[test], rows)]
         return undecided if _varies(present[slot.column], rows) else []
 
+    def occur(slots: list[Slot], rows: np.ndarray) -> np.ndarray:
+        return np.asarray(present[np.ix_([slot.column for slot in slots], rows)].any(axis=1))
+
     def program(slots: list[Slot], rows: np.ndarray) -> list[Any]:
-        slots = [slot for slot in slots if present[slot.column, rows].any()]
+        slots = list(compress(slots, occur(slots, rows)))
         needs, steps, start = [open_tests(slot, rows) for slot in slots], [], 0
         while start < len(slots):
             end = start + 1
             if needs[start]:
                 holds = tests[needs[start][0]][rows]
                 sides = rows[holds], rows[~holds]
-                in_both = [all(present[slot.column, side].any() for side in sides) for slot in slots[start:]]
+                in_both = np.all([occur(slots[start:], side) for side in sides], axis=0).tolist()
                 later = {test for needed in needs[start:] for test in needed}
                 unsettled = {test for test in later if all(_varies(tests[test], side) for side in sides)}
                 end = start + _cheapest_end(needs[start:], in_both, unsettled)
