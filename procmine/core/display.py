@@ -27,6 +27,7 @@ _STYLE = """<style>
 .procmine table{border-collapse:collapse;font-size:.92em;margin:0;width:auto;table-layout:auto}
 .procmine th,.procmine td{padding:.25em .8em;text-align:left;border-bottom:1px solid #8884;vertical-align:top}
 .procmine .number{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}
+.procmine .short{white-space:nowrap}
 .procmine .long{max-height:9em;overflow:auto}
 .procmine .notice{border-left:4px solid #d9822b;background:#d9822b22;padding:.5em .8em;white-space:pre-wrap}
 .procmine .aside{opacity:.7;font-size:.9em}
@@ -115,6 +116,8 @@ def _cell(value: Any, tag: str = "td") -> str:
         return f"<{tag}></{tag}>"
     if isinstance(value, bool) or not isinstance(value, Real):
         text = escape(str(value))
+        if len(text) <= 20 and text[-1:].isdigit() and "-" in text:  # A browser would break a date at its hyphens.
+            return f'<{tag} class="short">{text}</{tag}>'
         return f"<{tag}>{text}</{tag}>" if len(text) < 600 else f'<{tag}><div class="long">{text}</div></{tag}>'
     return f'<{tag} class="number">{number_text(value)}</{tag}>'
 

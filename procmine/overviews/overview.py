@@ -148,8 +148,12 @@ class Overview:
     def _paths_sentence(self) -> str | None:
         if self.variants.empty:
             return None
-        paths, share = counted(len(self.variants), "different path"), share_text(self.variants["share"].iloc[0])
-        return f"The finished cases take {paths}, and {share} of them take the commonest."
+        if len(self.variants) == 1:
+            return "All finished cases take the same path."
+        share = share_text(self.variants["share"].iloc[0])
+        return (
+            f"The finished cases take {len(self.variants):,} different paths, and {share} of them take the commonest."
+        )
 
     @property
     def sentences(self) -> list[str]:

@@ -145,11 +145,8 @@ def overview_report(
     findings = [*(add(report, log) for add in sections), next(filter(None, explained), "")]
     if comparison is not None and (as_list(compare) or len(log.outcomes.columns)):
         findings.insert(0, comparison.sentence)
-    summary = " ".join(found.sentences[:2])
-    for finding in filter(None, [*findings, *found.sentences[2:]]):
-        if summary.count(". ") + 1 < _MOST_SENTENCES:
-            summary += f" {finding}"
-    report.section("Summary", summary)
+    sentences = list(filter(None, [*found.sentences[:2], *findings, *found.sentences[2:]]))
+    report.section("Summary", " ".join(sentences[:_MOST_SENTENCES]))
     report.sections.insert(0, report.sections.pop())
     if log.notes:
         report.section("Notes", list(map(aside, log.notes)))

@@ -44,7 +44,8 @@ def _by_main_activity(spans: Spans, people: Teams) -> Teams:
     done = pd.DataFrame({"person": people.codes, "activity": spans.activity})[people.codes >= 0].value_counts()
     main = done.reset_index().drop_duplicates("person").set_index("person")["activity"]
     names = [
-        f"{name} ({size:,})" for name, size in zip(spans.names, np.bincount(main, minlength=spans.edge), strict=True)
+        f"{name} team ({size:,})"
+        for name, size in zip(spans.names, np.bincount(main, minlength=spans.edge), strict=True)
     ]
     basis = "the resources that do the same activity most, named after it and with their number in brackets"
     return Teams(main.reindex(people.codes, fill_value=-1).to_numpy(), np.array(names, object), basis)

@@ -97,7 +97,8 @@ def test_a_model_that_is_too_hard_gets_a_message():
     log, report = log_of({"1": ["Z", "A"], "2": ["A", *labels, "Z"]}), Report("")
     with pytest.raises(InputError, match="too hard to align"):
         find_deviations(log, model := parallel(labels), time_limit=0.3)
-    assert "too hard to align" in deviations_section(report, log, model, time_limit=0.01)
+    assert "could not be checked" in deviations_section(report, log, model, time_limit=0.01)
+    assert "too hard to align" in report._repr_html_()
 
 
 def test_the_purchases_without_approval_are_found_and_reported_either_way_round(tmp_path):

@@ -106,7 +106,7 @@ def test_rework_variants_and_handovers_are_those_of_pandas(found):
     assert variants.median_days[0] == pytest.approx(
         CASES.days[[path == variants.variant[0] for path in paths]].median()
     )
-    teams = ROWS.dropna().groupby([ROWS.source + " (6)", ROWS.activity + " (6)"]).days.sum()
+    teams = ROWS.dropna().groupby([ROWS.source + " team (6)", ROWS.activity + " team (6)"]).days.sum()
     assert found.handovers.set_index(["source", "target"]).total_days.to_dict() == pytest.approx(teams.to_dict())
     named = overview(found.log, team="Resource").handovers.set_index(["source", "target"])["count"]
     assert named.to_dict() == ROWS.groupby(["giver", "resource"]).size().to_dict()
@@ -237,3 +237,12 @@ def test_the_explorer_compares_and_redraws():
     drawing = explorer.views["Map"]
     before, drawing.inputs["detail"].value = drawing.panel.value, 0
     assert "<svg" in drawing.panel.value != before
+
+
+def test_the_summary_has_four_sentences_with_a_comparison_and_a_handbook():
+    from procmine.matching.deviations.report import deviations_section
+
+    check = partial(deviations_section, model=example_path("purchasing/handbook.bpmn"))
+    report = overview_report(example_path("purchasing/system.csv"), compare="started >= 2025-06", sections=[check])
+    summary = re.search(r"Summary</h\d>\s*<p>(.*?)</p>", report._repr_html_())[1]
+    assert len(summary.split(". ")) == 4 and "On average" in summary and "4 of 40 cases" in summary

@@ -156,6 +156,20 @@ def test_a_drift_is_announced_once(tmp_path):
     assert [bool(run["drifts"]) for run in runs] == [False, True, False, False] and runs[1]["refitted"]
 
 
+def test_a_forecast_of_yesterday_is_not_yet_praised(desk):
+    assert "too early to score" in procmine.monitor(export(REPAIRS, MONDAY + 2 * DAY), desk)._repr_html_()
+    assert "were off by" in procmine.monitor(REPAIRS, desk, as_of=MONDAY + 9 * DAY)._repr_html_()
+
+
+def test_a_wrong_as_of_does_no_silent_harm(desk):
+    today, before = export(REPAIRS, MONDAY + 2 * DAY, "recent"), content(desk)
+    with pytest.raises(InputError, match="future"):
+        procmine.monitor(today, desk, as_of="2205-06-04")
+    assert content(desk) == before
+    warned = procmine.monitor(today, desk, as_of="2025-06-03 12:00").metrics["warnings"]
+    assert f"{(today['timestamp'] > '2025-06-03 12:00').sum()} events after" in warned[0]
+
+
 def test_a_filtered_export_closes_nothing(desk):
     today = export(REPAIRS, MONDAY + 2 * DAY)
     report = procmine.monitor(today[today["device"] == "phone"], desk)

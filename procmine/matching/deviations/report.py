@@ -24,14 +24,14 @@ def deviations_section(
     model: Any,  # As for `find_deviations`, and so are the options
     **options: Any,
 ) -> str:
-    "Add the deviations with their tables and figures, and return a summary. If the check fails, both say why."
+    "Add the deviations with their tables and figures, and return a summary. If the check fails, the section says why."
     is_matched = isinstance(model, Matching)
     model = model if is_matched else read_model(model)
     try:
         found = find_deviations(log, model, **options)
     except InputError as error:
-        report.section("Deviations", notice(text := f"The cases could not be checked. {error}"))
-        return text
+        report.section("Deviations", notice(f"The cases could not be checked. {error}"))
+        return "The cases could not be checked against the model, for the reason given below."
     deviating = found.cases[~found.cases["fits"]]
     report.metrics |= {"checked_cases": len(found.cases), "deviating_cases": len(deviating)}
     lists = {name: found.cases[name].map("; ".join) for name in ("skipped", "added", "out_of_order")}
@@ -42,7 +42,7 @@ def deviations_section(
     pairs = [
         heading("How the names were matched"),
         found.matching.table(),
-        aside("A wrong pair shows up as a deviation. Correct it in the Handbook tab, which keeps your answers."),
+        aside("A wrong pair shows up as a deviation. Correct it in the Handbook tab, and give its file as answers."),
     ]
     report.section("Deviations", deviations_view(found), None if is_matched else pairs)
     return deviations_summary(found)

@@ -16,15 +16,15 @@ _KINDS_SHOWN, _CASES_SHOWN = 10, 10
 
 
 def deviations_summary(found: Any) -> str:
-    "Two sentences on the result of `find_deviations`."
+    "A sentence on the result of `find_deviations`."
     deviating, name = int((~found.cases["fits"]).sum()), f"“{found.matching.target.name}”"
     if not deviating:
         return f"No case of the {len(found.cases):,} deviates from {name}."
     first = found.kinds.iloc[0]
     return (
         f"{deviating:,} of {counted(len(found.cases), 'case')} ({share_text(deviating / len(found.cases))}) "
-        f"deviate{'s' * (deviating == 1)} from {name}. The commonest deviation, in {counted(first['cases'], 'case')}: "
-        f"{first['deviation']}."
+        f"deviate{'s' * (deviating == 1)} from {name}, and the commonest deviation, "
+        f"in {counted(first['cases'], 'case')}, is this: {first['deviation']}."
     )
 
 

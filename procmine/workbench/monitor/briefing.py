@@ -139,14 +139,12 @@ def _work_to_come(report: Report, day: Day) -> None:
     report.tables["work"] = for_spreadsheets(work.reset_index())
     counts = {"new cases": coming.arrived, "events": coming.total, "open at its end": coming.open}
     ranges = {
-        name: ["{:,.0f} ({:,.0f} to {:,.0f})".format(*row) for row in pd.DataFrame(frame).to_numpy()[1:]]
+        name: ["{:,.0f} ({:,.0f}–{:,.0f})".format(*row) for row in pd.DataFrame(frame).to_numpy()[1:]]
         for name, frame in counts.items()
     }
     weeks = pd.Index(coming.open.index[1:].strftime("%b %d"), name="week from")
     report.metrics["next_week"] = {name: pd.DataFrame(frame)["expected"].iloc[1] for name, frame in counts.items()}
-    report.section(
-        "The work to come", pd.DataFrame(ranges, weeks).T, aside("Each range should hold four times in five.")
-    )
+    report.section("The work to come", pd.DataFrame(ranges, weeks), aside("Each range should hold four times in five."))
 
 # %% ../../../nbs/workbench/monitor/briefing.ipynb #4f3ffb93
 def _how_far_to_trust(report: Report, day: Day) -> None:
@@ -156,11 +154,11 @@ def _how_far_to_trust(report: Report, day: Day) -> None:
     report.tables["track_record"] = for_spreadsheets(day.log.clock.local(record.reset_index()))
     if fitted is None:
         return
-    sentences = ["No earlier forecast can be scored yet."]
-    if len(record):
+    sentences = ["No forecast is a week old yet, so it is too early to score them."]
+    if len(record) and record.index.min() <= day.log.now - WEEK:
         sentences = [
-            f"The forecasts of the last four weeks have been off by {in_words(found['mae'])} for a case so far, "
-            f"which is {found['share_of_simple']:.0%} of a simple rule's error."
+            f"Counting the time up to today, the forecasts of the last four weeks were off by {in_words(found['mae'])} "
+            f"a case, which is {found['share_of_simple']:.0%} of a simple rule's error."
         ]
         if pd.notna(found["coverage"]):
             sentences.append(f"Of the ends, {found['coverage']:.0%} lay inside the ranges that should hold 80%.")

@@ -12,8 +12,10 @@ from typing import Any
 
 import pandas as pd
 
+from ...core.display import counted
 from ...core.errors import InputError, require_known
 from ...core.files import FilePath
+from ...core.naming import stated
 from ...core.report import Report
 from ...core.results.folders import COMPLETE, held_folder, is_users_own, require_free, result_folder, set_aside
 from ...core.results.origin import Origin
@@ -76,8 +78,19 @@ def _rows_of(export: EventLog, as_of: Any, kept: pd.DataFrame | None) -> tuple[p
             plausible = last_plausible(seconds_of(pd.concat([None if kept is None else kept[TIMESTAMP], times])))
             moment = max(moment, times[seconds_of(times) <= plausible].max())
     elif (rows := rows[rows[TIMESTAMP] <= (moment := as_moment(as_of, export.told_zone))]).empty:
-        raise InputError(f"{export.name}: it has no event up to as_of={as_of}.")
+        raise InputError(f"{export.name}: it has no event up to {stated('as_of', as_of)}.")
+    elif moment > pd.Timestamp.now("UTC") + pd.Timedelta(days=1):  # No later export would count as the latest.
+        raise InputError(f"{stated('as_of', as_of)} lies in the future. Give the time at which the export was made.")
     return rows.reset_index(drop=True), moment.tz_convert(export.timezone)
+
+
+def _left_out(export: EventLog, moment: pd.Timestamp, as_of: Any) -> list[str]:
+    "A doubt if `as_of` cuts off events, and the files do not reach back far enough to be sure to bring them again."
+    times = export.stream[TIMESTAMP]
+    if as_of is None or times.max() <= moment or times.min() < moment - WEEK:
+        return []
+    events = counted(int((times > moment).sum()), "event")
+    return [f"The file has {events} after {stated('as_of', as_of)}. They are left out until another file holds them."]
 
 
 def _read_otherwise(desk: Desk, export: EventLog, kept: pd.DataFrame, rows: pd.DataFrame) -> bool:
@@ -190,6 +203,7 @@ def _add_export(
     if len(covered.gone):
         events = merged(events, leaving_rows(events, covered.gone, last.moment, moment), number, is_latest=False)
     entry.only_open, entry.doubts = covered.only_open, [*entry.doubts, *covered.doubts]
+    entry.doubts += _left_out(export, moment, as_of) if is_new_day else []
     if is_latest:
         judged = export.verdicts["verdict"]
         alike = [place for place, each in enumerate(journal.exports) if set(rows) <= set(each.columns)]
