@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..logs.clock.local import DAY
+from .learning.material import outlasting
 from .office import Office
 from .scenarios import Answer, Trial
 
@@ -34,12 +35,9 @@ def reproduction(
     cases: pd.DataFrame,  # Those of the whole log
 ) -> Answer:
     "What happened during a trial, beside the mean of the runs and the range of four runs in five."
-    start, stop, first_seen = trial.underway.now, trial.stop, trial.cases["arrived"].to_numpy()
+    start, stop = trial.underway.now, trial.stop
     runs = pd.DataFrame(
-        [
-            _figures(np.where(draw.cases.time > start, draw.cases.time, first_seen[draw.real]), run.closed, start, stop)
-            for draw, run in trial.runs(office.machinery(start, stop))
-        ],
+        [_figures(draw.arrived, run.closed, start, stop) for draw, run in trial.runs(office.machinery(start, stop))],
         columns=pd.Index(_MEASURES, name="measure"),
     )
     real = _figures(cases["arrived"].to_numpy(), cases["closed"].to_numpy(), start, stop)
@@ -53,4 +51,8 @@ def reproduction(
         if misses
         else f"The simulation reproduces the log's last weeks: no figure is off by more than chance or {_CLOSE:.0%}."
     ]
+    if _MEASURES[0] in missed.index:
+        answer.notes.append("Demand was not as in the weeks before, which moves the other figures too.")
+    if misses and (beyond := outlasting(trial.cases, start).mean()) > _CLOSE:
+        answer.notes.append(f"The log was short then: {beyond:.0%} of its cases were to outlast all that had ended.")
     return answer

@@ -30,6 +30,7 @@ class Draw(NamedTuple):
 
     cases: Cases
     real: np.ndarray  # The case of the log that each is
+    arrived: np.ndarray
     new: np.ndarray  # Whether it arrives within the horizon
 
 
@@ -79,8 +80,9 @@ class Trial:
             real, time = map(np.concatenate, zip(*_demand(coming, arrivals, random), strict=True))
             path, order = self.material.stand_in[real], np.argsort(np.r_[old.time, time], kind="stable")
             cases = Cases(*(np.concatenate(both)[order] for both in zip(old, (path, bounds[path], time), strict=True)))
+            arrived = np.r_[self.cases["arrived"].to_numpy()[self.underway.case], time][order]
             new = (order >= len(old.time)) & (cases.time < self.stop)
-            yield Draw(cases, np.r_[self.underway.case, real][order], new), machinery.run(cases, now)
+            yield Draw(cases, np.r_[self.underway.case, real][order], arrived, new), machinery.run(cases, now)
 
     def measure(self, office: Office, arrivals: float = 1) -> tuple[pd.DataFrame, np.ndarray]:
         "A row of measures for each replication, and a row of open cases."
@@ -93,17 +95,17 @@ class Trial:
         limited = np.flatnonzero(capacity.notna() & (np.bincount(seated, minlength=size)[1:] > 0))
         rows, backlogs, capacity = [], [], capacity.iloc[limited].clip(lower=1)
         for draw, run in self.runs(machinery, arrivals):
-            days, limit = (run.closed - draw.cases.time)[draw.new] / DAY, allowed[draw.real[draw.new]]
+            days, limit = (run.closed - draw.arrived)[draw.new] / DAY, allowed[draw.real[draw.new]]
             team = seated[run.step] * np.repeat(draw.new, np.diff(run.bounds))
             work, waited, count = (
                 np.bincount(team, weights, size)[limited + 1]
                 for weights in (paths.work[run.step], run.began - run.joined, None)
             )
             arrived, closed = (
-                np.sort(times).searchsorted(self.moments, "right") for times in (draw.cases.time, run.closed)
+                np.sort(times).searchsorted(self.moments, "right") for times in (draw.arrived, run.closed)
             )
             backlogs.append(arrived - closed)
-            still_open = ((draw.cases.time <= self.stop) & (run.closed > self.stop)).sum()
+            still_open = ((draw.arrived <= self.stop) & (run.closed > self.stop)).sum()
             slow = np.quantile(days, 0.9) if len(days) else np.nan
             overall = [_mean(days), slow, _mean((days > limit)[~np.isnan(limit)]), still_open, len(days)]
             rows.append([*overall, *work / capacity.to_numpy(), *waited / count.clip(1) / HOUR])

@@ -31,7 +31,7 @@ from procmine.simulation.learning.material import (
     stand_ins,
     steady_since,
 )
-from .learning.steps import history_of
+from .learning.steps import History, history_of
 from .learning.tables import activity_table, corrected, team_table
 from .learning.waits import first_office, split_waits
 from .office import Office, require_number
@@ -65,13 +65,15 @@ class Simulator(Method):
     def fit(self, log: EventLog) -> Self:
         "Learn from a log. `teams_` and `activities_` show the result, and `assumptions_` what the log left open."
         now, history = log.now.timestamp(), history_of(log)
+        return self._learn(log, history, last_whole_moment(history.cases, log.clock, now))
+
+    def _learn(self, log: EventLog, history: History, until: float) -> Self:
         if (finished := (history.cases["closed"] < np.inf).sum()) < _FEWEST_CASES:
             raise InputError(
                 f"{log.name}: {finished} of its cases have ended, and a simulation needs {_FEWEST_CASES}. Fit on a "
                 "longer history, or say which cases have ended with end_activities or finished."
             )
-        until = last_whole_moment(history.cases, log.clock, now)
-        since = steady_since(history, log.clock, until)
+        now, since = log.now.timestamp(), steady_since(history, log.clock, until)
         office, bases = first_office(history, log.clock, since, until, "working_hours" in log.given.told)
         office, stand_in, told = split_waits(office, since), stand_ins(history.cases, now), list[str]()
         if (later := alike_since(office.steps, history.cases["arrived"], stand_in, since, until)) > since:
@@ -81,7 +83,7 @@ class Simulator(Method):
             office, told = corrected(office, self.teams, self.activities, material, since)
         self.office_, self.cases_, self.settings = office, history.cases, log.settings.lasting()
 
-        self.underway_ = Underway.of(history, stand_in, until)
+        self.underway_ = Underway.of(history, stand_in, until, now)
         self.teams_, self.activities_ = team_table(office, material), activity_table(office, material)
         self.activities_["work_from"] = pd.Series(bases).rename(dict(enumerate(office.activities)))
         self.activities_.loc[self.activities_.index.isin(told), "work_from"] = "told"
@@ -191,12 +193,19 @@ class Simulator(Method):
         return answer
 
     def check(self, log: EventLog, weeks: int = 4, replications: int | None = None, seed: int = 0) -> Answer:
-        "Learn from the log as it was some weeks ago, simulate those weeks, and compare them with what happened."
+        "Learn from the log up to some weeks ago, simulate those weeks, and compare them with what happened."
         require_counts(1, 520, weeks=weeks)
         cases = history_of(log).cases
         cut = last_whole_moment(cases, log.clock, log.now.timestamp()) - weeks * WEEK
         if cut - cases["arrived"].min() < 2 * WEEK:
             raise InputError(f"{log.name}: a check on its last {weeks} weeks needs two weeks of cases before them.")
-        earlier = Simulator(**self.get_params()).fit(log.until(times_of(cut)[0]))
+        if (ended := (cases["closed"] <= cut).sum()) < _FEWEST_CASES:
+            raise InputError(
+                f"{log.name}: {ended} of its cases ended before the {weeks} weeks of the check, which needs "
+                f"{_FEWEST_CASES} to learn from. The export may hold only the cases that ended lately."
+            )
+        # A cut log would guess anew which cases have ended, and the two sides would count different things.
+        moment = times_of(cut)[0]
+        earlier = Simulator(**self.get_params())._learn(log.until(moment), history_of(log, moment), cut)
         trial = replace(earlier.trial("1 day", replications, seed), stop=cut + weeks * WEEK)
         return reproduction(trial, earlier.office_, cases)

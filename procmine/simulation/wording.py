@@ -14,14 +14,14 @@ from ..forecasts.workload.arrivals import Arrivals
 from ..logs.clock.local import times_of
 from ..logs.log import EventLog
 from ..logs.values import quoted
-from .learning.material import Material
+from .learning.material import Material, outlasting
 from .learning.steps import History
 from .learning.teams import NOBODY
 from .learning.work import GUESSED, SURE, UNKNOWN
 from .office import Office
 
 # %% ../../nbs/simulation/wording.ipynb #aad3646c
-_OTHER_DEMAND, _NO_QUEUE, _TIGHT = 0.15, 0.02, 0.95
+_OTHER_DEMAND, _NO_QUEUE, _TIGHT, _MANY = 0.15, 0.02, 0.95, 0.05
 _BASES = {
     SURE: "The work of {} is the time between a person's steps while cases were waiting. It includes breaks and any "
     "work that the log does not show.",
@@ -44,6 +44,11 @@ def assumptions(
         )
     elif abs((lately := Arrivals.of(log).per_week / max(material.per_week, 1e-9)) - 1) > _OTHER_DEMAND:
         yield f"The workload forecast expects {lately:.2f} times that demand. Give that as arrivals to see its effect."
+    if (beyond := outlasting(history.cases, log.now.timestamp()).mean()) > _MANY:
+        yield (
+            f"About {beyond:.0%} of the cases will last longer than any that has ended so far. They are simulated like "
+            "the longest of those, so the cycle time and the backlog come out too low."
+        )
     if not history.has_starts:
         yield "The log has no start times. A step begins once its case's and its person's previous steps have ended."
     if history.people.empty:

@@ -144,6 +144,27 @@ def test_the_check_notices_a_surge_that_it_could_not_know_of():
     assert "misses the log's last weeks in cases arrived" in Simulator().check(surge, **FEW).notes[0]
 
 
+def test_cases_that_outlast_all_finished_ones_do_not_end_at_their_last_step(log):
+    first = EVENTS[~EVENTS["case"].duplicated()].head(300)
+    stuck = pd.concat([EVENTS, first.assign(case="B" + first["case"])], ignore_index=True)
+    found = Simulator().fit(read_log(stuck, end_activities=["Pay", "Reject"]))
+    assert set(found.simulate(700).traces) <= set(log.traces[log.finished])
+    assert found.scenario(horizon="4 weeks", **FEW)["now"]["backlog"] > 300
+    assert any("longer than any that has ended" in text for text in found.assumptions_)
+
+
+def test_a_billing_office_that_kept_up_is_not_overloaded(public_data):
+    log = read_log(public_data / "logs" / "hospital_billing_10k.csv.gz")
+    now = Simulator().fit(log).scenario(replications=2)["now"]
+    assert now.filter(like="load").max() < 1
+    assert now["cycle_days"] == pytest.approx((log.ends - log.starts).dt.days.mean(), rel=0.15)
+
+
+def test_the_check_counts_open_cases_alike_on_both_sides(public_data):
+    checked = Simulator().check(read_log(public_data / "logs" / "sepsis.xes.gz"), **FEW).loc["cases open at the end"]
+    assert checked["simulated"] == pytest.approx(checked["real"], rel=0.4)
+
+
 def test_distances_are_those_of_the_authors_package():
     halves = (read_log(EVENTS[EVENTS["case"].between(*span)]) for span in [("A0001", "A0200"), ("A0201", "A0350")])
     expected = [0.143405, 610.888708, 0.133273, 5.425542, 13.806667]  # From log-distance-measures 2.2.0

@@ -64,10 +64,12 @@ def _with_needs(steps: pd.DataFrame, arrived: np.ndarray, has_starts: bool) -> p
     return steps.assign(needs=needs, ready=ready, route=pd.factorize(route)[0], opens=needs == first)
 
 
-def history_of(log: EventLog) -> History:
-    "The steps and cases of a log, up to its export."
+def history_of(log: EventLog, until: pd.Timestamp | None = None) -> History:
+    "The steps and cases of a log, up to its export or an earlier moment. A case with later steps still ran then."
     events = log.up_to_ends().stream
     events = events[events[TIMESTAMP] <= log.now]
+    known = events[TIMESTAMP] <= (until or log.now)
+    events, going_on = events[known], events[CASE][~known].unique()
     (case, ids), (activity, activities) = events[CASE].factorize(), events[ACTIVITY].factorize()
     person, people = events[RESOURCE].factorize() if RESOURCE in events else (-1, pd.Index([], dtype="str"))
     steps = pd.DataFrame({"case": case, "activity": activity, "person": person, "end": seconds_of(events[TIMESTAMP])})
@@ -75,7 +77,7 @@ def history_of(log: EventLog) -> History:
     steps["start"] = steps["end"] if starts is None else starts
     steps = steps.take(np.lexsort((steps["end"], case))).reset_index(drop=True)
     cases = steps.groupby("case").agg(arrived=("start", "min"), closed=("end", "max"))
-    cases["closed"] = cases["closed"].where(log.finished[ids].to_numpy(), np.inf)
+    cases["closed"] = cases["closed"].where(log.finished[ids].to_numpy() & ~ids.isin(going_on), np.inf)
     cases["allowed"] = seconds_of(log.due[ids]) - cases["arrived"]
     steps = _with_needs(steps, cases["arrived"].to_numpy(), starts is not None)
     return History(steps, cases, activities, people, starts is not None)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ...logs.clock.clock import Clock
 from ...logs.clock.hours import ALWAYS
+from ...logs.clock.local import WEEK
 from ..engine import Cases
 from .steps import History
 from .teams import batch_hours, find_crews
@@ -21,6 +22,10 @@ from ..office import Office, clock_with
 
 # %% ../../../nbs/simulation/learning/waits.ipynb #121f38e4
 _AT_ONCE, _ROUNDS, _TOO_LONG = 60, 8, 1.15
+_STRETCH, _STRETCHES = (
+    4 * WEEK,
+    5,
+)  # A team's time is that of the fullest of some stretches, since days off take from it
 
 
 def _is_open(clocks: list[Clock], which: np.ndarray, moments: np.ndarray) -> np.ndarray:
@@ -93,13 +98,31 @@ def _queued(office: Office, outside: np.ndarray, since: float) -> np.ndarray:
     return queued
 
 
+def _within_reach(office: Office, since: float) -> Office:
+    "The office with so little work in a step that each team can do as much as it did in its busiest four weeks."
+    steps = office.steps[(office.steps["end"] >= since) & office.steps["staffed"]]
+    new = steps["case"].isin(steps["case"][steps["opens"]])
+    usual = steps["work"].where(new).groupby([steps["team"], steps["activity"]]).transform("mean")
+    done = usual.groupby([steps["team"], (steps["end"] - since) // _STRETCH]).agg(["sum", "size"])
+    busiest = done.sort_values("sum").groupby("team").last()
+    seconds = [
+        np.diff(clock.working(since + _STRETCH * np.arange(_STRETCHES))).max()
+        for clock in office.clocks(office.crews["hours"])
+    ]
+    capacity = (office.crews["people"] * seconds).groupby(office.crews["team"].factorize()[0]).sum(skipna=False)
+    excess = busiest["sum"] / capacity.reindex(busiest.index)
+    excess = excess[excess > _TOO_LONG + 2 / np.sqrt(busiest["size"])]
+    cut = excess.reindex(office.steps["team"], fill_value=1).to_numpy()
+    return replace(office, steps=office.steps.assign(work=office.steps["work"] / cut))
+
+
 def split_waits(
     office: Office,
     since: float,  # The log is replayed from this moment on
     may_scale: bool = True,  # Whether work may be scaled down
 ) -> Office:
     "The office with each step's `wait`, the part of it that is `outside`, and how long it `queued` in the replay."
-    share = np.zeros(len(office.steps))
+    office, share = _within_reach(office, since) if may_scale else office, np.zeros(len(office.steps))
     for attempt in range(_ROUNDS):
         waits = _waits(office)
         steps = office.steps.assign(wait=waits, queued=_queued(office, waits * share, since))

@@ -19,6 +19,7 @@ _FEWEST, _AT_ONCE, _NEARLY_ALL, _OVERTAKEN, _SELDOM_FREE = 10, 60, 0.95, 1 / 3, 
 _USUAL_SPREAD, _MANY_AT_ONCE = 0.35, 1 / 3
 _OFTEN = 0.25  # The share of sure steps that it takes to add to logged durations
 _ABSENT = 15  # A slack of so many usual steps is an absence, or the pause between two batches
+_WHOLE_DAY = 8 * HOUR  # So is one beyond this in a team of quick steps, even if it is usual for a rare activity
 LOGGED, SURE, GUESSED, UNKNOWN = "start times", "gaps while cases waited", "rhythm of the ends", "unknown"
 
 
@@ -103,11 +104,14 @@ def find_work(
     unlimited = totals.index[totals["overlap"] > _MANY_AT_ONCE * totals["logged"]]
     held = held[~held["team"].isin(unlimited)]
     held = held.assign(sure=_sure(held, _prompt(held, has_starts)) & (held["end"] <= until))
+    usual = held[held["sure"]].groupby("team")["room"].median()
     work, bases = steps["logged"].copy(), dict.fromkeys(steps["activity"].unique(), LOGGED if has_starts else UNKNOWN)
     for activity, part in held.groupby("activity"):
         slack, sure = part["slack"], part["sure"]
         if sure.sum() >= max(_FEWEST, has_starts * _OFTEN * len(sure)):
+            usual_in_team = usual.reindex(part["team"], fill_value=0).to_numpy()
             slack = slack.clip(upper=_ABSENT * part["room"][sure].median())
+            slack = slack.clip(upper=np.maximum(_ABSENT * usual_in_team, _WHOLE_DAY))
             slack, basis = slack.where(sure, _capped(slack[~sure], slack[sure].mean())), SURE
         else:
             slack, basis = _capped(slack, 0 if has_starts else _by_rhythm(part[part["end"] <= until])), GUESSED
