@@ -73,9 +73,14 @@ class EventLog:
     @cached_property
     def settings(self) -> Settings:
         "All that was told or worked out about the log. Tomorrow's file is read by them."
+        return self.rulings.written_into(self.stream_settings)
+
+    @cached_property
+    def stream_settings(self) -> Settings:
+        "The settings without new verdicts on the columns, which take long, for a method that reads no attributes."
         # Each part adds its guesses. It makes them only where `given` has no value, and only when first asked.
         settings = (self.whole or self).standing.written_into(self._given_and_habits)
-        return self.rulings.written_into(settings).guessing("activities", sorted(self.stream[ACTIVITY].unique()))
+        return settings.guessing("activities", sorted(self.stream[ACTIVITY].unique()))
 
     @cached_property
     def _given_and_habits(self) -> Settings:

@@ -139,7 +139,7 @@ def _keep_settings(predictor: Any, log: EventLog, end_activities: list[str]) -> 
     if isinstance(predictor, Predictor):
         seen = {*predictor.settings.get("activities", []), *log.stream[ACTIVITY].unique()}
         lost_its_times = not log.timed and predictor.settings.get("timestamp")  # The next file may have them again.
-        settings = predictor.settings if lost_its_times else log.settings.lasting()
+        settings = predictor.settings if lost_its_times else log.stream_settings.lasting()
         settings = settings.telling(end_activities=end_activities or None)
         predictor.settings = settings.without("activities").guessing("activities", seen)
 

@@ -106,7 +106,8 @@ class Parsed:
 
     def move_to(self, timezone: str) -> None:
         "Read the times that name no zone in this one from now on."
-        self._format, self._times = self._format.telling(timezone=timezone), {}
+        self._format = self._format.telling(timezone=timezone)
+        self._times = {names: times for names, times in self._times.items() if not times.needs_zone}
 
     def _parsed(self, written: pd.Series, time_format: str | None = None, cases: pd.Series | None = None) -> Times:
         times = parse_times(written, self._dayfirst, time_format, self._format.get("timezone"), cases)
@@ -116,7 +117,12 @@ class Parsed:
 
     def values(self, names: Sequence[str], text: Collection[str] = ()) -> pd.DataFrame:
         "The columns with numbers, booleans and dates where they spell them. Those in `text` stay as typed."
-        table, new = self.table, self.frame[[name for name in names if name not in self._values]]
+        if unread := [name for name in names if name not in self._values]:
+            self._read_values(self.frame[unread], text)
+        return pd.DataFrame({name: self._values[name] for name in names}, self.frame.index, copy=False)
+
+    def _read_values(self, new: pd.DataFrame, text: Collection[str]) -> None:
+        table = self.table
         words = [] if table.typed else [name for name in text_columns(new) if name not in text]
         decimal = self._format.get("decimal")
         new = typed(new, words, table.notes, decimal, table.decimal_point, table.fractions, table.guesses)
@@ -126,7 +132,6 @@ class Parsed:
             elif name in words and column.dtype.kind in "OU":
                 column = self._dates_or_text(column)
             self._values[name] = column
-        return pd.DataFrame({name: self._values[name] for name in names}, self.frame.index, copy=False)
 
     def _dates_or_text(self, column: pd.Series) -> pd.Series:
         if holds_dates(column):

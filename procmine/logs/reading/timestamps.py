@@ -32,6 +32,7 @@ class Times:
     notes: list[str] = field(default_factory=list)
     guesses: Guesses = field(default_factory=dict)
     zoneless: bool = False  # Whether most cells name no zone
+    needs_zone: bool = True  # Whether any cell names none
 
 
 def _unreadable() -> str:
@@ -255,5 +256,5 @@ def parse_times(
         if zone != "UTC" and rows.any():
             clock = clock.mask(rows, in_utc(clock[rows], zone, times.notes, cases))
     times.values = clock.dt.tz_localize("UTC").reindex(column.index)
-    times.zoneless = bool(2 * local.sum() > len(local))
+    times.zoneless, times.needs_zone = bool(2 * local.sum() > len(local)), bool(local.any())
     return times

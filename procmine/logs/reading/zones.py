@@ -5,7 +5,11 @@
 # %% auto #0
 __all__ = ['in_utc', 'zone_shown']
 
-# %% ../../../nbs/logs/reading/zones.ipynb #380a076e
+# %% ../../../nbs/logs/reading/zones.ipynb #5b46afcb
+import re
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pandas as pd
 
@@ -52,7 +56,15 @@ def in_utc(
 _ZONES = """UTC Europe/Berlin Europe/London Europe/Athens America/New_York America/Chicago America/Denver
 America/Los_Angeles Australia/Sydney Australia/Adelaide Pacific/Auckland Asia/Kolkata"""
 _FIXED = [f"Etc/GMT{hours:+}" for hours in range(-14, 13)]
-_OFFSET = r":\d\d[\d.,]* ?(?:[AaPp][Mm] ?)?(?:GMT|UTC)?([-+])(\d\d):?(\d\d)?$"
+_ZONE_NAME = r"\b([A-Z][a-z]+(?:/[A-Z][\w-]+)+)"
+_OFFSET = re.compile(r":\d\d[\d.,]* ?(?:[AaPp][Mm] ?)?(?:GMT|UTC)?([-+])(\d\d):?(\d\d)?$")
+
+
+def _offset(cell: str) -> timedelta | None:
+    if not (found := _OFFSET.search(cell)):
+        return None
+    sign, hours, minutes = found.groups("0")
+    return timedelta(minutes=int(sign + "1") * (60 * int(hours) + int(minutes)))
 
 
 def zone_shown(
@@ -66,17 +78,15 @@ def zone_shown(
         return written.dtype.tz.key
     cells = written.loc[times.index]
     text = cells.astype("str") if cells.dtype.kind == "M" else as_text(cells)
-    if len(named := text.str.extract(r"\b([A-Z][a-z]+(?:/[A-Z][\w-]+)+)")[0].dropna().unique()) == 1:
-        return named[0]
-    sign, hours, minutes = (part for _, part in text.str.extract(_OFFSET).items())
-    offsets = (sign + "1").astype(float) * (60 * hours.astype(float) + minutes.fillna("0").astype(float))
-    if 2 * offsets.count() <= len(offsets):
+    named = {found[1] for cell in text.tolist() if "/" in cell and (found := re.search(_ZONE_NAME, cell))}
+    if len(named) == 1:
+        return named.pop()
+    offsets = zip(times.dt.as_unit("us").array.to_pydatetime(), map(_offset, text.tolist()), strict=True)
+    shown = [(moment, offset) for moment, offset in offsets if offset is not None]
+    if 2 * len(shown) <= len(times):
         return "UTC"
-    times, offsets = times[offsets.notna()], pd.to_timedelta(offsets.dropna(), "min")
-    clocks = times.dt.tz_localize(None) + offsets
-    fitting = (
-        zone
-        for zone in _ZONES.split() + _FIXED
-        if (times.dt.tz_convert(zone).dt.tz_localize(None) == clocks).mean() >= 0.9
-    )
-    return next(fitting, "UTC")
+
+    def fits(zone: ZoneInfo) -> bool:
+        return sum(moment.astimezone(zone).utcoffset() == offset for moment, offset in shown) / len(shown) >= 0.9
+
+    return next((name for name in _ZONES.split() + _FIXED if fits(time_zone(name))), "UTC")

@@ -44,7 +44,8 @@ _VOTE = np.dtype(
         ("gates", "i8", _GATES),
         ("features", "f4", (SLOTS, _FEATURES)),
         ("scores", "f4", SLOTS),
-        ("gradient", "f4", _FEATURES),
+        ("weights", "f4", _FEATURES),
+        ("gradient", "f8", _FEATURES),
     ]
 )
 _CANDIDATE = np.dtype([("activity", "i8"), ("score", "f8"), ("probability", "f8"), ("cues", "i8", _CUES)])
@@ -114,14 +115,16 @@ def _describe(vote: Record, row: Record) -> None:
 
 @part
 def _score(vote: Record, gated: np.ndarray, context: int, filled: int) -> None:
-    for slot in range(SLOTS):
-        vote.scores[slot] = 0
     for feature in range(_FEATURES):
         weight = np.float32(0)
         for gate in range(_GATES):
             weight += gated[vote.gates[gate], context, feature]
-        for slot in range(filled):
-            vote.scores[slot] += weight * vote.features[slot, feature]
+        vote.weights[feature] = weight
+    for slot in range(filled):
+        score = np.float32(0)
+        for feature in range(_FEATURES):
+            score += vote.weights[feature] * vote.features[slot, feature]
+        vote.scores[slot] = score
 
 
 @part
@@ -194,18 +197,19 @@ def _step_size(weights: np.ndarray, squared_gradient: float) -> float:
 def _train_context(forecast: Forecast, gated: np.ndarray, row: Record, context: int, actual: int) -> None:
     vote, scale, squared = forecast.votes[context], forecast.totals[0].training_scale, 0.0
     for feature in range(_FEATURES):
-        gradient = 0.0
-        for slot in range(row.filled):
-            activity = row.successors[slot]
-            error = (activity == actual) - scale * forecast.candidates[forecast.places[activity]].probability
-            gradient += error * vote.features[slot, feature]
-        vote.gradient[feature] = gradient
-        squared += gradient**2
+        vote.gradient[feature] = 0
+    for slot in range(row.filled):
+        activity = row.successors[slot]
+        error = (activity == actual) - scale * forecast.candidates[forecast.places[activity]].probability
+        for feature in range(_FEATURES):
+            vote.gradient[feature] += error * vote.features[slot, feature]
+    for feature in range(_FEATURES):
+        squared += vote.gradient[feature] ** 2
     for gate in range(_GATES):
         weights = gated[vote.gates[gate], context]
         step = _GATED_RATE * _step_size(weights, squared)
         for feature in range(_FEATURES):
-            weights[feature] += step * vote.gradient[feature]
+            weights[feature] += step * np.float32(vote.gradient[feature])
 
 
 @part
