@@ -34,3 +34,15 @@ def publish(name: str, table: pd.DataFrame) -> None:
     print(f"\n{name}\n{table.to_string(index=False, float_format='{:.4g}'.format)}")
     RESULTS.mkdir(exist_ok=True, parents=True)
     table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
+
+
+def published(name: str) -> pd.DataFrame:
+    """The table that an earlier run stored."""
+    return pd.read_csv(RESULTS / f"{name}.csv", dtype_backend="numpy_nullable")
+
+
+def publish_rows(name: str, rows: pd.DataFrame, keys: list[str]) -> None:
+    """Publish some rows of a table anew. The others stay as they are, and all keep their places."""
+    table = pd.concat([published(name), rows.convert_dtypes()], ignore_index=True)
+    places = table.groupby(keys, sort=False).ngroup()
+    publish(name, table.iloc[places.drop_duplicates(keep="last").sort_values().index])

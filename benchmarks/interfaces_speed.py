@@ -6,6 +6,8 @@ call includes imports and loading compiled code, and the second does not.
 
 The small inputs are the bundled examples. The large ones are the BPI Challenge 2012 log (van Dongen) of 262,200 events
 two simulated models of 300 activities, and the nine admission models.
+
+With `--warm`, only the warm runs of the pipelines on the bundled examples are timed anew.
 """
 
 import json
@@ -21,7 +23,7 @@ from random import Random
 import pandas as pd
 import psutil
 
-from benchmarks.common import DATA, publish
+from benchmarks.common import DATA, publish, publish_rows
 from benchmarks.models_random import random_tree
 from procmine import example_path
 from procmine.models.formats.writing import write_tree
@@ -93,6 +95,16 @@ def command(label: str, *arguments: object, **environment: str) -> dict[str, obj
     return {"command": label, "seconds": time.perf_counter() - start, "peak MB": peak / 2**20}
 
 
+def warm_pipelines() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for pipeline in ("sequences", "stream", "match", "harmonise", "forecast", "drifts"):
+            run = [f"run {pipeline}: bundled, warm", PROCMINE, "run", pipeline, "--out"]
+            command(*run, Path(folder, pipeline, "first"))  # Compiles whatever the cache lacks.
+            rows.append(command(*run, Path(folder, pipeline, "second")))
+    publish_rows("interfaces_commands", pd.DataFrame(rows), ["command"])
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -153,4 +165,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    warm_pipelines() if "--warm" in sys.argv else main()

@@ -1,11 +1,12 @@
 """CPU microseconds an event of CNAPwP and its baselines: Table 4 of the paper, and the times of its Table 6.
 
-    python -m benchmarks.neural_speed [--all]
+    python -m benchmarks.neural_speed [--all | --cnapwp]
 
 Each figure is one run with default settings on one thread, and covers training and prediction but not reading the log.
 By default it times the first 5,000 events of each of the paper's five streams, and CNAPwP also on the whole of the two
 on which its authors' code was timed, there also event by event through `predict_one` and `learn_one`. That takes about
-a minute and a half. With --all every stream is whole, which takes about twelve minutes.
+a minute and a half. With --all every stream is whole, which takes about twelve minutes. With --cnapwp only CNAPwP's
+rows for the two whole streams are renewed.
 
 No peer is run. The authors' code (github.com/SvStraten/CNAPwP) is not a package; its figures come from a separate run
 on the same kind of machine, not from a run side by side. The paper's figures are from its authors' laptop.
@@ -15,7 +16,7 @@ import sys
 
 import pandas as pd
 
-from benchmarks.common import PAPER_STREAMS, cpu_seconds, publish
+from benchmarks.common import PAPER_STREAMS, cpu_seconds, publish, publish_rows
 from benchmarks.streams_peers import public_stream
 from procmine import CNAPwP, read_log
 from procmine.logs.log import ACTIVITY, CASE
@@ -49,10 +50,10 @@ def event_by_event(log):
     return 1e6 * cpu_seconds(work, repeats=1) / len(events)
 
 
-def main(events=5_000):
-    whole = {title: public_stream(name) for title, name in PAPER_STREAMS.items()}
+def main(events=5_000, only_cnapwp=False):
+    whole = {title: public_stream(PAPER_STREAMS[title]) for title in (AUTHORS_CODE if only_cnapwp else PAPER_STREAMS)}
     starts = {title: read_log(log.stream[:events], order="file") for title, log in whole.items()}
-    runs = [run_experiments(starts, list(PAPER))]
+    runs = [] if only_cnapwp else [run_experiments(starts, list(PAPER))]
     if events:
         for title in AUTHORS_CODE:
             repeats = pd.concat(run_experiments({title: whole[title]}, "CNAPwP") for _ in range(3))
@@ -63,11 +64,15 @@ def main(events=5_000):
         comparable = run.method == "CNAPwP" and run.events == len(whole[run.stream].stream)
         authors = AUTHORS_CODE.get(run.stream) if comparable else None
         rows.append((run.method, run.stream, run.events, run.microseconds_per_event, paper.get(run.stream), authors))
-    for title, authors in AUTHORS_CODE.items():
+    for title, authors in [] if only_cnapwp else AUTHORS_CODE.items():
         log = whole[title]
         rows.append(("CNAPwP, event by event", title, len(log.stream), event_by_event(log), None, authors))
-    publish("neural_speed", pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[4:], "Int64")))
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[4:], "Int64"))
+    if only_cnapwp:
+        publish_rows("neural_speed", table, COLUMNS[:3])
+    else:
+        publish("neural_speed", table)
 
 
 if __name__ == "__main__":
-    main(None) if "--all" in sys.argv else main()
+    main(None if "--all" in sys.argv else 5_000, "--cnapwp" in sys.argv)

@@ -1,15 +1,18 @@
-"""Time whole-sequence prediction: `python -m benchmarks.sequences_speed [--large]`.
+"""Time whole-sequence prediction: `python -m benchmarks.sequences_speed [--large] [--only PART]`.
 
 Times are CPU seconds with compiled code loaded, except the first fit, which compiles in a new process. The public logs
-use the split of seed 0. `--large` takes several minutes: it uses seeds 0 to 2, and adds the mill.
+use the splits of seeds 0 to 2. `--large` adds the mill, which takes several minutes.
 
 The authors' code needs an environment of its own, whose Python goes in PROCMINE_CONSEQUENCE_PEER:
 
     pip install setuptools wheel Cython 'numpy<2' 'scipy<1.14'
     pip install --no-build-isolation prolothar-common
     pip install --no-build-isolation prolothar-rule-mining==4.0.2
+
+Without it, the authors' figures are kept from the last run that had it, and are marked as not side by side.
 """
 
+import argparse
 import json
 import os
 import subprocess
@@ -21,7 +24,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.common import DATA, cpu_seconds, publish
+from benchmarks.common import DATA, cpu_seconds, publish, published
 from procmine import ConSequence, FlowMiner, nls
 from procmine.logs.case_table import CaseTable
 from procmine.sequences.evaluation import random_split
@@ -84,19 +87,23 @@ def one_split(cases: pd.DataFrame, traces: pd.Series, seed: int, with_peer: bool
     return figures
 
 
-def main(is_large: bool) -> None:
-    for method in (FlowMiner, ConSequence):
-        method().fit(*simulate_line(200)[:2])
+def public_logs() -> None:
     rows = []
     for name in ("Sepsis", "Production", "Billing", "Receipt", "International", "Fines"):
         data = load_public(name, DATA / "logs")
         with_peer = name in ("Sepsis", "Production", "Billing")
-        rows += [{"log": name} | one_split(*data, seed, with_peer) for seed in range(3 if is_large else 1)]
+        rows += [{"log": name} | one_split(*data, seed, with_peer) for seed in range(3)]
     fits = pd.DataFrame(rows).groupby("log", sort=False).mean()
-    if PEER:
-        fits["times faster"] = fits["authors' seconds"] / fits["ConSequence seconds"]
+    if not PEER:
+        fits = fits.join(published("sequences_speed").set_index("log")[["authors' seconds", "authors' NLS"]])
+    fits["times faster"] = fits["authors' seconds"] / fits["ConSequence seconds"]
+    fits.loc[fits["times faster"].notna(), "side by side"] = "yes" if PEER else "no"
     publish("sequences_speed", fits.reset_index())
 
+
+def long_cases() -> None:
+    cases, traces, _ = simulate_long(20, n_routes=1)
+    ConSequence().fit(cases, add_noise(traces, delete=0.1, insert=0.1))  # Long cases have compiled code of their own.
     rows = []
     for n_routes in (1, 2, 4):
         cases, traces, _ = simulate_long(n_routes=n_routes)
@@ -106,16 +113,33 @@ def main(is_large: bool) -> None:
             rows.append((n_routes, type(model).__name__, seconds, model.score(cases, traces)))
     publish("sequences_long", pd.DataFrame(rows, columns=["routes", "method", "fit seconds", "NLS without the noise"]))
 
+
+def first_fit() -> None:
     first = {}
     for method in (FlowMiner, ConSequence):
         with tempfile.TemporaryDirectory() as cache:
             first[method.__name__] = in_new_process(FIRST_FIT.format(method=method.__name__), NUMBA_CACHE_DIR=cache)
     publish("sequences_first_fit", pd.DataFrame({"method": first.keys(), "seconds with compiling": first.values()}))
 
-    if is_large:
-        sizes = (4_923, 49_233, 492_330)
-        publish("sequences_mill", pd.DataFrame(in_new_process(MILL.format(size=size)) for size in sizes))
+
+def mill() -> None:
+    sizes = (4_923, 49_233, 492_330)
+    publish("sequences_mill", pd.DataFrame(in_new_process(MILL.format(size=size)) for size in sizes))
+
+
+PARTS = {part.__name__: part for part in (public_logs, long_cases, first_fit, mill)}
+
+
+def main(is_large: bool = False, only: str | None = None) -> None:
+    for method in (FlowMiner, ConSequence):
+        method().fit(*simulate_line(200)[:2])
+    for name in [only] if only else [name for name in PARTS if is_large or name != "mill"]:
+        PARTS[name]()
 
 
 if __name__ == "__main__":
-    main("--large" in sys.argv)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--large", action="store_true")
+    parser.add_argument("--only", choices=PARTS)
+    options = parser.parse_args()
+    main(options.large, options.only)

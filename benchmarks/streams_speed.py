@@ -2,6 +2,7 @@
 
 Each method is timed in one run, on one thread, after compilation: through the whole of `replay` on a log that is
 already read, and through `predict_one` plus `learn_one` in a plain loop. See `streams_peers` for installing the peers.
+A peer that is not installed keeps its figures from an earlier run, and they are marked as such.
 
 `--endless` instead feeds ContextMixer ten million events in pieces, with new cases that never end, and reports time and
 resident memory for each million. The pieces are the simulated stream under 40 concepts, which keeps every store full.
@@ -14,7 +15,7 @@ from functools import partial
 import pandas as pd
 import psutil
 
-from benchmarks.common import DATA, PAPER_STREAMS, cpu_seconds, publish
+from benchmarks.common import DATA, PAPER_STREAMS, cpu_seconds, publish, published
 from benchmarks.streams_peers import predictors, public_stream
 from procmine import ContextMixer, EventLog, example_path, read_log, replay
 from procmine.logs.log import ACTIVITY, CASE
@@ -69,7 +70,8 @@ def main(endless_stream: bool = False) -> None:
     if endless_stream:
         publish("streams_endless", endless())
     else:
-        publish("streams_speed", side_by_side())
+        table, earlier = side_by_side().assign(run="latest"), published("streams_speed").assign(run="earlier")
+        publish("streams_speed", pd.concat([table, earlier[~earlier["method"].isin(table["method"])]]))
 
 
 if __name__ == "__main__":
