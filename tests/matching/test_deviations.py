@@ -55,6 +55,15 @@ def test_each_kind_is_told_apart_and_stays_with_its_case():
     assert "skipped: 2" in found.picture().svg
 
 
+def test_a_case_that_stops_on_a_long_branch_is_not_moved_to_a_short_one():
+    flows = [("A", "or"), ("or", "B"), ("or", "R"), *pairwise("BCDE")]
+    model = ProcessModel("handbook", {one: one for one in "ABCDER"}, flows=flows, gateways={"or": "xor"})
+    cases = find_deviations(log_of({"1": "AB", "2": "ABB", "3": "ABCDE", "4": "AR", "5": "ARE"}), model).cases
+    assert cases.loc["1", "deviations"] == "The case ended after “B”, where the model goes on to “C”"
+    assert list(map("".join, cases["skipped"])) == ["CDE", "CDE", "", "", ""]
+    assert list(map("".join, cases["added"])) == ["", "B", "", "", "E"]
+
+
 def test_as_few_steps_deviate_as_in_the_nearest_run_or_beginning_of_one():
     draw, runs = random.Random(0), ["A" + "".join(middle) + "Z" for middle in permutations("BCD")]
     traces = {str(case): "".join(draw.choices("ABCDZX", k=draw.randint(1, 7))) for case in range(200)}

@@ -246,3 +246,11 @@ def test_the_summary_has_four_sentences_with_a_comparison_and_a_handbook():
     report = overview_report(example_path("purchasing/system.csv"), compare="started >= 2025-06", sections=[check])
     summary = re.search(r"Summary</h\d>\s*<p>(.*?)</p>", report._repr_html_())[1]
     assert len(summary.split(". ")) == 4 and "On average" in summary and "4 of 40 cases" in summary
+
+
+def test_a_start_beside_a_timestamp_splits_waiting_from_work_unless_it_is_the_cases():
+    rows = pd.DataFrame({"case": np.repeat(range(10), 3), "activity": list("ABC") * 10})
+    rows["timestamp"] = pd.date_range("2024-03-04 09:30", periods=30, freq="D")
+    assert list(overview(rows.assign(start=rows["timestamp"] - DAY / 4)).steps["mean_work_days"]) == [0.25, 0.25]
+    of_case = rows.groupby("case")["timestamp"].transform("min") - DAY / 4
+    assert "mean_work_days" not in overview(rows.assign(start=of_case)).steps

@@ -7,7 +7,7 @@ __all__ = ['CANDIDATES', 'Survey', 'Candidate', 'spans', 'choose_columns', 'choi
 
 # %% ../../../nbs/logs/reading/choosing.ipynb #1ef0c418
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import permutations
@@ -220,9 +220,9 @@ def spans(parsed: Parsed, settings: Settings) -> pd.DataFrame:
     return rows.assign(following=rows.groupby("case")["start"].shift(-1))
 
 
-def _as_start_and_end(parsed: Parsed, settings: Settings, rivals: list[str]) -> Settings | None:
+def _as_start_and_end(parsed: Parsed, settings: Settings, pairs: Iterable[Sequence[str]]) -> Settings | None:
     "Two columns of times are a start and an end, whatever their names, if they take turns within the cases."
-    for start, end in permutations(rivals):
+    for start, end in pairs:
         if parsed.frame[start].hasnans:  # As the time of the row before does
             continue
         tried = settings.guessing("timestamp", end, f"it falls between {start!r} and that of the case's next row")
@@ -243,7 +243,7 @@ def _choose(parsed: Parsed, settings: Settings, option: str) -> Settings:
     if not found:
         return settings
     is_pair = option == "timestamp" and len(found) == 2 and reason != _BY_NAME and "start" not in settings
-    if is_pair and (paired := _as_start_and_end(parsed, settings, found)):
+    if is_pair and (paired := _as_start_and_end(parsed, settings, permutations(found))):
         return paired
     name = _single(parsed.frame, option, found)
     if option == "timestamp" and holds_clocks(parsed.frame[name], as_numbers=True):
@@ -280,6 +280,9 @@ def _with_times(parsed: Parsed, settings: Settings) -> Settings:
         settings = settings.guessing("start", starts[0], f"it begins what {end!r} ends")
     elif "start" not in settings and "timestamp" not in settings.told and stem(end, names.END_WORD) != plain_name(end):
         settings = _with_stays(parsed, settings)
+    elif "start" not in settings:  # Beside a plain timestamp, a start may be the case's. The values must bear it out.
+        pairs = [(name, end) for name in matching(frame, [names.STARTS]) if name != end and may_hold_dates(frame[name])]
+        settings = _as_start_and_end(parsed, settings, pairs) or settings
     for date_option, option in (("timestamp", "clock"), ("start", "start_clock")):
         for date in parsed.names(settings, date_option):
             if option not in settings and not has_time_of_day(frame[date]):

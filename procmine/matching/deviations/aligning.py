@@ -9,7 +9,8 @@ __all__ = ['Move', 'Aligner']
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError
@@ -66,6 +67,10 @@ class Move(NamedTuple):
     label: str | None  # In the model. None if the step was added
 
 
+def _added(moves: list[Move]) -> int:
+    return sum(move.label is None for move in moves)
+
+
 class Aligner:
     "Aligns traces with one net, within one limit of time."
 
@@ -77,7 +82,7 @@ class Aligner:
     ) -> None:
         from pm4py.algo.conformance.alignments.petri_net.variants import dijkstra_semantics  # It takes seconds.
 
-        self.search, self.net = dijkstra_semantics.apply, petri_net[0]
+        self.dijkstra, self.net = dijkstra_semantics.apply, petri_net[0]
         self.initial, final = (frozenset(marking.items()) for marking in petri_net[1:])
         costs = {step: _SKIP + (step.label in second_choice) if step.label else 0 for step in self.net.transitions}
         self.labels = {step.label for step in costs}
@@ -88,38 +93,46 @@ class Aligner:
             "ret_tuple_as_trans_desc": True,
         }
         self.time_limit, self.deadline = time_limit, time.monotonic() + time_limit
-        self._known: dict[tuple[object, ...], list[Move]] = {}
+        self._searched = cache(self._search)
 
     def align(self, trace: Sequence[str | None], finished: bool = True) -> list[Move]:
         "The moves of a trace, without the model's silent ones."
         # What the net lacks is added in any alignment. Many traces are the same without it.
         places = [position for position, label in enumerate(trace) if label and label in self.labels]
-        steps = (*(trace[position] for position in places), *[_NOW.label] * (not finished))
-        if steps not in self._known:
-            self._known[steps] = self._searched(steps)
-        moves, done = [], 0
-        for at, label in self._known[steps]:
+        steps, moves, done = tuple(trace[position] for position in places), [], 0
+        for at, label in self._ended(steps) if finished else self._running(steps):
             if at is not None:
                 moves += [Move(position, None) for position in range(done, places[at])]
                 done = places[at] + 1
             moves.append(Move(None if at is None else places[at], label))
         return moves + [Move(position, None) for position in range(done, len(trace))]
 
-    def _searched(self, steps: tuple[object, ...]) -> list[Move]:
+    def _running(self, steps: tuple[object, ...]) -> list[Move]:
+        return self._searched((*steps, _NOW.label), _ADD)
+
+    def _ended(self, steps: tuple[object, ...]) -> list[Move]:
+        nearest = self._searched(steps, _ADD)
+        if not _added(nearest) or None not in nearest[-1] or _added(begun := self._running(steps)) >= _added(nearest):
+            return nearest
+        run = self._searched(tuple(move.label for move in begun if move.label), _NEVER)
+        rest = list(takewhile(lambda move: move.position is None, reversed(run)))
+        return begun + rest[::-1]
+
+    def _search(self, steps: tuple[object, ...], adding: int) -> list[Move]:
         own = {
-            "trace_cost_function": [_NEVER if step is _NOW.label else _ADD + at for at, step in enumerate(steps)],
+            "trace_cost_function": [_NEVER if step is _NOW.label else adding + at for at, step in enumerate(steps)],
             "max_align_time_trace": min(self.time_limit * _SHARE_FOR_ONE, self.deadline - time.monotonic()),
         }
         events = [{"concept:name": step} for step in steps]
         firing: Any = self.parameters["petri_semantics"]
-        found = self.search(events, self.net, self.initial, firing.final, self.parameters | own)
+        found = self.dijkstra(events, self.net, self.initial, firing.final, self.parameters | own)
         if found is None:
             raise InputError(
                 f"{self.net.name}: it is too hard to align with this log within the time limit of "
                 f"{self.time_limit:g} s, of which one case may take a sixth. Many parallel branches and long cases "
                 f"make it hard. Check a part of the model or fewer cases, or raise {option('time_limit')}."
             )
-        if found["cost"] >= _NEVER:
+        if found["cost"] >= _NEVER and adding != _NEVER:
             raise InputError(f"{self.net.name}: no run of it reaches its end, so no case can fit it. Mend the model.")
         moves, positions = [], iter(range(len(steps)))
         for (event, transition), (_, label) in found["alignment"]:
