@@ -7,6 +7,8 @@ from pathlib import Path
 from fastcore.parallel import parallel
 from nbdev.test import test_nb
 
+from procmine.core import state
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -16,9 +18,17 @@ def is_run_here(path: Path) -> bool:
     return not is_method and not {"out", ".ipynb_checkpoints"} & set(path.relative_to(ROOT).parts)
 
 
+def run(path: Path) -> tuple[bool, float]:
+    """A worker runs many notebooks. One's copy of a saved class must not replace the package's in the next."""
+    passed, seconds = test_nb(path, skip_flags=["notest"], basepath=ROOT)
+    state._CLASSES.clear()
+    state._CLASSES.update({name: kind for kind, name in state._NAMES.items() if kind.__module__ != "__main__"})
+    return passed, seconds
+
+
 if __name__ == "__main__":
     files = list(filter(is_run_here, sorted((ROOT / "nbs").rglob("*.ipynb"))))
-    results = parallel(test_nb, files, skip_flags=["notest"], n_workers=min(os.cpu_count() or 1, 8), basepath=ROOT)
+    results = parallel(run, files, n_workers=min(os.cpu_count() or 1, 8))
     if failed := [str(file.relative_to(ROOT)) for file, (passed, _) in zip(files, results, strict=True) if not passed]:
         sys.exit("These notebooks failed:\n" + "\n".join(failed))
     slowest = sorted(zip(files, results, strict=True), key=lambda run: -run[1][1])[:5]
