@@ -116,7 +116,7 @@ def _cell(value: Any, tag: str = "td") -> str:
         return f"<{tag}></{tag}>"
     if isinstance(value, bool) or not isinstance(value, Real):
         text = escape(str(value))
-        if len(text) <= 20 and text[-1:].isdigit() and "-" in text:  # A browser would break a date at its hyphens.
+        if len(text) <= 22 and text[-2:].isdigit() and not text.isalnum():  # A date stays on one line.
             return f'<{tag} class="short">{text}</{tag}>'
         return f"<{tag}>{text}</{tag}>" if len(text) < 600 else f'<{tag}><div class="long">{text}</div></{tag}>'
     return f'<{tag} class="number">{number_text(value)}</{tag}>'

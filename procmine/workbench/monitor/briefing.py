@@ -118,8 +118,9 @@ def _what_changed(report: Report, day: Day) -> None:
     drifts = [notice(f"The process has changed. {drift}") for drift in today.drifts]
     report.section("What changed", f"{change} {state}", named, drifts)
 
-# %% ../../../nbs/workbench/monitor/briefing.ipynb #4db028d0
+# %% ../../../nbs/workbench/monitor/briefing.ipynb #10ca4792
 _ROWS = 5
+_RANGE = "{:,.0f} ({:,.0f}\u00a0to\u00a0{:,.0f})"  # A line may break before the bracket, and not inside it
 
 
 def _what_to_do(report: Report, day: Day) -> None:
@@ -139,8 +140,7 @@ def _work_to_come(report: Report, day: Day) -> None:
     report.tables["work"] = for_spreadsheets(work.reset_index())
     counts = {"new cases": coming.arrived, "events": coming.total, "open at its end": coming.open}
     ranges = {
-        name: ["{:,.0f} ({:,.0f}–{:,.0f})".format(*row) for row in pd.DataFrame(frame).to_numpy()[1:]]
-        for name, frame in counts.items()
+        name: [_RANGE.format(*row) for row in pd.DataFrame(frame).to_numpy()[1:]] for name, frame in counts.items()
     }
     weeks = pd.Index(coming.open.index[1:].strftime("%b %d"), name="week from")
     report.metrics["next_week"] = {name: pd.DataFrame(frame)["expected"].iloc[1] for name, frame in counts.items()}
