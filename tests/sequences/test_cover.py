@@ -12,6 +12,7 @@ from procmine.logs.case_table import CaseTable
 from procmine.logs.variants import Alphabet, Variants, pack
 from procmine.rules.conditions import DecisionList, Rule, Term, integer_bits, joined
 from procmine.sequences.consequence.cover import EMIT, FREE, MISS, SKIP, Coverer, wire
+from procmine.sequences.consequence.detours import Rerouter
 from procmine.sequences.consequence.encoding import (
     cover_bits,
     description_length,
@@ -79,7 +80,7 @@ def test_the_cover_is_lossless_and_a_shortest_path(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_covering_again_only_what_lost_an_edge_gives_the_same_covers(seed):
     codes, edges, words = random_problem(seed)
-    graph, coverer = wire(codes, edges), Coverer(pack(words * 8))  # Enough for several batches
+    graph, coverer = wire(codes, edges), Rerouter(pack(words * 8))  # Enough for several batches
     for edge, (node, _) in enumerate(edges):
         if graph.starts[node + 1] - graph.starts[node] > 1:
             _, covers = coverer.without(graph, coverer.cover(graph), edge)
@@ -95,7 +96,7 @@ def test_a_long_words_detour_is_lossless_and_nearly_always_as_good_as_a_new_cove
     edges = sorted({(node, node + 1) for node in range(size - 1)} | bypasses)
     noisy = [np.where(random.random(size) < 0.1, random.integers(1, 20, size), codes) for _ in range(6)]
     words = ["".join(chr(code) for code in word if code and random.random() < 0.9) for word in noisy]
-    graph, coverer, excess = wire(codes, edges), Coverer(pack(words)), []
+    graph, coverer, excess = wire(codes, edges), Rerouter(pack(words)), []
     for edge, (node, _) in enumerate(edges):
         if graph.starts[node + 1] - graph.starts[node] > 1:
             smaller, covers = coverer.without(graph, coverer.cover(graph), edge)

@@ -14,14 +14,15 @@ from itertools import chain, pairwise
 import numpy as np
 
 from ...logs.variants import MAX_NODES, Variants
-from .cover import EMIT, MISS, Coverer, Covers, Wiring, wire
+from .cover import EMIT, MISS, Covers, Wiring, wire
+from .detours import Rerouter
 from .encoding import cover_bits, structure_bits
 
 # %% ../../../nbs/sequences/consequence/structure.ipynb #7dfd5e72
 class Draft:
     "A graph under construction, with its best covers and its score."
 
-    def __init__(self, wiring: Wiring, covers: Covers, variants: Variants, coverer: Coverer) -> None:
+    def __init__(self, wiring: Wiring, covers: Covers, variants: Variants, coverer: Rerouter) -> None:
         self.wiring, self.covers, self.variants, self.coverer = wiring, covers, variants, coverer
         n_nodes, n_activities = len(wiring.codes), len(variants.alphabet)
         data = cover_bits(wiring, covers, variants.counts, n_activities, np.zeros(n_nodes, bool))
@@ -130,7 +131,7 @@ def search_graph(
     "Grow a graph greedily. Give it pruned to its shortest description, and with every path that was tried."
     first, *others = _by_promise(variants)
     codes = [0, *map(ord, variants.words[first]), 0]
-    wiring, coverer = wire(codes, list(pairwise(range(len(codes))))), Coverer(variants.packed)
+    wiring, coverer = wire(codes, list(pairwise(range(len(codes))))), Rerouter(variants.packed)
     best = current = Draft(wiring, coverer.cover(wiring), variants, coverer)
     failures = 0
     while others:

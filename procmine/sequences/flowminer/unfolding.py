@@ -56,7 +56,8 @@ def slot_program(model: SlotModel, cases: CaseTable) -> list[Any]:
         return undecided if _varies(present[slot.column], rows) else []
 
     def occur(slots: list[Slot], rows: np.ndarray) -> np.ndarray:
-        return np.asarray(present[np.ix_([slot.column for slot in slots], rows)].any(axis=1))
+        columns = np.array([slot.column for slot in slots], np.int64)
+        return np.asarray(present[np.ix_(columns, rows)].any(axis=1))
 
     def program(slots: list[Slot], rows: np.ndarray) -> list[Any]:
         slots = list(compress(slots, occur(slots, rows)))

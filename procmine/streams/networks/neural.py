@@ -85,6 +85,7 @@ class NeuralPredictor(Predictor):
 
     network: nn.Module
     optimiser: Optimizer
+    _precise: nn.Module | None  # A copy of the network that predicts
     weight_decay = 0.0
     precision = torch.float32  # Of predictions
 
@@ -203,7 +204,7 @@ class NeuralPredictor(Predictor):
         return self._watch(case, activity, seconds)
 
     def _refresh(self) -> None:
-        copied, precise = vars(self).get("network"), self._precise
+        copied, precise = self.network if self.offered else None, self._precise
         self.forget_predictions()
         with training(int(self.random.integers(2**63)), self.device):
             if len(self.numbers) > len(self.offered):
@@ -232,7 +233,7 @@ class NeuralPredictor(Predictor):
 
     def forget_predictions(self) -> None:
         "Drop the stored predictions. Call it after changing `network` by hand."
-        self._precise: nn.Module | None = None  # A copy of the network that predicts
+        self._precise = None
         self._answers: dict[Prefix, np.ndarray] = {}
 
     def _predict(self, prefixes: np.ndarray) -> np.ndarray:
