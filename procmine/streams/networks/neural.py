@@ -56,15 +56,21 @@ def train(
     network.eval()
     _flush_faded_moments(optimiser)
 
-# %% ../../../nbs/streams/networks/neural.ipynb #182e840e
-def predict_rows(network: nn.Module, inputs: np.ndarray, activities: int, device: str = "cpu") -> np.ndarray:
+# %% ../../../nbs/streams/networks/neural.ipynb #d738dd9a
+def predict_rows(
+    network: nn.Module,
+    inputs: np.ndarray,
+    activities: int,
+    device: str = "cpu",
+    owner: str = "a predictor",  # For the message on a network of the wrong shape
+) -> np.ndarray:
     "Probabilities, with a row an input and a column an activity."
     inputs, rows = distinct(inputs) if len(inputs) > 1 else (inputs, np.zeros(1, int))
     with one_thread(), torch.inference_mode():
         logits = network(torch.as_tensor(inputs, device=device))
         if logits.shape != (len(inputs), activities):
             raise InputError(
-                f"The network {type(network).__name__} must give a row an input and a column an activity: "
+                f"The network of {owner} must give a row an input and a column an activity: "
                 f"{len(inputs), activities}, not {tuple(logits.shape)}."
             )
         return logits.softmax(1).cpu().numpy()[rows]
@@ -204,7 +210,8 @@ class NeuralPredictor(Predictor):
         return self._watch(case, activity, seconds)
 
     def _refresh(self) -> None:
-        copied, precise = self.network if self.offered else None, self._precise
+        copied: Any = getattr(self, "network", None)
+        precise = self._precise
         self.forget_predictions()
         with training(int(self.random.integers(2**63)), self.device):
             if len(self.numbers) > len(self.offered):
@@ -243,7 +250,7 @@ class NeuralPredictor(Predictor):
             dtype = torch.float32 if self.device.startswith("mps") else self.precision  # Apple's GPUs lack doubles.
             with one_thread(), torch.inference_mode(False):
                 self._precise = deepcopy(self.network).to(dtype).eval()
-        return predict_rows(self._precise, self._inputs(prefixes), len(self.offered), self.device)
+        return predict_rows(self._precise, self._inputs(prefixes), len(self.offered), self.device, type(self).__name__)
 
     def _probabilities(self, case: str) -> dict[str, float]:
         if not self.offered:
