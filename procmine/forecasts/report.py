@@ -185,6 +185,7 @@ def forecast_report(
     reaches: Sequence[str | Sequence[str]] = (),  # Activities whose chances are wanted; a list is any of its own
     per: str | None = None,  # The work to come by "day" or "week"
     backtests: int = 4,  # Past dates at which to try the method; 0 for none
+    work_first: bool = True,  # Whether the work to come stands above the running cases
     progress: Callable[[float], object] = lambda share: None,
 ) -> Report:
     "Forecast a log's work and its running cases, and say how well that worked in the past."
@@ -212,13 +213,15 @@ def forecast_report(
         "overdue_cases": int(risks["overdue"].sum()),
         "expected_late_cases": risks["late_probability"].sum(),
     }
-    report.sections.append(show(_doubts(forecaster, futures)))
-    report.section("The answer", _answer(report, forecaster, futures, risks, limits), trust.verdict)
-    _add_cases(report, forecaster, futures, risks, reaches)
     if not model or holds_history(then):
         workload_section(report, then, per, 0 if model else min(backtests, max(_TRIED_EVENTS // len(then.stream), 1)))
     elif forecaster.unsettled_ < TOO_YOUNG:
         backlog_section(report, futures, per)
+    work, report.sections = report.sections, []
+    report.section("The answer", _answer(report, forecaster, futures, risks, limits), trust.verdict)
+    _add_cases(report, forecaster, futures, risks, reaches)
+    answers = work + report.sections if work_first else report.sections + work
+    report.sections = [show(doubts), *answers] if (doubts := _doubts(forecaster, futures)) else answers
     if trust.scores:
         report.section("How well the chances held in the past", trust.in_words)
         report.section("Scores, for researchers", trust.scores)

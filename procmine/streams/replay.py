@@ -135,9 +135,13 @@ def read_for(
     return read_log(log.read_as(settings) if settings else log, finished=finished)
 
 
+_MOST_ACTIVITIES = 2_000  # In a predictor's settings, which must not grow without end
+
+
 def _keep_settings(predictor: Any, log: EventLog, end_activities: list[str]) -> None:
     if isinstance(predictor, Predictor):
-        seen = {*predictor.settings.get("activities", []), *log.stream[ACTIVITY].unique()}
+        latest_first = [*log.stream[ACTIVITY].value_counts().index, *predictor.settings.get("activities", [])]
+        seen = sorted(list(dict.fromkeys(latest_first))[:_MOST_ACTIVITIES])
         lost_its_times = not log.timed and predictor.settings.get("timestamp")  # The next file may have them again.
         settings = predictor.settings if lost_its_times else log.stream_settings.lasting()
         settings = settings.telling(end_activities=end_activities or None)

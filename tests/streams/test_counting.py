@@ -217,11 +217,11 @@ def test_numbers_are_named_as_in_a_log(kind):
 def test_a_full_table_still_learns_and_stays_the_same_size():
     mixer, sizes = ContextMixer(max_contexts=4096, max_cases=100, max_activities=200), []
     for round_number in range(3):
-        replay(mixer, random_stream(10_000, 5000, 120, round_number) + f"-{round_number}")
+        replay(mixer, read_log(random_stream(10_000, 5000, 120, round_number) + f"-{round_number}", activities=[]))
         sizes.append(len(pickle.dumps(mixer)))
     assert (len(mixer.open_cases()), len(mixer.predict_proba_one("x"))) == (100, 200)
     assert sizes[2] < 1.001 * sizes[0]
-    stream = simulate_stream("A", 4000)
+    stream = read_log(simulate_stream("A", 4000), activities=[])  # It is of another process, too.
     assert replay(mixer, stream).accuracy(2000) > replay(ContextMixer(), stream).accuracy(2000) - 0.03
 
 
