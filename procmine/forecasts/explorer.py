@@ -26,7 +26,7 @@ from ..logs.exploring.explorer import Explorer
 from ..logs.log import EventLog
 
 # %% ../../nbs/forecasts/explorer.ipynb #0f31dd39
-def case_forecast(forecaster: CaseForecaster, log: EventLog, case: str) -> list[Any]:
+def case_forecast(forecaster: CaseForecaster, log: EventLog, case: str, title: str = "Its forecast") -> list[Any]:
     "A running case's forecast, and the reasons."
     forecasts = forecaster.predict(log)
     if case not in forecasts.index:
@@ -36,7 +36,7 @@ def case_forecast(forecaster: CaseForecaster, log: EventLog, case: str) -> list[
     span = f" Eight in ten such cases take {in_words(low)} to {in_words(high)}." if high >= low else ""
     path = " → ".join(forecast["rest"]) or END
     return [
-        heading("Its forecast", 4),
+        heading(title, 4),
         f"It has about {in_words(likely)} left.{span} Still to come, most likely: {path}.",
         reasons(forecaster, log, case),
     ]
@@ -54,6 +54,7 @@ class ForecastExplorer(Explorer):
         desk: Desk | None = None,
     ) -> None:
         self._fitted: dict[EventLog, CaseForecaster] = {}
+        self._past: dict[EventLog, tuple[CaseForecaster, str]] = {}
         periods = [("day or week", ""), ("day", "day"), ("week", "week")]
         super().__init__(
             desk,
@@ -78,11 +79,16 @@ class ForecastExplorer(Explorer):
         source = {"model": load(model, CaseForecaster)} if model else {"method": method.make()}
         question = {name: value for name, value in asked.items() if value}
         report = forecast_report(log, backtests=backtests, progress=progress, **source | question)
-        self._fitted = {} if asked["as_of"] else {log: report.models["model"]}
+        forecaster, as_of = report.models["model"], asked["as_of"]
+        self._fitted, self._past = ({}, {log: (forecaster, as_of)}) if as_of else ({log: forecaster}, {})
         return report
 
     def about(self, log: EventLog, case: str) -> list[Any]:
-        "A case's forecast as of now, by the forecaster of this explorer's report if there is one."
+        "A case's forecast as this explorer's report has it. For a case that is not in the report, it is as of now."
+        if log in self._past:
+            forecaster, as_of = self._past[log]
+            if found := case_forecast(forecaster, forecaster.log_at(log, as_of), case, f"Its forecast as of {as_of}"):
+                return found
         if not log.timed or log.finished[case]:
             return []
         if log not in self._fitted:

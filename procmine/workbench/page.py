@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['DATA', 'FORECASTS', 'TABS', 'Workbench']
 
-# %% ../../nbs/workbench/page.ipynb #5bc22373
-from typing import Any
+# %% ../../nbs/workbench/page.ipynb #ac09e4eb
+from pathlib import Path
+from typing import Any, ClassVar
 
 import ipywidgets as widgets
 
 import procmine
 from ..core.exploring.page import PageStyle
+from ..core.exploring.results import discard
 from ..core.files import FilePath
 from ..logs.exploring.desk import Desk
 from ..logs.exploring.explorer import Explorer
@@ -36,6 +38,8 @@ TABS = {
 class Workbench(widgets.VBox):
     "Every question about one log and one set of models. `workbench[title]` is a tab's explorer."
 
+    _on_screen: ClassVar[dict[Path, "Workbench"]] = {}
+
     def __init__(
         self,
         folder: FilePath = ".",  # It holds uploads, settings, decisions and results, and is opened as it was left
@@ -57,6 +61,13 @@ class Workbench(widgets.VBox):
             self._explorers[title] = getattr(procmine, TABS[title])(desk=self.desk)
             self.tabs.children[self.tabs.titles.index(title)].children = [self._explorers[title]]
         return self._explorers[title]
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        # Jupyter keeps the page of a cell that is run again, with its log, and sends it again at every reload.
+        if (earlier := self._on_screen.get(self.desk.folder.path, self)) is not self:
+            discard(earlier)
+        self._on_screen[self.desk.folder.path] = self
+        return super()._repr_mimebundle_(**options)
 
     def turn_to(self, title: str) -> None:
         "Turn to a tab."

@@ -90,7 +90,8 @@ def find_a_late_case(page, look):
     worklist.get_by_label("expected end: Activate to sort").click()
     expect(worklist.get_by_label("expected end: Activate to invert")).to_be_attached()
     place = worklist.locator("thead .dt-column-title").all_text_contents().index("expected end")
-    days = [text[4:] for text in worklist.locator(f"tbody td:nth-child({place + 1})").all_inner_texts()]
+    cells = worklist.locator(f"tbody td:nth-child({place + 1})").all_inner_texts()
+    days = [pd.Timestamp(" ".join(text.split())) for text in cells]
     assert days == sorted(days) and len(set(days)) > 1
     turn_to(page, "Tables", "Table")
     control(page, "Table").select_option(label="running cases")

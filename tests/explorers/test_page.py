@@ -154,6 +154,22 @@ def test_a_click_on_a_case_opens_its_history(desk, tab, said):
     assert "Case 2 " in said(desk.drawer.title) and "tier: b" in said(desk.drawer.history)
 
 
+def test_a_case_has_the_forecast_of_the_date_that_the_report_is_for(said):
+    page = Workbench("work")
+    page["Running cases"].note(as_of="2025-05-05", backtests=0)
+    page.turn_to("Running cases")
+    running = page["Running cases"].report.tables["running_cases"].reset_index()["case"]
+    page.desk.open_case(next(case for case in running if page.desk.log.finished[case]))
+    assert "Its forecast as of 2025-05-05" in said(page.desk.drawer.forecast)
+
+
+def test_a_page_that_is_shown_closes_the_last_one_of_its_folder():
+    earlier, other, later = Workbench("work"), Workbench("other"), Workbench("work")
+    for page in (earlier, other, later, later):
+        page._repr_mimebundle_()
+    assert [bool(page.desk.where.comm) for page in (earlier, other, later)] == [False, True, True]
+
+
 def test_stop_ends_the_work_at_its_next_progress(tab, said):
     began, runs = threading.Event(), []
 
@@ -192,7 +208,14 @@ def test_opening_a_folder_does_not_import_the_method_that_it_names(said, monkeyp
 
 def test_the_lab_has_one_cell_and_keeps_her_notebook():
     lab_command("work")
-    assert len(nbformat.read("work/workbench.ipynb", 4).cells) == 1
+    notebook = nbformat.read("work/workbench.ipynb", 4)
+    notebook.cells[0].outputs = [nbformat.v4.new_output("display_data", {"text/plain": "yesterday's page"})]
+    for cells, outputs in [(1, 0), (2, 1)]:
+        nbformat.write(notebook, "work/workbench.ipynb")
+        lab_command("work")
+        found = nbformat.read("work/workbench.ipynb", 4).cells
+        assert (len(found), len(found[0].outputs)) == (cells, outputs)
+        notebook.cells.append(nbformat.v4.new_code_cell("1 + 1"))
     Path("work/workbench.ipynb").write_text("mine")
     lab_command("work")
     assert Path("work/workbench.ipynb").read_text() == "mine"

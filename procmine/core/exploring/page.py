@@ -55,12 +55,13 @@ class PageStyle(AnyWidget):
     .procmine-explorer{min-height:var(--procmine-height)}
     .procmine-main{flex:1 1 0;min-width:0}
     .procmine-main .widget-tab .procmine-scroll{max-height:calc(var(--procmine-height) - 40px)}
+    .procmine-main .widget-hbox .procmine figure>div>svg{width:var(--fit)}
     .procmine-stale{opacity:.5;transition:opacity .2s .3s}
     .procmine-table{font-size:12px;color:var(--jp-ui-font-color1)}
     .procmine-table div.dt-container div.dt-layout-row{margin:.2em 0}
     .procmine-table div.dt-container :is(.dt-paging .dt-paging-button,.dt-buttons>.dt-button){padding:.2em .7em}
     .procmine-table td{white-space:nowrap}
-    .procmine-table td.procmine-long{white-space:normal;min-width:22em}
+    .procmine-table td.procmine-long{white-space:normal;min-width:13em}
     .procmine-cases tbody tr{cursor:pointer}
     .procmine-drawer{position:absolute;inset:34px 0 0 auto;width:min(640px,90%);z-index:5;padding:8px 14px;
       background:var(--jp-layout-color1);box-shadow:-3px 0 12px #0005;overflow:auto}

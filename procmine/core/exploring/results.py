@@ -29,7 +29,9 @@ _RENDER = JavascriptFunction(r"""function(cell, use) {
   if (typeof cell != 'string' || !['sort', 'type'].includes(use)) return cell !== cell ? '' : cell;
   const span = cell.match(/^([\d,.]+) (second|minute|hour|day)s?$/);
   const seconds = {second: 1, minute: 60, hour: 3600, day: 86400};
-  return span ? span[1].replaceAll(',', '') * seconds[span[2]] : cell.replace(/^[A-Z][a-z]{2} (?=\d{4}-\d\d)/, '');
+  if (span) return span[1].replaceAll(',', '') * seconds[span[2]];
+  const day = cell.replace(/\s/g, ' ').match(/^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) (\d.*)/);
+  return day && Date.parse(day[1]) || cell;
 }""")
 _DISARM_FORMULAS = JavascriptFunction(r"""function(data) {
   for (const row of [data.header, ...data.body]) row.forEach((cell, place) => {

@@ -111,10 +111,10 @@ class Desk(traitlets.HasTraits):
             control.layout.flex, control.layout.width = f"{share} 1 0", "0"
         for field in (self.source.path, self.models.path, self.adopt.path, self.where, self.case):
             field.style.description_width = "auto"
-        self.adopt.layout.flex = "1"
+        self.adopt.layout.width, self.size.layout.flex = "auto", "1 1 0"
         self.bar = widgets.VBox([widgets.HBox([self.source, self.models, self.where, self.case]), self.job])
-        actions = widgets.HBox([self.again_button, self.afresh_button, self.adopt])
-        self.data = widgets.VBox([self.size, self.form, actions, self.found]).add_class("procmine-scroll")
+        top = widgets.HBox([self.size, self.again_button, self.afresh_button])
+        self.data = widgets.VBox([top, self.form, self.adopt, self.found]).add_class("procmine-scroll")
 
     def _listen(self) -> None:
         for name, control in self.inputs.controls():

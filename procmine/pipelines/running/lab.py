@@ -22,12 +22,20 @@ _CELL = "import procmine; procmine.Workbench()  # Press Ctrl+Enter to open the p
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
+def _is_hers(notebook: Path) -> bool:
+    "Whether it holds more than our cell, whose saved page would only show an error in a new kernel."
+    try:
+        return [cell.source for cell in nbformat.read(notebook, 4).cells] != [_CELL]
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError):
+        return notebook.exists()
+
+
 def lab_command(folder: FilePath) -> list[str]:
-    "Put the notebook into a folder, unless it is there, and return the command that opens it."
+    "Put the notebook into a folder, unless one with her own cells is there, and return the command that opens it."
     place = Path(folder).expanduser().resolve()
     if place.is_file():
         raise InputError(f"{folder}: this is a file. Name a folder for your work, and choose the log on the page.")
-    if not (place / NOTEBOOK).exists():
+    if not _is_hers(place / NOTEBOOK):
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(_CELL)], metadata={"kernelspec": _KERNEL})
         write_text(place / NOTEBOOK, nbformat.writes(notebook))
     # Under /doc, JupyterLab shows the one notebook without its tabs.
