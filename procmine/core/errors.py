@@ -29,7 +29,8 @@ def require_known(
     nearest = get_close_matches(str(name), labels, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listed = ", ".join(map(repr, labels[:30])) + (", …" if len(labels) > 30 else "")
-    raise InputError(f"There is no {kind} {name!r}.{hint} Choose from: {listed or 'none'}.")
+    offered = "" if nearest and len(labels) > 30 else f" Choose from: {listed or 'none'}."
+    raise InputError(f"There is no {kind} {name!r}.{hint}{offered}")
 
 # %% ../../nbs/core/errors.ipynb #db1b5a36
 def require_counts(least: int = 1, most: int | None = None, /, **options: Any) -> None:

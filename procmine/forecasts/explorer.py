@@ -78,7 +78,7 @@ class ForecastExplorer(Explorer):
         progress("Forecasting")
         source = {"model": load(model, CaseForecaster)} if model else {"method": method.make()}
         question = {name: value for name, value in asked.items() if value}
-        report = forecast_report(log, backtests=backtests, progress=progress, **source | question)
+        report = forecast_report(log, backtests=backtests, work_first=False, progress=progress, **source | question)
         forecaster, as_of = report.models["model"], asked["as_of"]
         self._fitted, self._past = ({}, {log: (forecaster, as_of)}) if as_of else ({log: forecaster}, {})
         return report

@@ -71,7 +71,7 @@ def workload_plot(coming: Backlog, closures: bool = True) -> Picture:
             axes.bar(ahead, so_far, color="#b9c2cb")
             axes.bar(ahead, forecast["expected"], bottom=so_far)
             axes.vlines(ahead, so_far + forecast["low"], so_far + forecast["high"], color="#24313f", linewidth=1)
-            axes.set(title=title, ylim=(0, None))
+            axes.set(title=title, ylim=(0, max(axes.get_ylim()[1], 1)))
             _label_dates(axes, dates)
     return picture
 

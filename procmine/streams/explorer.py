@@ -12,9 +12,12 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from ..core.display import aside
+from ..core.errors import InputError
 from ..core.exploring.inputs import FilePicker, MethodChoice, MethodPicker
 from ..core.exploring.jobs import Progress
 from ..core.methods.registry import parse_options
+from ..core.naming import option
 from ..core.report import Report
 from ..logs.exploring.desk import Desk
 from ..logs.exploring.explorer import Explorer, Views
@@ -53,8 +56,21 @@ class StreamExplorer(Explorer):
             },
         )
 
+    @property
+    def _predictor(self) -> Path:
+        "The one that goes on from day to day. It knows all cases, so a filtered log neither uses nor replaces it."
+        return self.desk.folder.path / self.name / _SAVED
+
+    def prepare(self, log: EventLog) -> None:
+        self.folder = self.desk.folder.path / (f"{self.name}_filtered" if log.whole else self.name)
+        apart = log.whole and self._predictor.exists()
+        self.remark.show(
+            aside("While a filter is set, the predictor that you saved here is left aside.") if apart else None
+        )
+
     def saved(self) -> None:
-        self.note(model=self.desk.folder.briefly(self.folder / _SAVED))
+        if self.folder == self._predictor.parent:
+            self.note(model=self.desk.folder.briefly(self._predictor))
 
     def answer(
         self,
@@ -68,12 +84,18 @@ class StreamExplorer(Explorer):
     ) -> tuple[Report, Views]:
         progress("Loading the methods")
         start = model / _SAVED if model and model.is_dir() else model or ""
+        start = "" if log.whole and start == self._predictor else start
         options, shared = parse_options(method.options), {"window": update_window} if update_window else {}
         # Stepping starts from these, which stay as they were before the run, whatever is saved later.
         before = line_up(deepcopy(method.methods), start, {"seed": 0, **shared}, options)
         progress("Replaying")
         settings: dict[str, Any] = {"options": options, "shared": shared, "window": window, "overlap": overlap}
-        report = stream_report(log, deepcopy(method.methods), model=start, progress=progress, **settings)
+        try:
+            report = stream_report(log, deepcopy(method.methods), model=start, progress=progress, **settings)
+        except InputError as error:
+            if not start:
+                raise
+            raise InputError(f"{error} To start afresh, empty {option('model')}.") from None
 
         def follower(predictor: Predictor) -> Follower:
             return lambda case, done: follow_case(deepcopy(predictor), log, case, overlap=overlap, progress=done)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import ipywidgets as widgets
 import nbformat
+import pandas as pd
 import pytest
 
 from procmine import InputError, Workbench, read_log, read_settings
@@ -161,6 +162,35 @@ def test_a_case_has_the_forecast_of_the_date_that_the_report_is_for(said):
     running = page["Running cases"].report.tables["running_cases"].reset_index()["case"]
     page.desk.open_case(next(case for case in running if page.desk.log.finished[case]))
     assert "Its forecast as of 2025-05-05" in said(page.desk.drawer.forecast)
+
+
+def test_a_filter_neither_uses_nor_replaces_the_saved_predictor(upload, said):
+    page = Workbench("work")
+    upload(page.desk.source, **{"log.csv": LOG})
+    page.turn_to("Next step")
+    (tab := page["Next step"]).save_button.click()
+    saved = Path("work/stream/predictor.procmine").read_bytes()
+    page.desk.where.value = "tier = a"
+    assert "over 2 events" in said(tab.panel)
+    tab.save_button.click()
+    page.desk.where.value = ""
+    assert "no new event" in said(tab.panel) and Path("work/stream/predictor.procmine").read_bytes() == saved
+
+
+@pytest.mark.parametrize(("name", "typed"), [("service_time", "soon"), ("timezone", "Berlin")])
+def test_a_mistyped_setting_is_refused_at_once_and_briefly(upload, said, name, typed):
+    Path("out").touch()  # A file of this name must not disturb a work folder.
+    upload((desk := Desk("work")).source, **{"log.csv": b"case,activity,time\n1,Order,2024-03-01 10:00\n"})
+    desk.tell(name, typed)
+    assert typed in (message := said(desk.job.message)) and "afresh" not in message and "Africa" not in message
+    desk.tell(name, None)
+    assert desk.log and not said(desk.job.message)
+
+
+def test_text_stays_text_in_a_live_table():
+    text = "<img src=x>"
+    sent = Table(pd.DataFrame({text: [text], "path": [(text, text)]}, pd.Index([text], name="<img>"))).grid.get_state()
+    assert "<img" not in str(sent["_dt_args"]) and str(sent["_dt_args"]).count("&lt;img") == 6
 
 
 def test_a_page_that_is_shown_closes_the_last_one_of_its_folder():

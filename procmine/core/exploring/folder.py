@@ -22,7 +22,7 @@ class WorkFolder:
     def __init__(self, path: FilePath | None = None) -> None:
         self.lasting, self.path = path is not None, Path("out" if path is None else path).expanduser().resolve()
         self.start, self._controls = self.path if self.lasting else Path.cwd(), self.path / "workbench.json"
-        if self.path.is_file():
+        if self.lasting and self.path.is_file():
             raise InputError(f"{self.path}: this is a file. Name a folder for your work.")
 
     def locate(self, typed: str) -> Path:

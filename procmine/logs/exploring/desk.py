@@ -91,6 +91,7 @@ class Desk(traitlets.HasTraits):
         super().__init__()
         self.folder, self.example, self._reading = WorkFolder(folder), example, _Reading()
         self.settings_file, self._settings = self.folder.path / "settings.toml", Settings()
+        self._last_read: str | None = None
         self.source = FilePicker("Log", f"a path; now the example {example}")
         self.models = FilePicker("Models", "a folder", collects="models")
         self.where = widgets.Text(description="Only cases with", placeholder="priority = high and started >= 2024-03")
@@ -229,13 +230,15 @@ class Desk(traitlets.HasTraits):
         self._reading, whole = reading, reading.whole
         if whole:
             self.settings = settings = whole.settings
+            self._last_read = self.source.value
         self.form.show(settings, reading.columns, settings.get("activities", []))
         with naming_controls(self.labels):
             self.found.show(whole and summary(whole))
             self.size.show(whole and self._in_short(whole))
         if reading.error:
             self.form.more.selected_index = 0
-            other = " If this is another kind of log than the last, press “Start afresh”." * bool(settings.worked_out)
+            is_next_file = bool(settings.worked_out) and self.source.value != self._last_read
+            other = " If this is another kind of log than the last, press “Start afresh”." * is_next_file
             raise InputError(f"{reading.error}{other}")
         if isinstance(log, InputError):
             raise log
@@ -265,7 +268,7 @@ def _read(file: Path, settings: Settings) -> _Reading:
     columns = _columns(file, file.stat().st_mtime_ns, settings.get("sheet"), settings.get("encoding"))
     try:
         log = read_log(file, settings=settings)
-        log.settings  # They are worked out here, in the background.
+        log.settings, log.due  # They are worked out here, in the background, and a bad limit is refused.
     except InputError as error:
         return _Reading(None, columns, error)
     return _Reading(log, columns)
