@@ -162,3 +162,8 @@ def test_tables_may_be_added_at_the_end_of_the_settings_file(tmp_path):
     again = read_log(example_path("repairs.csv"), settings=file)
     assert (list(again.outcomes), list(again.cases)) == (["lost"], ["priority", "warranty"])
     assert again.settings.reasons["case"] == log.settings.reasons["case"]
+
+
+def test_a_first_morning_does_not_make_the_rest_another_process():
+    rows = pd.read_csv(example_path("repairs.csv"))
+    assert "These activities are new" in read_log(rows, settings=read_log(rows[:3]).settings).warnings[0]

@@ -95,7 +95,8 @@ def new_activities(activities: pd.Series, settings: Settings) -> list[str]:
     counts = activities.value_counts()
     new = counts[~counts.index.isin(known)]
     share = new.sum() / counts.sum()
-    if share > 0.5 and len(new) > max(len(counts) / 2, 1):
+    goes_on = len(counts) - len(new) > 0.75 * len(known)  # A first file may have shown only how cases begin.
+    if share > 0.5 and len(new) > max(len(counts) / 2, 1) and not goes_on:
         raise InputError(
             f"it seems to be of another process than its settings: {share:.0%} of its events are {quoted(new.index)}, "
             f"where they know {quoted(known)}. Check the file and {naming.option('activity')}. To go on all the same, "
