@@ -23,7 +23,7 @@ def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         options = ["--disable-gpu", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=chromium, args=options)
+        yield playwright.chromium.launch(executable_path=chromium, args=options, timeout=PATIENCE * 1000)
 
 
 @contextmanager
@@ -63,8 +63,13 @@ def run_cell():
     def run(page):
         kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
         page.wait_for_function(f"{kernel}?.status == 'idle'")
+        page.locator(".jp-Cell .cm-content").first.wait_for()
         page.add_style_tag(content=".Toastify {display: none}")  # JupyterLab's own questions would cover buttons.
+        count = "window.jupyterapp.shell.currentWidget.content.activeCell.model.executionCount"
+        before = page.evaluate(count)
         page.locator(".jp-Cell .cm-content").first.press("Control+Enter")
+        # After a reload, the page on show may still be the earlier one.
+        page.wait_for_function(f"before => {count} && {count} != before", arg=before)
 
     return run
 

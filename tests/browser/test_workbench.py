@@ -95,10 +95,12 @@ def find_a_late_case(page, look):
     assert days == sorted(days) and len(set(days)) > 1
     turn_to(page, "Tables", "Table")
     control(page, "Table").select_option(label="running cases")
-    table = shown(page, ".procmine-cases").first
+    # The table that was chosen before stays until this one has come.
+    table = shown(page, ".procmine-cases").filter(has=page.get_by_label("remaining_days: Activate to"))
     table.get_by_label("Next", exact=True).click()
     expect(table).to_contain_text("11 to 20 of")
     table.get_by_label("case: Activate to sort").click()
+    expect(table.get_by_label("case: Activate to invert")).to_be_attached()
     with page.expect_download() as download:
         button(table, "Download").click()
     cases = pd.read_csv(io.BytesIO(Path(download.value.path()).read_bytes()))["case"]
@@ -120,7 +122,7 @@ def review_her_models(page, look):
     expect(shown(page, ".procmine-side .notice")).to_contain_text("'notes.pdf', 'settings.xml'")
     button(page, "Reject").dblclick()
     expect(page.get_by_text("0 accepted, 1 rejected")).to_be_in_viewport()
-    expect(shown(page, "figure svg").first).to_be_in_viewport()
+    expect(shown(page, "figure svg").first).to_be_in_viewport(ratio=0.95)
     look("review")
     turn_to(page, "Vocabulary", "the same step as")
     button(page, "Same").click()
