@@ -8,7 +8,7 @@ __all__ = ['MOST_STEPS', 'Draw', 'Trial', 'Answer', 'compare']
 # %% ../../nbs/simulation/scenarios.ipynb #5f996591
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -121,6 +121,10 @@ class Answer(pd.DataFrame):
     _metadata: ClassVar[list[str]] = ["notes", "open_cases"]
     notes: list[str]
     open_cases: pd.DataFrame  # Of a scenario: the columns now, then, low and high through the horizon
+
+    def __init__(self, *table: Any, **options: Any) -> None:
+        super().__init__(*table, **options)
+        self.notes = []
 
     def __repr__(self) -> str:
         return "\n".join([*self.notes, repr(pd.DataFrame(self))])
