@@ -260,7 +260,7 @@ def backtest(
     for done, (moment, then) in enumerate(exports.items(), 1):
         for name, method in methods.items():
             fitted = deepcopy(method).fit(then)
-            futures = fitted.futures(then)
+            futures = fitted.futures(then, regardless=True)
             cases = parts[name, moment] = _scored(fitted.predict(then, regardless=True), futures, truths.loc[moment])
             in_time = pd.DataFrame({"probability": cases["closing_probability"], "happened": cases["closed"]}).dropna()
             for question, scored in [(closing, in_time), *_outcomes(log, futures, name == SIMPLE)]:

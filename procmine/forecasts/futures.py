@@ -64,7 +64,7 @@ class Futures:
     activities: Sequence[str]
     steps: Callable[[int], Steps]  # The events in one column, also of the cases that are `over` in it
     log: EventLog  # As it was at `as_of`
-    has_paths: bool = True  # False if the method forecasts times alone
+    has_paths: bool = True  # False if the method forecasts times alone, or the history is too short
 
     def reaches(self, activity: str | Sequence[str]) -> pd.Series:
         "Each case's chance that the activity, or any of a list, is still to come. It is missing without paths."

@@ -45,7 +45,7 @@ TOO_SHORT = (
     "in the log's settings which activities end a case, or which cases have finished."
 )
 TOO_YOUNG = 0.5  # If this share of a log's oldest cases still run, it has not shown how long cases take.
-_NO_INTERVALS = (
+_NOT_SHOWN = (
     "Most of the oldest cases still ran, so the history has not shown how long cases take. Fit on a longer one."
 )
 
@@ -108,12 +108,10 @@ class CaseForecaster(Method, ABC):
         "A row for each case that runs at `as_of`, by case id. The times count from `as_of`."
         then, asked = running_at(self.log_at(log, as_of))
         answer = self._answer(then, asked).set_axis(case_ids(then, asked["row"].to_numpy()))
-        return answer if regardless else self._without_doubtful_intervals(answer, self._warned(then))
+        return answer if regardless else self._without_doubtful_intervals(answer, then.too_short)
 
-    def _without_doubtful_intervals(self, answer: pd.DataFrame, too_short: bool) -> pd.DataFrame:
-        if (too_young := self.unsettled_ >= TOO_YOUNG) and not too_short:
-            warnings.warn(_NO_INTERVALS, stacklevel=3)
-        if too_short or too_young:
+    def _without_doubtful_intervals(self, answer: pd.DataFrame, too_short: bool = False) -> pd.DataFrame:
+        if self._warned(too_short, stacklevel=4):
             answer.loc[:, TIMES[1:]] = pd.NaT
         return answer
 
@@ -130,13 +128,19 @@ class CaseForecaster(Method, ABC):
             nothing = {"next": END, "next_probability": 1.0, "rest": [()] * over.sum()}
             late = pd.DataFrame(nothing | dict.fromkeys(TIMES, pd.Timedelta(0)), log.events.index[over])
             answer = pd.concat([answer, late.astype(answer.dtypes)])
-        return self._without_doubtful_intervals(answer.reindex(log.events.index), self.too_short_)
+        return self._without_doubtful_intervals(answer.reindex(log.events.index))
 
-    def futures(self, log: EventLog, as_of: Any = None) -> Futures:
+    def futures(
+        self,
+        log: EventLog,
+        as_of: Any = None,
+        *,
+        regardless: bool = False,  # Give chances of activities and outcomes even where the history is too short
+    ) -> Futures:
         "Possible futures of the running cases, for chances, deadlines and the backlog."
         then, asked = running_at(self.log_at(log, as_of))
-        self._warned(then)
-        return self._futures(then, asked)
+        futures = self._futures(then, asked)
+        return futures if regardless or not self._warned(then.too_short) else replace(futures, has_paths=False)
 
     def log_at(self, log: EventLog, as_of: Any = None) -> EventLog:
         "The log as this method reads it at `as_of`: by its `settings`, where the log was not told otherwise."
@@ -157,9 +161,11 @@ class CaseForecaster(Method, ABC):
         "The columns that the method reads. They stay in a cut, whatever later events suggest of them."
         return []
 
-    def _warned(self, log: EventLog) -> bool:
-        if doubtful := self.too_short_ or log.too_short:
-            warnings.warn(TOO_SHORT, stacklevel=3)
+    def _warned(self, too_short: bool, stacklevel: int = 3) -> bool:
+        "Warn if the asked log is `too_short`, or if the one that it learned from was. Say whether it did."
+        too_short = too_short or self.too_short_
+        if doubtful := too_short or self.unsettled_ >= TOO_YOUNG:
+            warnings.warn(TOO_SHORT if too_short else _NOT_SHOWN, stacklevel=stacklevel)
         return doubtful
 
     @abstractmethod

@@ -7,6 +7,7 @@ __all__ = ['forecast_report']
 
 # %% ../../nbs/forecasts/report.ipynb #d993a870
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,11 @@ from .cases import case_table, for_spreadsheets
 from .futures import Futures
 from .predictor import TIMES, TOO_SHORT, TOO_YOUNG, CaseForecaster
 from .prefixes import DAY, as_it_was, export_time, in_words
-from .trust import Trust, tried_on_the_past
+from .trust import Trust, tried_on_the_past, unseen_steps
 from .workload.report import backlog_section, holds_history, workload_section
 from ..logs.clock.spans import as_span
 from ..logs.log import EventLog
 from ..logs.reporting import add_reading
-from ..logs.values import quoted
 
 # %% ../../nbs/forecasts/report.ipynb #54fed0e3
 def _late_means(log: EventLog, deadline: Any, service_time: Any) -> str:
@@ -78,7 +78,7 @@ def _how_late(risks: pd.DataFrame) -> str:
     overdue, pending = int(risks["overdue"].sum()), risks.loc[~risks["overdue"], "late_probability"]
     text = f"{counted(overdue, 'case is', 'cases are') if overdue else 'no case is'} overdue."
     if over := round((1 - risks.loc[risks["overdue"], "late_probability"]).sum()):
-        text += f" About {over:,} of those may in fact have ended in time."
+        text += f" Of those, about {over:,} may in fact have ended in time."
     if len(pending):
         text += f" Of the {len(pending):,} that can still be on time, expect {pending.sum():,.0f} to be late."
     return text
@@ -86,12 +86,7 @@ def _how_late(risks: pd.DataFrame) -> str:
 
 def _doubts(model: CaseForecaster, futures: Futures) -> list[Any]:
     "What a backtest cannot show, because it rests on the same log."
-    log, unsettled, doubts = futures.log, model.unsettled_, []
-    if len(unseen := futures.cases["last_activity"][~futures.cases["last_activity"].isin(model.activities_)]):
-        doubts.append(
-            f"The model has never seen {quoted(unseen.unique())}, so {counted(len(unseen), 'case')} there "
-            "can get only an average forecast."
-        )
+    log, unsettled, doubts = futures.log, model.unsettled_, unseen_steps(model, futures.cases["last_activity"])
     if others := len(log.other_endings):
         doubts.append(
             f"These figures include {counted(others, 'case')} without an end activity that may never move again. "
@@ -113,7 +108,7 @@ def _doubts(model: CaseForecaster, futures: Futures) -> list[Any]:
 def _only_what_is_known(report: Report, futures: Futures, risks: pd.DataFrame | None) -> str:
     "The answer of a history in which the typical case has not ended. `risks` is `None` if no limit was told."
     count = counted(len(futures.cases), "case is", "cases are")
-    text = f"As of {futures.as_of:%Y-%m-%d %H:%M %Z}, {count} running. The history is too short to tell when "
+    text = f"As of {futures.as_of:%Y-%m-%d %H:%M %Z}, {count} running. The history is too short to tell when and how "
     report.metrics["expected_late_cases"] = None
     if risks is None:
         report.metrics["overdue_cases"] = None
@@ -159,7 +154,8 @@ def _add_cases(
     "The worklist, the outcomes, and the table of all running cases."
     log, forecast = futures.log, model.predict(futures.log, regardless=True)
     if model.unsettled_ >= TOO_YOUNG:
-        forecast.loc[:, TIMES[1:]] = pd.NaT
+        forecast.loc[:, TIMES], forecast["next_probability"] = pd.NaT, np.nan
+        risks, futures = risks.assign(late_probability=np.nan), replace(futures, has_paths=False)
     elif len(forecast):
         listed = worklist(model, log, deadline=risks["due"], futures=futures, forecast=forecast)
         report.tables["worklist"] = for_spreadsheets(listed)
@@ -202,10 +198,11 @@ def forecast_report(
         report.section("The data", then)
         add_reading(report, then)
         return report
-    futures = forecaster.futures(then)
+    futures = forecaster.futures(then, regardless=True)
     risks, trust = futures.at_risk(**limits_of(then, **limits)), Trust()
     progress(0.2)
-    if backtests and not model:
+    # A young log has scores only for its quickest cases, and they would flatter any method.
+    if backtests and not model and forecaster.unsettled_ < TOO_YOUNG:
         trust = tried_on_the_past(report, methods, then, backtests, limits, lambda share: progress(0.2 + 0.7 * share))
     report.metrics |= {
         "as_of": futures.as_of.isoformat(),

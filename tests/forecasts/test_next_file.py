@@ -101,3 +101,17 @@ def test_told_endings_give_a_count_but_no_times_while_the_typical_case_has_not_e
     report = forecast_report(log_of(rows, end_activities=["Close"]), "simple", backtests=0)
     assert (report.metrics["running_cases"], report.metrics["overdue_cases"]) == (90, None)
     assert report.tables["running_cases"]["remaining_high_days"].isna().all()
+
+
+def test_a_young_history_gives_no_chance_of_an_outcome(log_of):
+    "Only the quick ending has been seen yet, so every future would have it."
+    rows = [(case, "Open", case / 10) for case in range(100)]
+    rows += [(case, "Delete", 10) for case in range(0, 100, 10)]
+    log = log_of(rows, end_activities=["Delete"], outcomes={"deleted": ["Delete"]})
+    report = forecast_report(log, Forecaster(trees=8), service_time="30 days", reaches=["Delete"])
+    assert not {"expected_outcomes", "beats_simple_rule"} & set(report.metrics)
+    cases = report.tables["running_cases"]
+    assert cases[["late_probability", "next_probability", "expected_end", "reaches Delete"]].isna().all(axis=None)
+    assert len(cases) == 90 and cases["due"].notna().all()
+    with pytest.warns(UserWarning, match="has not shown how long"):
+        assert report.models["model"].futures(log).outcome("deleted").isna().all()

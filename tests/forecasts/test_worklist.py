@@ -6,7 +6,7 @@ import pytest
 
 from procmine import Forecaster, read_log, worklist
 from procmine.core.display import show
-from procmine.forecasts.acting.worklist import worklist_in_words
+from procmine.forecasts.acting.worklist import STATUSES, worklist_in_words
 from procmine.forecasts.baselines.simple import LastActivityMedian
 
 
@@ -50,3 +50,12 @@ def test_a_reason_names_the_true_cause(forecaster, log, shop):
     cases = worklist(forecaster, log, service_time="14 days")
     blamed = cases.index[cases["reason"].str.contains("supplier")]
     assert len(blamed) and set(blamed) <= set(shop["case"][shop["supplier"] == "overseas"])
+
+
+def test_the_time_of_day_is_shown_where_a_case_is_due_on_the_day_of_its_expected_end(office):
+    cases = worklist(LastActivityMedian().fit(office), office)[:2]
+    cases["status"] = pd.Categorical(["likely late"] * 2, STATUSES)
+    cases["due"] = pd.to_datetime(["2024-04-11 08:51", "2024-04-15 09:10"])
+    cases["expected_end"] = pd.to_datetime(["2024-04-11 17:29", "2024-04-19 11:20"])
+    shown = show(worklist_in_words(cases)).markup
+    assert [time in shown for time in ("08:51", "17:29", "09:10", "11:20")] == [True, True, False, False]

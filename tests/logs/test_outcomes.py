@@ -34,3 +34,10 @@ def test_outcomes_are_kept_in_the_settings_file_which_suggests_them(tmp_path):
 def test_what_is_no_outcome_is_refused(outcomes):
     with pytest.raises(InputError, match=r"outcome|Did you mean 'Reject'"):
         _ = read_log(EVENTS, outcomes=outcomes).outcomes
+
+
+def test_a_misspelt_activity_of_an_outcome_is_a_warning():
+    events = pd.DataFrame({"case": [1, 1], "activity": ["Order", "Pay"]})
+    assert not read_log(events, outcomes={"unpaid": {"without": ["Pay"]}}).warnings
+    (warning,) = read_log(events, outcomes={"unpaid": {"without": ["pay"]}}).warnings
+    assert "'pay', which an outcome" in warning

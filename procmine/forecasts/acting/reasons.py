@@ -130,11 +130,13 @@ class Reasons:
             self.past["activity"].isin(outcomes_in(self.log.given)[name].activities).groupby(self.past["case"]).cummax()
         )
         traits = self.worst_trait(np.where(self.past["finished"] & ~holds, had, np.nan))
-        steps = self.past["activity"].array[self.rows]
+        now = self.past.iloc[self.rows]
         texts = [
             f"From here, {own:.0%} of the cases {trait} ended so, and {abs(others):.0%} of the others."
             if trait
-            else f"Of like cases that stood as long after {step}, {chance:.0%} go on to end so."
-            for (trait, own, others), step, chance in zip(traits.to_numpy(), steps, chances[self.cases], strict=True)
+            else f"It has waited {in_words(wait / DAY)} after {step}. Of like cases, {chance:.0%} then end so."
+            for (trait, own, others), step, wait, chance in zip(
+                traits.to_numpy(), now["activity"], now["wait"], chances[self.cases], strict=True
+            )
         ]
         return pd.Series(texts, self.cases, "str")

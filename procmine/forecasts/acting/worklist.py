@@ -117,10 +117,10 @@ def worklist(
 _NAMED, _LISTED = 20, 2000
 
 
-def _dates(moments: pd.Series) -> pd.Series:
-    "With the time of day only where all are within two days."
+def _dates(moments: pd.Series, others: pd.Series) -> pd.Series:
+    "With the time of day only where the days alone would not tell which of the two comes first."
     day = "%a\N{NO-BREAK SPACE}%d\N{NO-BREAK SPACE}%b %Y"
-    return moments.dt.strftime(day + " %H:%M" * bool(moments.max() - moments.min() < pd.Timedelta(days=2)))
+    return moments.dt.strftime(day).where(moments.dt.date != others.dt.date, moments.dt.strftime(f"{day} %H:%M"))
 
 
 def worklist_in_words(
@@ -135,12 +135,11 @@ def worklist_in_words(
         return [f"No {'other ' * bool(len(overdue))}case is at risk of being late.", named][
             :: -1 if len(overdue) else 1
         ]
-    dates = _dates(pd.concat([top["due"], top["expected_end"]]))
     columns = {
         "owner": top["owner"],
         "waits for": top["waits_for"],
-        "due": dates[: len(top)],
-        "expected end": dates[len(top) :],
+        "due": _dates(top["due"], top["expected_end"]),
+        "expected end": _dates(top["expected_end"], top["due"]),
         "chance to be late": top["late_probability"].map("{:.0%}".format),
         "if hurried": (top["late_probability"] - top["gain"]).abs().map("{:.0%}".format),
         "why": top["reason"],

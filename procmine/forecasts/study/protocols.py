@@ -62,7 +62,7 @@ def outcome_protocol(method: Any, log: EventLog, activities: list[str]) -> pd.Da
     parts = {}
     for date in {*past_dates(log), pd.Series(log.starts).quantile(0.4, "higher").ceil("D")}:
         then = log.until(date)
-        futures = make_method(CaseForecaster, method).fit(then).futures(then)  # type: ignore[type-abstract]
+        futures = make_method(CaseForecaster, method).fit(then).futures(then, regardless=True)  # type: ignore[type-abstract]
         later = log.stream[log.stream[TIMESTAMP] > date]
         for activity in activities:
             happened = futures.cases.index.isin(later[CASE][later[ACTIVITY] == activity])

@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['doubts', 'assumptions']
 
-# %% ../../../nbs/logs/endings/doubts.ipynb #714cb9e5
+# %% ../../../nbs/logs/endings/doubts.ipynb #3df1ad6b
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,7 @@ from ...core import naming
 from ..clock.local import DAY, local_text
 from ..columns import ACTIVITY, CASE, TIMESTAMP
 from .standing import Standing
+from ..outcomes import outcomes_in
 from ..values import quoted
 
 # %% ../../../nbs/logs/endings/doubts.ipynb #7979560f
@@ -37,12 +40,23 @@ def _dated_ahead(standing: Standing) -> str | None:
     )
 
 
+def _unseen(standing: Standing, names: Sequence[str]) -> list[str]:
+    seen = {*standing.log.stream[ACTIVITY].unique(), *standing.log.given.get("activities", ())}
+    return [name for name in dict.fromkeys(names) if name not in seen]
+
+
+def _absent_outcomes(standing: Standing) -> str | None:
+    named = [name for outcome in outcomes_in(standing.log.given).values() for name in outcome.activities]
+    if not named or not (absent := _unseen(standing, named)):
+        return None
+    return f"No event has the activity {quoted(absent)}, which an outcome rests on. Check the name."
+
+
 def _absent_ends(standing: Standing) -> str | None:
     log = standing.log
     if not log.end_activities:
         return None
-    seen = {*log.stream[ACTIVITY].unique(), *log.given.get("activities", ())}
-    absent = [name for name in log.end_activities if name not in seen]
+    absent = _unseen(standing, log.end_activities)
     if len(absent) < len(log.end_activities) and "activities" in log.given:
         return None  # The first file has had this warning.
     return f"No event has the end activity {quoted(absent)}, so no case ends by it. Check the name." if absent else None
@@ -83,7 +97,11 @@ def _short_history(standing: Standing) -> str | None:
 
 def doubts(standing: Standing) -> list[str]:
     "The doubts about a log's endings and its last day."
-    checks = [_absent_ends, *([_short_history, _other_endings, _dated_ahead] if standing.log.timed else [])]
+    checks = [
+        _absent_ends,
+        _absent_outcomes,
+        *([_short_history, _other_endings, _dated_ahead] if standing.log.timed else []),
+    ]
     return [doubt for check in checks if (doubt := check(standing))]
 
 

@@ -18,6 +18,7 @@ from ...forecasts.acting.worklist import SAVABLE, worklist_in_words
 from ...forecasts.cases import for_spreadsheets
 from ...forecasts.predictor import TOO_YOUNG, CaseForecaster
 from ...forecasts.prefixes import in_words
+from ...forecasts.trust import unseen_steps
 from ...forecasts.workload.forecast import workload
 from ...logs.columns import TIMESTAMP
 from ...logs.log import EventLog
@@ -69,12 +70,7 @@ def _doubts(day: Day) -> list[str]:
         )
     if lacking := [each.label for each in day.model.columns_read() if each.column_in(log) not in today.columns]:
         doubts.append(f"The file lacks {quoted(lacking)}, which the model reads, so new cases get rougher forecasts.")
-    unseen = running["last_activity"].dropna()
-    if len(unseen := unseen[~unseen.isin(day.model.activities_)]):
-        doubts.append(
-            f"The model has never seen {quoted(unseen.unique())}, so {counted(len(unseen), 'case')} there "
-            "can get only an average forecast."
-        )
+    doubts += unseen_steps(day.model, running["last_activity"].dropna())
     if fault := shortcoming(day.record, log.now):
         doubts.append(f"The forecasts of the last four weeks were poor: {fault}.")
     if today.only_open:
