@@ -87,6 +87,9 @@ def test_the_example_leaves_no_settings_and_another_process_starts_afresh(upload
     assert len(desk.log.traces) == 2
     upload(desk.source, **{"other.csv": b"case id,task\n1,Hire\n"})
     assert desk.log is None and "“Start afresh”" in said(desk.job.message)
+    upload(desk.source, **{"third.csv": b"case,activity\n1,Hire\n1,Train\n"})
+    assert "another process" in said(desk.job.message) and "=" not in said(desk.job.message)
+    upload(desk.source, **{"other.csv": b"case id,task\n1,Hire\n"})
     desk.afresh_button.click()
     assert desk.log.traces["1"] == ("Hire",) and not said(desk.job.message)
     assert read_settings(next(Path("work/earlier").rglob("*.toml")))["activity"] == "activity"

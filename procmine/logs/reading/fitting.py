@@ -99,8 +99,7 @@ def new_activities(activities: pd.Series, settings: Settings) -> list[str]:
     if share > 0.5 and len(new) > max(len(counts) / 2, 1) and not goes_on:
         raise InputError(
             f"it seems to be of another process than its settings: {share:.0%} of its events are {quoted(new.index)}, "
-            f"where they know {quoted(known)}. Check the file and {naming.option('activity')}. To go on all the same, "
-            "read it with "
-            "activities=[]."
+            f"where they know {quoted(known)}. Check the file and {naming.option('activity')}."
+            + naming.in_code(" To go on all the same, read it with activities=[].")
         )
     return [f"These activities are new, and hold {new.sum():,} of its events: {quoted(new.index)}."] if len(new) else []
