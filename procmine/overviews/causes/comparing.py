@@ -112,7 +112,8 @@ class Contrast:
         if not (both := counts.all(axis=1)).any():
             return np.nan, np.nan
         others, own = np.average(sums[both] / counts[both], axis=0, weights=1 / (1 / counts[both]).sum(axis=1))
-        return float(sums[:, 1].sum() / counts[:, 1].sum()), float(own - others)
+        mean = float(sums[:, 1].sum() / counts[:, 1].sum())
+        return mean, min(float(own - others), mean)  # The weights differ, and no peer takes less than no time.
 
     def margin(self, quantity: Censored, parts: np.ndarray) -> float:
         "Half the width of the 95% interval of the difference."
