@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from procmine import InputError, example_path, read_log
+from procmine.forecasts.study.simulation import simulate_repairs
 from procmine.logs.clock.clock import Clock
 from procmine.logs.clock.hours import read_hours, write_hours
 from procmine.logs.clock.local import seconds_of
@@ -148,6 +149,12 @@ def test_work_that_dwindles_is_no_closure():
     starts = pd.Timestamp("2024-01-01 09:00") + pd.to_timedelta(days, "D")
     steps = [pd.DataFrame({"case": range(len(days)), "activity": name, "timestamp": starts}) for name in "AB"]
     assert read_log(pd.concat(steps)).settings["shut_down"] == []
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_pause_among_the_last_stragglers_is_no_closure(seed):
+    "The simulated shop never closes, but its last cases end weeks after the others."
+    assert read_log(simulate_repairs(3000, 300, seed=seed, running=False)).settings["shut_down"] == []
 
 
 def test_a_later_file_adds_a_closure_and_keeps_a_correction(tmp_path):

@@ -95,6 +95,9 @@ def shut_down_days(wall: np.ndarray, today: float, clock: Clock) -> list[tuple[n
             counts.iloc[first:stop].mean() > counts.iloc[:first][~quiet[:first]].tail(3).mean() / 5
         ):  # Work that dwindles has not stopped.
             continue
+        after = counts.iloc[stop : stop + 10]
+        if len(after) >= 3 and after.max() < usual.iloc[first:stop].mean() / 2:  # Work that never resumes has run out.
+            continue
         chance = np.r_[quiet[max(first - _AROUND, 0) : first], quiet[stop : stop + _AROUND]].mean()
         if chance <= 0.1 or chance ** (stop - first) < 1e-3:
             found.append((days[first], days[stop - 1]))
