@@ -45,6 +45,11 @@ FEATURES = {
     "find_drifts": "pm.find_drifts(log)",
     "Forecaster.fit": "forecaster = pm.Forecaster().fit(log)",
     "Forecaster.predict": "forecaster.predict(log)",
+    "worklist": "pm.worklist(forecaster, log)",
+    "workload": "pm.workload(log)",
+    "overview, with its map": "pm.overview(log).map()",
+    "find_causes": "pm.find_causes(log, 'slow')",
+    "Simulator.fit and simulate": "pm.Simulator().fit(log).simulate(cases=1000)",
     "save and load": "pm.save([flow, mixer], f'{folder}/saved'); pm.load(f'{folder}/saved')",
     "read_model": "a, b = map(pm.read_model, model_files); a.weak_order, b.weak_order",
     "MarkovMatcher.match": "pm.MarkovMatcher().match(a, b)",
@@ -59,6 +64,9 @@ EXPLORERS = {
         "HarmonyExplorer",
         "ForecastExplorer",
         "DriftExplorer",
+        "OverviewExplorer",
+        "WorkloadExplorer",
+        "SimulationExplorer",
     )
 }
 
@@ -98,7 +106,7 @@ def command(label: str, *arguments: object, **environment: str) -> dict[str, obj
 def warm_pipelines() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for pipeline in ("sequences", "stream", "match", "harmonise", "forecast", "drifts"):
+        for pipeline in ("sequences", "stream", "match", "harmonise", "forecast", "drifts", "overview", "simulate"):
             run = [f"run {pipeline}: bundled, warm", PROCMINE, "run", pipeline, "--out"]
             command(*run, Path(folder, pipeline, "first"))  # Compiles whatever the cache lacks.
             rows.append(command(*run, Path(folder, pipeline, "second")))
@@ -122,6 +130,8 @@ def main() -> None:
             "harmonise": ["--models", DATA / "matching" / "admission2015" / "models"],
             "forecast": ["--log", LARGE_LOG],
             "drifts": ["--log", LARGE_LOG],
+            "overview": ["--log", LARGE_LOG],
+            "simulate": ["--log", LARGE_LOG],
         }
         for pipeline, options in large.items():
             run, cache = [PROCMINE, "run", pipeline], str(folder / f"{pipeline} cache")
