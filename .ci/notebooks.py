@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from fastcore.parallel import parallel
@@ -27,8 +28,10 @@ def run(path: Path) -> tuple[bool, float]:
 
 
 if __name__ == "__main__":
+    # A notebook replaces __main__ in its worker, so the workers must find `run` under the name of this module.
+    by_name = import_module(Path(__file__).stem).run
     files = list(filter(is_run_here, sorted((ROOT / "nbs").rglob("*.ipynb"))))
-    results = parallel(run, files, n_workers=min(os.cpu_count() or 1, 8))
+    results = parallel(by_name, files, n_workers=min(os.cpu_count() or 1, 8))
     if failed := [str(file.relative_to(ROOT)) for file, (passed, _) in zip(files, results, strict=True) if not passed]:
         sys.exit("These notebooks failed:\n" + "\n".join(failed))
     slowest = sorted(zip(files, results, strict=True), key=lambda run: -run[1][1])[:5]
