@@ -19,7 +19,7 @@ loud: bool = False
 out: str = "out/toy"
 """
 BODY = """\
-import json, os, signal, time
+import atexit, json, os, signal, time
 from pathlib import Path
 from procmine.core.errors import InputError
 from procmine.pipelines.parameters import settle_parameters
@@ -32,6 +32,7 @@ with open("starts", "a") as starts:
 if Path(f"hang-{size}").exists():
     time.sleep(300)
 if text == "refuse":
+    atexit.register(os.write, 2, b"Traceback of the kernel's shutdown")
     raise InputError("toy.csv, row 3: no activity.")
 if Path(f"fail-{size}").exists():
     1 / 0

@@ -116,6 +116,15 @@ def test_bad_input_gives_one_message_and_no_folder(toy, command):
     assert process.returncode == 2 and not Path("results").exists()
 
 
+def test_a_kernel_that_cannot_start_says_why(toy, monkeypatch, capsys):
+    Path("broken").mkdir()
+    Path("broken/ipykernel_launcher.py").write_text("raise ImportError('a library is missing')")
+    monkeypatch.setenv("PYTHONPATH", str(Path("broken").resolve()))
+    assert main(["run", toy.path, "--out", "results"]) == 1
+    assert "a library is missing" in capsys.readouterr().err
+    assert not Path("results").exists()
+
+
 def test_a_users_file_is_not_overwritten(toy, capsys):
     Path("report.html").write_text("mine")
     assert main(["run", toy.path, "--out", "."]) == 2
@@ -137,10 +146,9 @@ def test_a_stopped_run_leaves_the_earlier_results_and_no_kernel(toy, earlier, co
     process = command("run", toy.path, "--out", "results")
     kernel = psutil.Process(toy.await_start(1)[1])
     process.send_signal(stop)
-    # The kernel shares the pipe, so this also waits for its end.
     message = process.communicate(timeout=60)[1]
     assert process.returncode == status and "Traceback" not in message
-    deadline = time.monotonic() + 30  # A process closes its pipes a moment before it ends.
+    deadline = time.monotonic() + 60
     with suppress(psutil.NoSuchProcess):
         while kernel.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline, "the kernel outlived the run"

@@ -11,8 +11,8 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
-from typing import Any, NamedTuple
+from tempfile import TemporaryDirectory, TemporaryFile, gettempdir
+from typing import IO, Any, NamedTuple
 
 from ...core.errors import InputError, require_known
 from ...core.examples import bundled_folder
@@ -129,6 +129,12 @@ def _socket_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(dir="/tmp" if os.name == "posix" and len(os.fsencode(gettempdir())) > 60 else None)
 
 
+def _last_words(noise: IO[bytes]) -> str:
+    noise.seek(0)
+    words = noise.read().decode(errors="replace").strip()
+    return f" Its kernel last wrote:\n{words[-1000:]}" if words else ""
+
+
 def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
     import papermill
     from jupyter_client import AsyncKernelManager
@@ -148,10 +154,11 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
             environment = hand_over(methods if isinstance(methods, list) else [methods], private)
             # Its own IPython folder: the user's may be read-only, or hold start-up files that change results.
             environment["IPYTHONDIR"] = private
-            await super().start_kernel(**settings, env=environment)
+            # What cells print is in the notebook. The rest is ipykernel's own noise, such as a race at its shutdown.
+            await super().start_kernel(**settings, env=environment, stderr=noise)
 
-    try:
-        with _socket_folder() as private:
+    with _socket_folder() as private, TemporaryFile() as noise:
+        try:
             return papermill.execute_notebook(
                 str(path).replace("{", "{{").replace("}", "}}"),  # Papermill takes the path for a template.
                 None,
@@ -163,12 +170,15 @@ def _execute(path: Path, values: dict[str, Any], working_folder: str) -> Any:
                 kernel_manager_class=OwnKernel,
                 extra_arguments=["--log-level=CRITICAL", f"--IPKernelApp.exec_lines={_COLLECT_SELDOM}"],
             )
-    except papermill.PapermillExecutionError as error:
-        if error.ename == "InputError":
-            raise InputError(error.evalue) from None
-        raise PipelineError(f"{path.stem} failed in cell {error.exec_count}. {error.ename}: {error.evalue}") from error
-    except DeadKernelError as error:
-        raise PipelineError(f"{path.stem} was killed, perhaps for lack of memory.") from error
+        except papermill.PapermillExecutionError as error:
+            if error.ename == "InputError":
+                raise InputError(error.evalue) from None
+            cause = f"{error.ename}: {error.evalue}"
+            raise PipelineError(f"{path.stem} failed in cell {error.exec_count}. {cause}") from error
+        except DeadKernelError as error:
+            raise PipelineError(f"{path.stem} was killed, perhaps for lack of memory.{_last_words(noise)}") from error
+        except RuntimeError as error:  # As jupyter_client says that a kernel did not start
+            raise PipelineError(f"{path.stem} could not be run. {error}.{_last_words(noise)}") from error
 
 # %% ../../../nbs/pipelines/running/runner.ipynb #b653e599
 _NO_SETTINGS = "# This run is not about one log, so it has no settings. Its options are in report.ipynb.\n"
