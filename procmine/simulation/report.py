@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.display import aside, counted, notice, table
+from ..core.display import Html, aside, counted, notice, table
 from ..core.errors import InputError
 from ..core.report import Report
 from ..logs.durations.words import duration_text
@@ -27,7 +27,7 @@ _MEASURES = {  # What each is called, and how it is written
     "cycle_days": ("Days that a case takes, on average", ",.2f"),
     "cycle_days_90": ("Days within which 9 of 10 are done", ",.2f"),
     "late_share": ("Cases that are late", ".0%"),
-    "backlog": ("Open cases at the end", ",.0f"),
+    "backlog": ("Open cases on the last day", ",.0f"),
     "arrived": ("Cases that arrive", ",.0f"),
     "load": ("Load of", ".0%"),
     "queue_hours": ("Hours that a step waits for", ",.1f"),
@@ -62,6 +62,14 @@ def _for_reading(answer: Answer, changed: bool) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, "index")
 
 
+def _table(frame: pd.DataFrame, styles: dict[str, str], rows: int = 15) -> Html:
+    "A table whose figures have no more digits than they deserve, and whose headings can wrap."
+    shown = pd.DataFrame(frame).copy()
+    for name in shown.select_dtypes("float"):
+        shown[name] = shown[name].map(f"{{:{styles.get(name, ',.1f')}}}".format, na_action="ignore")
+    return table(shown.rename(columns=lambda name: name.replace("_", " ")), rows)
+
+
 def _scenario_section(report: Report, answer: Answer, change: str, horizon: Any) -> None:
     now, then = answer.loc["cycle_days", ["now", "then"]]
     if pd.isna(now) or pd.isna(then):
@@ -80,7 +88,8 @@ def _scenario_section(report: Report, answer: Answer, change: str, horizon: Any)
         backlog_plot(answer),
         table(_for_reading(answer, bool(change))),
         aside(
-            "The runs start from the cases that run today. A load is the share of a team's time that its work takes."
+            "The runs start from the cases that run today. Over four weeks or more, the chart counts them on today's "
+            "weekday only. A load is the share of a team's time that its work takes."
         ),
     )
     report.tables["scenario"] = pd.DataFrame(answer)
@@ -99,7 +108,12 @@ def _ranking(answer: Answer) -> list[Any]:
         if clear
         else "One more person would make no clear difference in any team: their queues are a small part of the waiting."
     )
-    return [verdict, table(pd.DataFrame(answer).rename(columns={"days_saved": "days saved a case"}), 10)]
+    styles = {"load": ".0%", **dict.fromkeys(["days_saved", "low", "high"], "z,.2f")}
+    return [
+        verdict,
+        _table(answer, styles, 10),
+        aside("Days are saved in a mean case. Four runs of five lie between low and high."),
+    ]
 
 
 def _optional_section(
@@ -142,13 +156,13 @@ def simulation_report(
         "How well it reproduces the last weeks",
         "check",
         lambda: fitted.check(log, replications=replications, seed=seed),
-        lambda answer: [*answer.notes, table(answer), method],
+        lambda answer: [*answer.notes, _table(answer, {}), method],
     )
     report.section(
         "What it learned",
         time_plot(fitted.activities_),
-        table(fitted.teams_, 15),
-        table(fitted.activities_, 15),
+        _table(fitted.teams_, {"load": ".0%"}),
+        _table(fitted.activities_, {"per_case": ",.2f"}),
         aside(
             "To correct this, edit people and hours in teams.csv, or team, work_minutes and outside_hours in "
             "activities.csv, and give a copy of the file to the next run as its teams or its activities."

@@ -28,6 +28,7 @@ from procmine.simulation.learning.material import (
     Underway,
     alike_since,
     last_whole_moment,
+    only_finished,
     stand_ins,
     steady_since,
 )
@@ -64,7 +65,7 @@ class Simulator(Method):
 
     def fit(self, log: EventLog) -> Self:
         "Learn from a log. `teams_` and `activities_` show the result, and `assumptions_` what the log left open."
-        now, history = log.now.timestamp(), history_of(log)
+        now, history = log.now.timestamp(), history_of(log, all_ended=only_finished(log))
         return self._learn(log, history, last_whole_moment(history.cases, log.clock, now))
 
     def _learn(self, log: EventLog, history: History, until: float) -> Self:
@@ -195,7 +196,8 @@ class Simulator(Method):
     def check(self, log: EventLog, weeks: int = 4, replications: int | None = None, seed: int = 0) -> Answer:
         "Learn from the log up to some weeks ago, simulate those weeks, and compare them with what happened."
         require_counts(1, 520, weeks=weeks)
-        cases = history_of(log).cases
+        all_ended = only_finished(log)
+        cases = history_of(log, all_ended=all_ended).cases
         cut = last_whole_moment(cases, log.clock, log.now.timestamp()) - weeks * WEEK
         if cut - cases["arrived"].min() < 2 * WEEK:
             raise InputError(f"{log.name}: a check on its last {weeks} weeks needs two weeks of cases before them.")
@@ -206,6 +208,6 @@ class Simulator(Method):
             )
         # A cut log would guess anew which cases have ended, and the two sides would count different things.
         moment = times_of(cut)[0]
-        earlier = Simulator(**self.get_params())._learn(log.until(moment), history_of(log, moment), cut)
+        earlier = Simulator(**self.get_params())._learn(log.until(moment), history_of(log, moment, all_ended), cut)
         trial = replace(earlier.trial("1 day", replications, seed), stop=cut + weeks * WEEK)
         return reproduction(trial, earlier.office_, cases)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import procmine
+from benchmarks.simulation_accuracy import split
 from benchmarks.simulation_offices import OFFICES
 from procmine import InputError, Simulator, read_log
 from procmine.simulation.distances import log_distances
@@ -197,3 +198,17 @@ def test_the_explorer_follows_its_controls(tmp_path, monkeypatch):
     explorer.inputs["team"].value, explorer.inputs["added"].value = "Check", 1
     explorer.run_button.click()
     assert explorer.report.metrics["cycle_ratio"] < 0.95
+
+
+def test_finished_cases_that_seem_to_run_are_not_made_longer(public_data):
+    events = split(pd.read_csv(public_data / "simulation" / "production.csv.gz", parse_dates=["start", "end"]))[0]
+    guessed, told = read_log(events), read_log(events, finished=True)
+    assert not guessed.finished.all()
+    one, other = (Simulator().fit(each).simulate(100).stream for each in (guessed, told))
+    pd.testing.assert_frame_equal(one, other)
+
+
+def test_cases_still_run_in_an_export_that_leaves_out_the_newest(log):
+    older = log.starts.index[log.starts < log.now - pd.Timedelta(days=3)]
+    export = read_log(EVENTS[EVENTS["case"].isin(older)])
+    assert np.isinf(Simulator().fit(export).cases_["closed"]).sum() == (~export.finished).sum() > 10

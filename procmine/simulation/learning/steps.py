@@ -64,7 +64,11 @@ def _with_needs(steps: pd.DataFrame, arrived: np.ndarray, has_starts: bool) -> p
     return steps.assign(needs=needs, ready=ready, route=pd.factorize(route)[0], opens=needs == first)
 
 
-def history_of(log: EventLog, until: pd.Timestamp | None = None) -> History:
+def history_of(
+    log: EventLog,
+    until: pd.Timestamp | None = None,
+    all_ended: bool = False,  # By the export, whatever the log guesses
+) -> History:
     "The steps and cases of a log, up to its export or an earlier moment. A case with later steps still ran then."
     events = log.up_to_ends().stream
     events = events[events[TIMESTAMP] <= log.now]
@@ -77,7 +81,7 @@ def history_of(log: EventLog, until: pd.Timestamp | None = None) -> History:
     steps["start"] = steps["end"] if starts is None else starts
     steps = steps.take(np.lexsort((steps["end"], case))).reset_index(drop=True)
     cases = steps.groupby("case").agg(arrived=("start", "min"), closed=("end", "max"))
-    cases["closed"] = cases["closed"].where(log.finished[ids].to_numpy() & ~ids.isin(going_on), np.inf)
+    cases["closed"] = cases["closed"].where((log.finished[ids].to_numpy() | all_ended) & ~ids.isin(going_on), np.inf)
     cases["allowed"] = seconds_of(log.due[ids]) - cases["arrived"]
     steps = _with_needs(steps, cases["arrived"].to_numpy(), starts is not None)
     return History(steps, cases, activities, people, starts is not None)
