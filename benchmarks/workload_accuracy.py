@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import DATA, publish
-from procmine import EventLog, read_log
+from procmine import EventLog, read_log, workload
 from procmine.forecasts.workload.backtest import WEEKS, backtest_workload, score_workload
 
 HELD_OUT = {
@@ -27,11 +27,22 @@ DEVELOPMENT = {
 }
 
 
+def cases_held(log: EventLog, monday: pd.Timestamp) -> pd.DataFrame:
+    """Whether each week's intervals held the open and the closed cases, as the whole log counts them."""
+    coming, edges = workload(log, monday, "week", WEEKS), log.clock.periods(monday, "week", WEEKS)
+    begun, ended = (np.array([(times <= edge).sum() for edge in edges]) for times in (log.starts, log.ends))
+    truths = {"open": (coming.open, (begun - ended)[1:]), "closed": (coming.closed, np.diff(ended))}
+    return pd.DataFrame(
+        {f"{name}_coverage": (told["low"] <= real) & (real <= told["high"]) for name, (told, real) in truths.items()}
+    )
+
+
 def scores(log: EventLog) -> dict[str, float]:
     mondays = log.clock.floor(log.starts.quantile(np.linspace(0.4, 0.75, 8)), "week").unique()
     span = pd.Timedelta(weeks=WEEKS)
     mondays = mondays[(mondays >= log.starts.min() + span) & (mondays <= log.now - span)]
-    return {"dates": len(mondays), **score_workload(backtest_workload(log, mondays))}
+    held = pd.concat([cases_held(log, monday) for monday in mondays]).mean()
+    return {"dates": len(mondays), **score_workload(backtest_workload(log, mondays)), **held}
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from procmine import Forecaster, InputError, example_path, forecast_report, read
 from procmine.forecasts.workload.arrivals import Arrivals
 from procmine.forecasts.workload.backtest import backtest_workload, past_mondays, score_workload
 from procmine.forecasts.workload.explorer import WorkloadExplorer
-from procmine.forecasts.workload.intervals import bounds
+from procmine.forecasts.workload.intervals import bounds, unseen_open
 from procmine.forecasts.workload.report import workload_report
 
 MONDAY = "2024-07-01"
@@ -148,3 +148,18 @@ def test_the_tab_scores_the_forecast_beside_the_mean():
     explorer = WorkloadExplorer()
     explorer.run_button.click()
     assert {"workload_error", "workload_four_week_error"} <= set(explorer.report.metrics)
+
+
+def test_the_range_of_open_cases_allows_for_those_that_only_seem_to_have_ended(steady):
+    events = office(last="2024-06-28")
+    paid = events[events["case"].isin(events["case"][events["activity"] == "Pay"])]
+    assert unseen_open(steady) == 0
+    assert unseen_open(read_log(events, start="start")) < 5
+    # Chasing comes to one case in three, after nearly three weeks, and the others just stop.
+    chased = paid[paid["activity"] == "Pay"][::3].assign(activity="Chase")
+    chased[["timestamp", "start"]] += pd.Timedelta(days=20)
+    whole = read_log(pd.concat([events, chased]), start="start")
+    then = whole.until("2024-06-03")
+    really_open = ((whole.starts <= then.now) & (whole.ends > then.now)).sum()
+    assert really_open <= workload(then, per="day").open["high"].iloc[0]
+    assert unseen_open(then) > 20

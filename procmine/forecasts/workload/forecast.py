@@ -16,7 +16,7 @@ from ..backlog import MOST_PERIODS, Backlog
 from ..prefixes import export_time, moment_option
 from .days import Days, by_day, pace_of, with_seasons
 from .flow import Flow
-from .intervals import bounds
+from .intervals import bounds, unseen_open
 from procmine.forecasts.workload.levels import (
     TRIED_DAYS,
     following,
@@ -143,6 +143,8 @@ def workload(
         # Hours are as unsure as the events behind them, so they are counted in events of the usual length.
         unit = (totals[tally.hours] + 1e-9) / (totals[tally.events] + 1) if name == "hours" else 1
         low, high = bounds(expected / unit, tried[name] / unit, actual[name] / unit, recency(outlook.origins))
+        if name == "open":
+            high += unseen_open(log)
         grouped = name in ("work", "hours")
         table = _table(expected, low * unit, high * unit, cells if grouped else starts, whole=name != "hours")
         tables[name] = table[np.tile(outlook.in_use[-1, tally.events], periods)] if grouped else table

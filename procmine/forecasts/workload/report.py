@@ -6,6 +6,7 @@
 __all__ = ['workload_section', 'workload_report', 'holds_history', 'backlog_section']
 
 # %% ../../../nbs/forecasts/workload/report.ipynb #9012de54
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -53,6 +54,15 @@ def _in_words(log: EventLog, coming: Backlog, closures: bool) -> str:
     return text
 
 
+def _from_first_work(coming: Backlog) -> Backlog:
+    "The forecast without the work of the period that has begun, if next to none is left in it."
+    first, *later = coming.open.index
+    if not later or coming.work["expected"][first].max() >= 0.5:
+        return coming
+    hours = None if coming.hours is None else coming.hours.loc[later]
+    return replace(coming, work=coming.work.loc[later], hours=hours)
+
+
 def _trust(report: Report, log: EventLog, dates: int) -> Any:
     if (mondays := past_mondays(log, dates)).empty:
         return notice("The history is too short to try this forecast on the past. That takes about nine weeks.")
@@ -63,7 +73,7 @@ def _trust(report: Report, log: EventLog, dates: int) -> Any:
     text = (
         f"Tried at {counted(len(mondays), 'past Monday')}, the weekly work of each activity was off by "
         f"{scores['error']:.0%}, and the mean of the last four weeks by {scores['four_week_error']:.0%}. "
-        f"The 80% intervals held {scores['coverage']:.0%} of the true counts."
+        f"The 80% intervals held {scores['coverage']:.0%} of those counts."
     )
     return text if scores["error"] <= scores["four_week_error"] else notice(f"{text} That mean did better here.")
 
@@ -91,12 +101,14 @@ def workload_section(
         f"This counts the running cases and those yet to arrive. Grey is what has happened. "
         f"Ranges are 80% intervals. work.csv has them for every {by}, from what is left of this {per} on."
     )
+    if closures and not log.endings_told:
+        caption += " Which cases have ended is a guess, so more may be open than even their range says."
     report.section(
         "The work to come",
         _in_words(log, coming, closures),
         None if closures else notice(_FEW_ENDS),
         workload_plot(coming, closures),
-        work_plot(coming) if len(coming.work) else None,
+        work_plot(_from_first_work(coming)) if len(coming.work) else None,
         aside(caption),
         _trust(report, log, backtests) if backtests else None,
     )
