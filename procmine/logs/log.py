@@ -26,6 +26,7 @@ from .columns import RESOURCE as RESOURCE  # Jobs take the names of the columns 
 from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing
 from .endings.told import refuse_slips, with_endings
+from .ordering import numbered, stable_order, taken
 from .outcomes import outcome_table, outcomes_in
 from .settings import Settings, stamped
 from .values import arrow_text
@@ -142,20 +143,26 @@ class EventLog:
         return find_labelled(wanted, self.labels)
 
     @cached_property
+    def _numbered_rows(self) -> tuple[np.ndarray, pd.Index]:
+        return numbered(self.rows[CASE])
+
+    @cached_property
     def ids(self) -> pd.Index:
         "The case ids, in the order in which they first appear."
-        return pd.Index(self.rows[CASE].unique(), name="case")
+        return self._numbered_rows[1].rename("case")
 
     @cached_property
     def case_codes(self) -> np.ndarray:
         "For each event of `stream`, the place of its case in `traces`."
+        if self.recorded is None or self.recorded is self.stream:
+            return self._numbered_rows[0]
         return np.asarray(pc.index_in(arrow_text(self.stream[CASE]), arrow_text(self.ids)), np.intp)
 
     @cached_property
     def traces(self) -> pd.Series:
         "Case id -> tuple of activities, in the order in which the cases first appear."
         codes, names = self.stream[ACTIVITY].factorize()
-        steps = names.to_numpy(object)[codes[np.argsort(self.case_codes, kind="stable")]].tolist()
+        steps = names.to_numpy(object)[codes[stable_order(self.case_codes)]].tolist()
         bounds = [0, *np.cumsum(np.bincount(self.case_codes, minlength=len(self.ids))).tolist()]
         traces = pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], self.ids, object, "trace")
         return mark_running(traces, self.finished)
@@ -163,7 +170,8 @@ class EventLog:
     @cached_property
     def events(self) -> pd.DataFrame:
         "Each case's rows together, as pm4py expects. The index is the event's place in `stream`."
-        return self.stream.take(np.argsort(self.case_codes, kind="stable")).rename_axis(PLACE)
+        order = stable_order(self.case_codes)
+        return taken(self.stream, order, pd.Index(order, name=PLACE, copy=False))
 
     @cached_property
     def starts(self) -> pd.Series | None:

@@ -39,6 +39,12 @@ class Settings(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         return self.told[name] if name in self.told else self.worked_out[name]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.told or name in self.worked_out
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.told[name] if name in self.told else self.worked_out.get(name, default)
+
     def __iter__(self) -> Iterator[str]:
         return (name for name in OPTIONS if name in self.told or name in self.worked_out)
 

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['TEXT', 'NULLS', 'MISSING_WORDS', 'TRUE_WORDS', 'FALSE_WORDS', 'Guesses', 'cell_text', 'as_text', 'first_values',
            'all_match', 'arrow_text', 'among', 'without', 'is_blank', 'text_bytes', 'cut_text', 'quoted', 'cell_error',
-           'typed', 'text_columns', 'model_ready']
+           'typed_columns', 'typed', 'text_columns', 'model_ready']
 
 # %% ../../nbs/logs/values.ipynb #64ecd7eb
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -183,16 +183,16 @@ def _strays(coded: pa.DictionaryArray) -> list[str]:
     return coded.dictionary.filter(words).to_pylist() if share and share <= 0.2 else []
 
 
-def typed(
-    frame: pd.DataFrame,
+def typed_columns(
+    frame: pd.DataFrame | Mapping[str, pd.Series],
     columns: Sequence[str],  # The text columns to try
     notes: list[str],  # Gets a sentence for each column that could be read in two ways
     decimal: str | None = None,  # The decimal mark, if the user gave it
     decimal_point: bool = True,  # Whether 1.234 is less than 2 when nothing speaks against it
     fractions: Container[str] = (),  # Columns in which it is so for certain
     guesses: Guesses | None = None,  # Gets the decimal mark, if the columns show one
-) -> pd.DataFrame:
-    "The frame with numbers and booleans where its text spells them."
+) -> dict[str, pd.Series]:
+    "Those of the columns whose text spells numbers or booleans, as such."
     coded = {name: arrow_text(frame[name]).dictionary_encode() for name in columns}
     readings = {name: _readings(coded[name].dictionary) for name in columns}
     proofs = {
@@ -205,7 +205,7 @@ def typed(
     marks = [decimal] if decimal else list(proofs)
     if guesses is not None and not decimal and len(marks) == 1:
         guesses["decimal"] = marks[0], f"the numbers in {proofs[marks[0]]!r} are written with it"
-    frame = frame.copy(deep=False)
+    converted = {}
     for name, found in readings.items():
         if len(found) == 2 and name in fractions:
             del found[","]
@@ -222,13 +222,22 @@ def typed(
         elif found:
             values = next(iter(found.values())).take(coded[name].indices)
             cells = values.to_numpy(zero_copy_only=False)  # Objects, if booleans have gaps
-            frame[name] = pd.array(cells, "boolean") if cells.dtype == object else cells
+            kind = "boolean" if cells.dtype == object else None
+            converted[name] = pd.Series(cells, frame[name].index, kind, name, copy=True)
         elif strays := _strays(coded[name]):
             notes.append(f"The column {name!r} is mostly numbers, but stays text because of {quoted(strays)}.")
+    return converted
+
+
+def typed(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    "The frame with numbers and booleans where the text of these columns spells them."
+    frame = frame.copy(deep=False)
+    for name, column in typed_columns(frame, columns, []).items():
+        frame[name] = column.array
     return frame
 
 
-def text_columns(frame: pd.DataFrame) -> list[str]:
+def text_columns(frame: pd.DataFrame | Mapping[str, pd.Series]) -> list[str]:
     "The names of the columns that hold text."
     return [name for name, column in frame.items() if column.dtype.kind in "OU" and _holds_text(column)]
 
@@ -244,4 +253,4 @@ def _plain(column: pd.Series) -> pd.Series:
 def model_ready(cases: pd.DataFrame, text: Container[str | None] = ()) -> pd.DataFrame:
     "The cases in plain types. The columns in `text` are never taken for numbers."
     cases = pd.DataFrame({name: _plain(column) for name, column in cases.items()}, cases.index)
-    return typed(cases, [name for name in text_columns(cases) if name not in text], [])
+    return typed(cases, [name for name in text_columns(cases) if name not in text])

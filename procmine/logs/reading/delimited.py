@@ -60,10 +60,11 @@ def _regular_table(content: bytes, separator: str, head: list[list[str]], lines:
     if b'"' in content and (content.count(b'"') % 2 or f'{separator} "'.encode() in content or b'\\"' in content):
         return None
     names = [str(position) for position in range(len(head[-1]))]
+    block = min(len(content) + 1, 2**28)  # Columns that come in one piece need not be copied together.
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=len(head), use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=len(head), use_threads=False, block_size=block),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )

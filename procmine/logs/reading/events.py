@@ -73,7 +73,7 @@ def _rows(parsed: Parsed, settings: Settings) -> pd.DataFrame:
     # An attribute that bears one of pm4py's names is numbered like any other repeat.
     reserved = list(dict.fromkeys([*own, TIMESTAMP, START, RESOURCE, LIFECYCLE]))
     labels = unique_names([*reserved, *values])[len(reserved) :]
-    return pd.DataFrame(own | {label: values[name] for label, name in zip(labels, values, strict=True)}, copy=False)
+    return pd.DataFrame(own | dict(zip(labels, values.values(), strict=True)), parsed.frame.index, copy=False)
 
 # %% ../../../nbs/logs/reading/events.ipynb #098ca1d6
 _SPELLINGS = sorted({*NULLS, "NaN", *(spell(word) for word in MISSING_WORDS for spell in (str, str.upper, str.title))})
@@ -92,7 +92,7 @@ def _missing_ids(ids: pd.Series) -> list[str]:
 
 
 def _without_gaps(parsed: Parsed, settings: Settings, rows: pd.DataFrame) -> pd.DataFrame:
-    for column in rows.columns.intersection([CASE, ACTIVITY, TIMESTAMP]):
+    for column in filter(rows.__contains__, [CASE, ACTIVITY, TIMESTAMP]):
         name, *others = parsed.names(settings, OPTIONS[column])
         values = as_text(parsed.frame.loc[rows.index, name]) if others and column == CASE else rows[column]
         gaps = values.array.isna() if column == TIMESTAMP else is_blank(values)

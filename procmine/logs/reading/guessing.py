@@ -24,7 +24,7 @@ from .times import real_span
 from .zones import zone_shown
 from ..settings import Settings
 from ..transitions import steps_of
-from ..values import NULLS, as_text, first_values, quoted, text_columns, typed, without
+from ..values import NULLS, as_text, first_values, quoted, text_columns, typed_columns, without
 
 # %% ../../../nbs/logs/reading/guessing.ipynb #a9da3006
 def _note_classifier(table: Table, activity: str) -> None:
@@ -61,13 +61,14 @@ def _dated_by_start(parsed: Parsed, settings: Settings) -> Settings:
     return settings if clock is None else settings.guessing("clock", clock, reason)
 
 # %% ../../../nbs/logs/reading/guessing.ipynb #46bf259e
-def _text(table: Table, values: pd.DataFrame) -> list[str]:
+def _text(table: Table, values: dict[str, pd.Series]) -> list[str]:
     names = [name for name in text_columns(values) if first_values(values[name]) and not holds_dates(values[name])]
     # The text of a DataFrame may still spell numbers, which a text file would give as such.
-    return text_columns(typed(values[names], names, [])) if table.typed else names
+    numbers = typed_columns(values, names, []) if table.typed else {}
+    return [name for name in names if name not in numbers]
 
 
-def _outline(parsed: Parsed, settings: Settings, values: pd.DataFrame) -> pd.DataFrame:
+def _outline(parsed: Parsed, settings: Settings, values: dict[str, pd.Series]) -> pd.DataFrame:
     "The rows that have all that an event needs."
     own = {CASE: parsed.cases(settings), ACTIVITY: parsed.activities(settings)}
     if parsed.names(settings, "timestamp"):
@@ -75,9 +76,10 @@ def _outline(parsed: Parsed, settings: Settings, values: pd.DataFrame) -> pd.Dat
         if parsed.names(settings, "start"):
             starts, ends = real_span(parsed.times(settings, "start").values, own[TIMESTAMP])
             own[TIMESTAMP] = ends.fillna(starts)
-    rows = values.drop(columns=[TIMESTAMP, LIFECYCLE], errors="ignore").assign(**own)
+    columns = {name: column for name, column in values.items() if name not in (TIMESTAMP, LIFECYCLE)} | own
     for name in parsed.names(settings, "lifecycle_column"):
-        rows[LIFECYCLE] = without(as_text(parsed.frame[name]), NULLS)
+        columns[LIFECYCLE] = without(as_text(parsed.frame[name]), NULLS)
+    rows = pd.DataFrame(columns, parsed.frame.index, copy=False)
     return rows.dropna(subset=list(own)) if any(column.hasnans for column in own.values()) else rows
 
 

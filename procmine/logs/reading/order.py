@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..columns import ACTIVITY, CASE, TIMESTAMP, plain_name
+from ..ordering import numbered, stable_order, taken
 from .parsing import Parsed
 from ..settings import Settings
 from ..values import as_text, first_values
@@ -26,9 +27,10 @@ def _days(rows: pd.DataFrame, settings: Settings) -> tuple[np.ndarray, np.ndarra
     "The number of each row's local day, and whether its time is that day's midnight."
     if TIMESTAMP not in rows:
         return np.zeros(len(rows), int), np.ones(len(rows), bool)
-    local = rows[TIMESTAMP].dt.tz_convert(settings.get("timezone", "UTC")).dt.tz_localize(None)
-    days, rest = np.divmod(local.array.asi8, np.timedelta64(1, "D") // np.timedelta64(1, local.dt.unit))
-    return days, rest == 0
+    local = rows[TIMESTAMP].array.tz_convert(settings.get("timezone", "UTC")).tz_localize(None)
+    day = np.timedelta64(1, "D") // np.timedelta64(1, local.unit)
+    days = local.asi8 // day
+    return days, days * day == local.asi8
 
 
 class Steps(NamedTuple):
@@ -41,12 +43,15 @@ class Steps(NamedTuple):
 
 def steps_in(rows: pd.DataFrame, settings: Settings, order: np.ndarray | None = None) -> Steps:
     "The steps within the cases, with the rows in the order of the file or in another."
-    case, ticks, (days, midnight) = rows[CASE].factorize()[0], _ticks(rows), _days(rows, settings)
-    order = np.argsort(case, kind="stable") if order is None else order[np.argsort(case[order], kind="stable")]
-    within = np.flatnonzero(np.diff(case[order]) == 0)
-    before, after = order[within], order[within + 1]
-    untold = (days[before] == days[after]) & (midnight[before] | midnight[after])
-    return Steps(before, after, np.sign(ticks[after] - ticks[before]) * ~untold)
+    case, ticks, (days, midnight) = numbered(rows[CASE])[0], _ticks(rows), _days(rows, settings)
+    order = stable_order(case) if order is None else order[stable_order(case[order])]
+    case = case[order]
+    within = case[1:] == case[:-1]
+    before, after = order[:-1][within], order[1:][within]
+    signs = np.sign(np.diff(ticks[order])[within])
+    dated = np.flatnonzero(midnight[before] | midnight[after])
+    signs[dated[days[before[dated]] == days[after[dated]]]] = 0
+    return Steps(before, after, signs)
 
 
 def is_one_way(steps: Steps) -> bool:
@@ -67,7 +72,7 @@ def _as_ranks(column: pd.Series) -> np.ndarray:
 
 def _counts_events(ranks: np.ndarray, rows: pd.DataFrame) -> bool:
     "Whether the numbers go up by one within each case."
-    case = rows[CASE].factorize()[0]
+    case = numbered(rows[CASE])[0]
     order = np.lexsort([ranks, case])
     return bool(np.mean(np.diff(ranks[order])[np.diff(case[order]) == 0] == 1) >= 0.95)
 
@@ -116,7 +121,7 @@ def guess_order(rows: pd.DataFrame, steps: Steps, parsed: Parsed, settings: Sett
     if backwards >= 2 - (np.diff(ticks) <= 0).all():
         settings = settings.guessing("newest_first", True, "the rows of the cases run back in time")
     is_sorted = (ticks[steps.before] <= ticks[steps.after]).all()
-    by_time = steps if is_sorted else steps_in(rows, settings, np.argsort(ticks, kind="stable"))
+    by_time = steps if is_sorted else steps_in(rows, settings, stable_order(ticks))
     if by_time.signs.all():
         return settings
     if "order_column" not in settings:
@@ -126,8 +131,8 @@ def guess_order(rows: pd.DataFrame, steps: Steps, parsed: Parsed, settings: Sett
 # %% ../../../nbs/logs/reading/order.ipynb #d713b196
 def _within_cases(rows: pd.DataFrame, order: np.ndarray, *keys: np.ndarray) -> np.ndarray:
     "The order with each case's rows sorted by the keys, the last key first, in the places that the case has."
-    case, result = rows[CASE].factorize()[0][order], order.copy()
-    result[np.argsort(case, kind="stable")] = order[np.lexsort([*(key[order] for key in keys), case])]
+    case, result = numbered(rows[CASE])[0][order], order.copy()
+    result[stable_order(case)] = order[np.lexsort([*(key[order] for key in keys), case])]
     return result
 
 
@@ -140,7 +145,7 @@ def _with_dates_in_place(rows: pd.DataFrame, order: np.ndarray, settings: Settin
 
 
 def in_time_order(rows: pd.DataFrame, parsed: Parsed, settings: Settings) -> pd.DataFrame:
-    "The rows by time. Without times, only a column that numbers them changes their order."
+    "The rows by time, perhaps numbered anew. Without times, only a column that numbers them changes their order."
     order, notes = np.arange(len(rows)), parsed.table.notes
     numbering = parsed.names(settings, "order_column")
     ranks = [_as_ranks(parsed.values([name])[name].loc[rows.index]) for name in numbering]
@@ -150,8 +155,8 @@ def in_time_order(rows: pd.DataFrame, parsed: Parsed, settings: Settings) -> pd.
         notes += [] if ranks else ["The rows run newest first, so of two with the same time the lower one comes first."]
     if settings.get("exact_midnight") is False and TIMESTAMP in rows:
         rows = _with_dates_in_place(rows, _within_cases(rows, order, *ranks), settings, notes)
-    order = order[np.argsort(_ticks(rows)[order], kind="stable")]
+    order = order[stable_order(_ticks(rows)[order])]
     if ranks and ((ranked := _within_cases(rows, order, *ranks, _ticks(rows))) != order).any():
         notes.append(f"Events of a case that no time tells apart were ordered by {numbering[0]!r}.")
         order = ranked
-    return rows if (np.diff(order) > 0).all() else rows.take(order)
+    return rows if (order[1:] > order[:-1]).all() else taken(rows, order, pd.RangeIndex(len(rows)))

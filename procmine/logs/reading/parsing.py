@@ -30,7 +30,7 @@ from procmine.logs.values import (
     quoted,
     text_bytes,
     text_columns,
-    typed,
+    typed_columns,
     without,
 )
 
@@ -80,7 +80,7 @@ class Parsed:
 
     def names(self, settings: Settings, *options: str) -> list[str]:
         "The columns that the options name."
-        given = [value for option in options if is_name(value := settings.get(option))]
+        given = filter(is_name, map(settings.get, options))
         return [name for value in given for name in named_columns(value, self._columns)]
 
     def cases(self, settings: Settings) -> pd.Series:
@@ -115,17 +115,17 @@ class Parsed:
         self.table.guesses = times.guesses | self.table.guesses
         return times
 
-    def values(self, names: Sequence[str], text: Collection[str] = ()) -> pd.DataFrame:
+    def values(self, names: Sequence[str], text: Collection[str] = ()) -> dict[str, pd.Series]:
         "The columns with numbers, booleans and dates where they spell them. Those in `text` stay as typed."
         if unread := [name for name in names if name not in self._values]:
-            self._read_values(self.frame[unread], text)
-        return pd.DataFrame({name: self._values[name] for name in names}, self.frame.index, copy=False)
+            self._read_values({name: self.frame[name] for name in unread}, text)
+        return {name: self._values[name] for name in names}
 
-    def _read_values(self, new: pd.DataFrame, text: Collection[str]) -> None:
+    def _read_values(self, new: dict[str, pd.Series], text: Collection[str]) -> None:
         table = self.table
         words = [] if table.typed else [name for name in text_columns(new) if name not in text]
         decimal = self._format.get("decimal")
-        new = typed(new, words, table.notes, decimal, table.decimal_point, table.fractions, table.guesses)
+        new |= typed_columns(new, words, table.notes, decimal, table.decimal_point, table.fractions, table.guesses)
         for name, column in new.items():
             if name in text:
                 column = as_text(column) if table.typed else without(as_text(column), NULLS)

@@ -145,6 +145,7 @@ def read_cases(
         as_typed = set(map(plain_name, [*text, RESOURCE]))
         words = [name for name in frame if plain_name(name) in as_typed]
         table.typed = False  # Text in a DataFrame may spell numbers too.
-        cases = Parsed(table, formats).values(frame.columns, words).set_axis(pd.Index(ids, name="case"))
+        values = Parsed(table, formats).values(frame.columns, words)
+        cases = pd.DataFrame(values, frame.index).set_axis(pd.Index(ids, name="case"))
     cases.attrs["notes"] = table.notes
     return cases

@@ -131,15 +131,25 @@ def column_names(header: Sequence[str]) -> list[str]:
     return unique_names(tidy(name) or f"Unnamed: {position}" for position, name in enumerate(header))
 
 
+def _may_be_filler(column: pa.ChunkedArray, name: str) -> np.ndarray:
+    "Which cells are empty, or begin like the column's name or like a ruled line."
+    offsets, content = text_bytes(arrow_text(column))
+    suspect = np.zeros(256, bool)
+    suspect[[letter.encode()[0] for letter in _RULE_MARKS + name[:1]]] = True
+    initials = content.take(offsets[:-1], mode="clip") if len(content) else 0
+    return np.asarray(suspect[initials] | np.asarray(column.is_null()))
+
+
 def _filler_rows(cells: list[pa.ChunkedArray], header: list[str]) -> Iterator[tuple[str, np.ndarray]]:
     "Each kind of row that holds no values, with the positions of such rows."
     tests: dict[str, Callable[[Any, str], Any]] = {"Empty rows": lambda column, _: column.is_null()}
     if len(cells) > 1:
         tests["Ruled lines"] = lambda column, _: pc.equal(pc.utf8_ltrim(column, _RULE_MARKS), "").fill_null(True)
         tests["Repeats of the header"] = lambda column, name: pc.equal(column, name).fill_null(not name)
+    suspects = np.flatnonzero(_may_be_filler(cells[0], header[0]) & _may_be_filler(cells[-1], header[-1]))
     for kind, test in tests.items():
-        rows = np.flatnonzero(test(cells[0], header[0]).to_numpy())
-        for column, name in zip(cells[1:], header[1:], strict=True):
+        rows = suspects
+        for column, name in zip(cells, header, strict=True):
             rows = rows[test(column.take(rows), name).to_numpy()] if len(rows) else rows
         yield kind, rows
 

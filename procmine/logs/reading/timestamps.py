@@ -175,8 +175,9 @@ def _from_iso(column: pd.Series) -> pd.Series | None:
     for unit, zone in (("us", None), ("us", "UTC"), ("ns", None), ("ns", "UTC")):
         with suppress(pa.ArrowInvalid):
             text[:100].cast(pa.timestamp(unit, zone))  # Arrow is slow to fail, so it tries a few values first.
-            ticks = text.cast(pa.timestamp(unit, zone)).to_numpy(zero_copy_only=False)
-            return pd.Series(pd.DatetimeIndex(ticks, tz=zone).array, column.index, name=column.name, copy=False)
+            ticks = text.cast(pa.timestamp(unit, zone)).to_numpy(zero_copy_only=False, writable=True)
+            dtype = pd.DatetimeTZDtype(unit, zone) if zone else ticks.dtype
+            return pd.Series(pd.array(ticks, copy=False).view(dtype), column.index, name=column.name, copy=False)
     return None
 
 
@@ -199,7 +200,7 @@ def _from_format(column: pd.Series, time_format: str) -> pd.Series:
 
 # %% ../../../nbs/logs/reading/timestamps.ipynb #56fc6632
 def _check_half_days(clock: pd.Series, written: pd.Series, cases: pd.Series, notes: list[str]) -> None:
-    if (clock.iloc[:1000].dt.hour > 12).any() or re.search(r"(?i)[ap]\.? ?m\b", " ".join(first_values(written))):
+    if (clock.array[:1000].hour > 12).any() or re.search(r"(?i)[ap]\.? ?m\b", " ".join(first_values(written))):
         return
     clock = clock[clock > clock.dt.normalize()]  # A date alone has no hour.
     hours = clock.dt.hour
@@ -246,7 +247,10 @@ def parse_times(
     clock = times.values.dt.tz_convert(None) if has_zone else times.values
     if cases is not None and not time_format:
         _check_half_days(clock, column, cases, times.notes)
-    local = ~np.any([np.full(len(clock), has_zone), *zones.values()], axis=0)
+    if has_zone:
+        times.values, times.needs_zone = times.values.dt.tz_convert("UTC"), False
+        return times
+    local = ~np.any([np.zeros(len(clock), bool), *zones.values()], axis=0)
     if local.any() and not local.all():
         times.notes.append(
             f"Times in {column.name!r} without a zone, unlike the rest, were read as {timezone or 'UTC'}: "

@@ -52,7 +52,7 @@ def _declared(column: pd.Series, types: set[str], keeps_zone: bool) -> pd.Series
             kind = "int64" if types == {"int"} and not column.hasnans else "float64"
             return pd.Series(arrow_text(without(column, [""])).cast(kind).to_numpy(zero_copy_only=False))
         if types == {"boolean"}:
-            return typed(column.replace({"1": "true", "0": "false"}).to_frame("flag"), ["flag"], [])["flag"]
+            return typed(column.replace({"1": "true", "0": "false"}).to_frame("flag"), ["flag"])["flag"]
     return column
 
 

@@ -8,6 +8,8 @@ __all__ = ['in_utc', 'zone_shown']
 # %% ../../../nbs/logs/reading/zones.ipynb #5b46afcb
 import re
 from datetime import timedelta
+from functools import cache
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -60,33 +62,36 @@ _ZONE_NAME = r"\b([A-Z][a-z]+(?:/[A-Z][\w-]+)+)"
 _OFFSET = re.compile(r":\d\d[\d.,]* ?(?:[AaPp][Mm] ?)?(?:GMT|UTC)?([-+])(\d\d):?(\d\d)?$")
 
 
-def _offset(cell: str) -> timedelta | None:
-    if not (found := _OFFSET.search(cell)):
-        return None
-    sign, hours, minutes = found.groups("0")
+@cache
+def _offset(sign: str, hours: str, minutes: str) -> timedelta:
     return timedelta(minutes=int(sign + "1") * (60 * int(hours) + int(minutes)))
 
 
 def zone_shown(
     written: pd.Series,  # The cells
-    times: pd.Series,  # The moments that they stand for
+    times: pd.Series,  # The moments that they stand for, row by row
 ) -> str:
     "The zone whose clocks showed the times as they are written. It is UTC if they show none."
-    times = times.iloc[:: max(len(times) // 200, 1)].dropna()
-    times = times[times.dt.year.between(1971, 2100)]
     if getattr(getattr(written.dtype, "tz", None), "key", None):
         return written.dtype.tz.key
-    cells = written.loc[times.index]
-    text = cells.astype("str") if cells.dtype.kind == "M" else as_text(cells)
-    named = {found[1] for cell in text.tolist() if "/" in cell and (found := re.search(_ZONE_NAME, cell))}
+    step = max(len(times) // 200, 1)
+    cells, sample = written.iloc[::step], times.array[::step]
+    usual = (sample.year >= 1971) & (sample.year <= 2100)
+    text = (cells.astype("str") if cells.dtype.kind == "M" else as_text(cells)).array[usual].tolist()
+    named = {found[1] for cell in text if "/" in cell and (found := re.search(_ZONE_NAME, cell))}
     if len(named) == 1:
         return named.pop()
-    offsets = zip(times.dt.as_unit("us").array.to_pydatetime(), map(_offset, text.tolist()), strict=True)
-    shown = [(moment, offset) for moment, offset in offsets if offset is not None]
-    if 2 * len(shown) <= len(times):
+    moments = sample[usual].as_unit("us").to_pydatetime()
+    shown = [
+        (moment, _offset(*found.groups("0")))
+        for moment, found in zip(moments, map(_OFFSET.search, text), strict=True)
+        if found
+    ]
+    if 2 * len(shown) <= len(text):
         return "UTC"
 
     def fits(zone: ZoneInfo) -> bool:
-        return sum(moment.astimezone(zone).utcoffset() == offset for moment, offset in shown) / len(shown) >= 0.9
+        misses = (1 for moment, offset in shown if moment.astimezone(zone).utcoffset() != offset)
+        return next(islice(misses, len(shown) // 10, None), None) is None  # No more than one in ten
 
     return next((name for name in _ZONES.split() + _FIXED if fits(time_zone(name))), "UTC")
