@@ -55,13 +55,17 @@ def chart(
 ) -> Iterator[tuple[Picture, Any]]:
     "Give a picture and the axes to draw on. The picture is filled in when the block ends."
     import matplotlib
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
 
     style = {**_STYLE, "axes.prop_cycle": matplotlib.cycler(color=_COLOURS)}
     picture, stream = Picture(), StringIO()
     with _IN_USE, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text, with its own fonts.
-        figure = Figure((width, height), layout="constrained")
+        figure = FigureCanvasSVG(Figure((width, height), dpi=72, layout="constrained")).figure
         yield picture, figure.subplots(**grid)
+        # Left to savefig, the layout would cost a whole drawing more.
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(stream, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     picture.svg = stream.getvalue()[stream.getvalue().index("<svg") :]

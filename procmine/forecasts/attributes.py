@@ -15,6 +15,7 @@ from ..core.errors import InputError
 from ..core.state import saveable
 from ..logs.columns import RESOURCE, plain_name
 from ..logs.log import EventLog
+from ..logs.ordering import places_in
 from ..logs.values import as_text
 from ..logs.verdicts.judge import AT_START, ON_THE_WAY
 
@@ -49,7 +50,7 @@ class Attribute(NamedTuple):
         if self.values is None:
             numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
         else:
-            numbers = pd.Index(self.values, dtype="str").get_indexer(as_text(column)).astype(float)
+            numbers = places_in(pd.Index(self.values, dtype="str"), as_text(column)).astype(float)
             numbers[numbers < 0] = len(self.values)
         latest = np.maximum.accumulate(np.where(column.notna(), np.arange(len(first)), -1))
         return np.where(latest >= first, np.clip(numbers[latest], -1e30, 1e30), np.nan)

@@ -19,6 +19,7 @@ from ..core.errors import InputError
 from ..logs.clock.local import as_moment
 from ..logs.columns import ACTIVITY, CASE, TIMESTAMP
 from ..logs.log import EventLog
+from ..logs.ordering import numbered
 
 # %% ../../nbs/forecasts/prefixes.ipynb #797de0a8
 END = "(end)"  # What comes after the last event of a case
@@ -79,7 +80,7 @@ def as_it_was(log: EventLog, as_of: Any = None, keep: Collection[str] = ()) -> E
 def prefix_table(log: EventLog) -> pd.DataFrame:
     "What is known at each event, on the index of `log.events`."
     now, events = seconds(export_time(log)), log.events
-    case = events[CASE].factorize()[0]
+    case = numbered(events[CASE])[0]
     time = seconds(events[TIMESTAMP]).groupby(case).cummax().to_numpy()  # In file order, a clock may run backwards.
     if time.max() > now and not log.finished.all():
         time = np.minimum(time, now)  # An event that is dated ahead was in the export, so it had happened by then.

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from ..core.errors import InputError
 from . import cut
@@ -26,10 +25,9 @@ from .columns import RESOURCE as RESOURCE  # Jobs take the names of the columns 
 from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing
 from .endings.told import refuse_slips, with_endings
-from .ordering import numbered, stable_order, taken
+from .ordering import numbered, places_in, stable_order, taken
 from .outcomes import outcome_table, outcomes_in
 from .settings import Settings, stamped
-from .values import arrow_text
 from .variants import mark_running
 from .verdicts.rulings import Rulings
 from .where import cases_meeting, filtered, read_conditions, values_of
@@ -156,7 +154,7 @@ class EventLog:
         "For each event of `stream`, the place of its case in `traces`."
         if self.recorded is None or self.recorded is self.stream:
             return self._numbered_rows[0]
-        return np.asarray(pc.index_in(arrow_text(self.stream[CASE]), arrow_text(self.ids)), np.intp)
+        return places_in(self.ids, self.stream[CASE])
 
     @cached_property
     def traces(self) -> pd.Series:

@@ -17,6 +17,7 @@ from ..attributes import choose_attributes
 from ..prefixes import DAY, END, HOUR, WEEK, case_ids, last_rows, prefix_table
 from ...logs.clock.local import to_wall
 from ...logs.log import EventLog
+from ...logs.ordering import places_in
 
 # %% ../../../nbs/forecasts/analogues/features.ipynb #61c5a989
 def _open_at(moments: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
@@ -55,7 +56,7 @@ class Situations:
 
     def codes(self, prefixes: pd.DataFrame) -> np.ndarray:
         "Each activity's place in `activities`, or the place after them for a new one."
-        codes = self.activities.get_indexer(prefixes["activity"])
+        codes = places_in(self.activities, prefixes["activity"])
         return np.where(codes < 0, len(self.activities), codes)
 
     @property
@@ -111,7 +112,7 @@ class Situations:
 
     def _around(self, log: EventLog, prefixes: pd.DataFrame, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         codes, now = self.codes(prefixes), prefixes["time"].to_numpy()[rows]
-        absent = case_ids(log, last_rows(prefixes)).get_indexer(self.ids) < 0
+        absent = places_in(case_ids(log, last_rows(prefixes)), self.ids) < 0
         waits = pd.concat([_waits(prefixes, codes, self.window), self.waits[absent[self.waits["case"]]]])
         activity, start, stop = (waits[name].to_numpy() for name in ("activity", "start", "stop"))
         arrivals, busy, queue = start[waits["first"]], ~self.ends[activity], np.zeros(len(rows))

@@ -19,27 +19,28 @@ _CANDIDATES, _JUDGES, _LONG = 8, 20, 65_535
 
 def _spread(lengths: np.ndarray, among: np.ndarray, share: np.ndarray, count: int) -> np.ndarray:
     "In each row, some of the marked draws, at even steps through the given share of them with the shortest paths."
-    order = np.argsort(np.where(among, lengths.clip(max=_LONG - 1), _LONG).astype(np.uint16), axis=1, kind="stable")
+    draws = lengths.shape[1]
+    # Each length carries its draw's number, as sorting numbers is far quicker than finding their order.
+    ranked = np.where(among, lengths.clip(max=_LONG - 1), _LONG).astype(np.int32) * draws + np.arange(
+        draws, dtype=np.int32
+    )
+    ranked.sort(axis=1)
     places = (among.sum(axis=1) * share)[:, None] * (np.arange(count) + 0.5) / count
-    return np.take_along_axis(order, places.astype(int), 1)
-
-
-def _text(library: Library) -> str:
-    "The activities with a character for each, from code 1 on."
-    return (library.activity + 1).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    return np.take_along_axis(ranked, places.astype(int), 1) % draws
 
 
 def _medoids(library: Library, spans: Spans, fitting: np.ndarray, trusted: np.ndarray) -> list[str]:
-    "For each row of draws, the medoid among the fitting ones, with a character for each activity."
+    "For each row of draws, the medoid among the fitting ones, with a character for each activity, from code 1 on."
     lengths, share = spans.length, trusted.clip(0.1, 1)
     draws = np.c_[_spread(lengths, fitting, share, _CANDIDATES), _spread(lengths, lengths >= 0, share, _JUDGES)]
     chosen = (draws + np.arange(len(draws))[:, None] * lengths.shape[1]).ravel()
     rows, stop, _, tail_start, tail_stop = (part.ravel()[chosen] for part in spans)
     start = rows + 1
-    _, distinct, which = np.unique(
-        start * len(library.time) + tail_start * (tail_start < tail_stop), return_index=True, return_inverse=True
-    )
-    text, bounds = _text(library), np.c_[start, stop, tail_start, tail_stop][distinct].tolist()
+    which, kinds = pd.factorize(start * len(library.time) + tail_start * (tail_start < tail_stop))
+    distinct = np.empty(len(kinds), int)
+    distinct[which] = np.arange(len(which))
+    text = (library.activity + 1).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    bounds = zip(*(part[distinct].tolist() for part in (start, stop, tail_start, tail_stop)), strict=True)
     codes, words = pd.factorize(np.array([text[a:b] + text[c:d] for a, b, c, d in bounds], object))
     drawn = codes[which].reshape(draws.shape)
     pair, pairs = pd.factorize((drawn[:, :_CANDIDATES, None] * len(words) + drawn[:, None, _CANDIDATES:]).ravel())

@@ -59,7 +59,7 @@ class Pools:
             start, stop = self.bounds[pool : pool + 2]
             cells = self._cell(leaf, activity.clip(max=self.width - 1))
             order = cells.argsort()  # A search is several times as quick in order.
-            slices[:, order, pool] = start + np.searchsorted(self.keys[start:stop], (cells + ranks.T)[:, order])
+            slices[:, order, pool] = start + np.searchsorted(self.keys[start:stop], (cells[:, None] + ranks)[order]).T
         slices[1, :, -1] = slices[0, :, -1]  # The last pool lends its futures to any wait,
         slices[1:3, slices[1, :, -1] == slices[2, :, -1], -1] = self.bounds[-2:, None]  # and to new activities too.
         return slices

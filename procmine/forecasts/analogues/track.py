@@ -17,6 +17,7 @@ from ...core.state import saveable
 from .pace import Pace
 from .times import time_and_interval
 from ..prefixes import DAY, END
+from ...logs.ordering import places_in
 
 # %% ../../../nbs/forecasts/analogues/track.ipynb #a1b20965
 _A_DAY, _COHORT, _ENDED = 2, 20, 16
@@ -105,7 +106,7 @@ class TrackRecord:
     def lines(self, prefixes: pd.DataFrame, known: pd.Index, forecast: Forecast, asked: pd.DataFrame) -> Lines:
         "The line for each asked row. What a log holds beyond the `known` cases of the fit is read first."
         moments, record = (asked["time"] + asked["idle"]).to_numpy(), self.record
-        is_new = (prefixes["time"] > self.horizon) | (known.get_indexer(prefixes["id"]) < 0)
+        is_new = (prefixes["time"] > self.horizon) | (places_in(known, prefixes["id"]) < 0)
         if is_new.any():
             record = record.assign(end=np.minimum(record["end"], self._ends(prefixes, record["id"])))
             recent = is_new & (prefixes["time"] >= self.horizon - self.memory)
