@@ -118,8 +118,10 @@ def _without_placeholders(labels: dict[str, str]) -> dict[str, str]:
 def _without_lifecycle(labels: dict[str, str]) -> dict[str, str]:
     "ProM's usual classifier adds the lifecycle to every label. As in a log, an activity is its complete."
     parts = {key: label.rpartition("+") for key, label in labels.items() if label}
+    if not all(name.strip() and step for name, _, step in parts.values()):
+        return labels
     meanings = steps_of({step for *_, step in parts.values()})
-    if not all(name.strip() and step and meanings[step] for name, _, step in parts.values()):
+    if not all(meanings.values()):
         return labels
     completed = {name for name, _, step in parts.values() if meanings[step] == "complete"}
     return labels | {
@@ -164,9 +166,10 @@ def _objects(container: Element) -> Iterator[Element]:
 
 
 def _annotation(element: Element, name: str) -> str:
-    for found in element.iterchildren(f"{{*}}{name}"):
-        inner = next((child.text for child in found.iterchildren("{*}text", "{*}value") if child.text), None)
-        return clean(inner or found.get("value") or found.text)
+    for found in element:  # There are few, and lxml would take longer to set up a search.
+        if tag(found) == name:
+            inner = next((child.text for child in found if tag(child) in ("text", "value") and child.text), None)
+            return clean(inner or found.get("value") or found.text)
     return ""
 
 

@@ -34,9 +34,9 @@ def _checksum(resource: str) -> int:
 def _number(numbers: Recent[str, int], name: str, unused: list[int], first: int) -> tuple[int, bool]:
     "The number of a name, and whether it is new. When none is left, the stalest name gives up its number."
     entries = numbers.entries
-    if name in entries:
+    if (number := entries.get(name)) is not None:
         entries.move_to_end(name)
-        return entries[name], False
+        return number, False
     if len(entries) == numbers.limit:
         entries[name] = entries.popitem(last=False)[1]
     else:
@@ -102,7 +102,8 @@ class ContextMixer(Predictor):
         "An event with the fields of `STEP`."
         place, new_case = _number(self.cases, case, self.unused_cases, NEW_CASE + 1)
         code, new_activity = _number(self.codes, activity, [], 0)
-        self.activities[code] = activity
+        if new_activity:
+            self.activities[code] = activity
         return LEARN, place, new_case, code, new_activity, 0 if resource is None else _checksum(resource), seconds
 
     def _learn(self, case: str, activity: str, seconds: float, resource: str | None) -> None:
