@@ -16,7 +16,8 @@ from ...core.errors import InputError
 from ...core.files import FilePath
 from ..clock.clock import Clock
 from ..columns import RESOURCE, find_column, listed, plain_name
-from ..log import EventLog, in_stream_order
+from ..event_table import in_stream_order
+from ..log import EventLog
 from ..options import COLUMNS
 from ..outcomes import outcomes_in
 from .again import read_again
