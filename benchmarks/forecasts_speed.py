@@ -3,8 +3,6 @@
 Calls are in CPU seconds. The explorer and the pipeline, each with its four backtests, are in wall seconds.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.common import DATA, cpu_seconds, publish
+from benchmarks.interfaces_speed import PROCMINE, command
 from procmine import Forecaster, ForecastExplorer, backlog, read_log
 from procmine.forecasts.baselines.boosting import BoostedPrefixes
 from procmine.forecasts.study.protocols import benchmark_log
@@ -46,16 +45,8 @@ def interfaces(file: Path) -> dict[str, float]:
     """A run of the explorer, and the quicker of two runs of the pipeline."""
     explorer = ForecastExplorer()
     explorer.desk.source.choose(file)
-    command = [
-        Path(sys.executable).with_name("procmine"),
-        "run",
-        "forecast",
-        "--log",
-        file,
-        "--out",
-        file.with_suffix(""),
-    ]
-    runs = [wall_seconds(lambda: subprocess.run(command, check=True, capture_output=True)) for _ in range(2)]
+    run = "pipeline", PROCMINE, "run", "forecast", "--log", file, "--out", file.with_suffix("")
+    runs = [command(*run)["seconds"] for _ in range(2)]
     times = {"explorer": wall_seconds(explorer.run_button.click), "pipeline": min(runs)}
     assert explorer.report is not None
     return times
@@ -68,6 +59,17 @@ def half_done(log: EventLog, cases: int) -> EventLog:
     return read_log(events[by_case.cumcount() < by_case.transform("size") / 2], finished=False)
 
 
+def at_scale(folder: Path) -> pd.DataFrame:
+    """The pipeline on a million events, and the forecasts of 100,000 running cases."""
+    file = folder / "million.csv"
+    simulate_repairs(148_000).to_csv(file, index=False)
+    run = command("run forecast on a million events", PROCMINE, "run", "forecast", "--log", file, "--out", folder / "a")
+    log = read_log(file)
+    forecaster, export = Forecaster().fit(log), half_done(log, 100_000)
+    seconds = cpu_seconds(lambda: forecaster.predict(export), 1)
+    return pd.DataFrame([run, {"command": "predict for 100,000 running cases", "seconds": seconds}])
+
+
 if __name__ == "__main__":
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -76,6 +78,7 @@ if __name__ == "__main__":
             simulate_repairs(700 * scale).to_csv(file, index=False)
             log = read_log(file)
             rows.append(calls(f"Repairs x {scale}", log, log) | (interfaces(file) if scale < 100 else {}))
+        publish("forecasts_scale", at_scale(Path(folder)))
     loans = benchmark_log(DATA / "logs" / "bpic2012.xes.gz")
     rows.append(calls("BPIC12", loans, half_done(loans, 10_000)))
     publish("forecasts_speed", pd.DataFrame(rows))

@@ -12,8 +12,10 @@ includes reading it and embedding its labels. pm4py's `label_sets_similarity` is
 
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -24,7 +26,7 @@ from pm4py.objects.petri_net.utils.reachability_graph import marking_flow_petri
 
 from benchmarks.common import DATA, cpu_seconds, publish
 from benchmarks.models_random import random_tree
-from procmine import ModelIndex, read_model
+from procmine import ModelIndex, example_path, read_model
 from procmine.models.formats.writing import write_tree
 
 PEER_LIMIT = 5
@@ -77,6 +79,20 @@ def reading(folder):
             yield row
 
 
+def first_reading(reader, name):
+    """Runs in a new process. The seconds of its first read of a bundled model, and of the best later one."""
+    read = partial(read_model if reader == "procmine" else pm4py_markings, example_path(f"models/{name}"))
+    return cpu_seconds(read, 1), cpu_seconds(read, 5)
+
+
+def first_readings():
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        for name in ("north.bpmn", "east.pnml"):
+            ours, theirs = (fresh.submit(first_reading, reader, name).result() for reader in ("procmine", "pm4py"))
+            for task, own, peer in zip(["first read of a process", "read again"], ours, theirs, strict=True):
+                yield {"task": task, "input": name, "models": 1, "procmine s": own, "pm4py s": peer}
+
+
 def searching(folder, count):
     random, labels = Random(count), list(map(" ".join, product(ACTIONS.split(), KINDS.split(), OBJECTS.split())))
     for number in range(count):
@@ -98,7 +114,8 @@ def main():
     warnings.simplefilter("ignore")
     with TemporaryDirectory() as name:
         folder = Path(name)
-        publish("models_speed", pd.DataFrame([*reading(folder), *searching(folder, 100), *searching(folder, 5000)]))
+        rows = [*first_readings(), *reading(folder), *searching(folder, 100), *searching(folder, 5000)]
+        publish("models_speed", pd.DataFrame(rows))
 
 
 if __name__ == "__main__":
