@@ -10,7 +10,7 @@ import procmine
 from benchmarks.common import DATA
 from benchmarks.matchers_handbook import declarations, own_pairs
 from procmine import InputError, LearnedMatcher, ProcessModel, example_path, relabel_log, relabel_model
-from procmine.matching.learned.roles import split_roles
+from procmine.matching.learned.roles import same_roles, split_roles
 from procmine.matching.result import id_pairs
 from procmine.models.model import Activity
 
@@ -79,6 +79,19 @@ def test_lanes_that_repeat_the_roles_in_the_labels_change_nothing():
         for lanes in (roles, [role and f"Group {roles.index(role)}" for role in roles]):
             log.activities["lane"] = lanes
             assert id_pairs(LearnedMatcher().match(log, handbook)) == expected, name
+
+
+def test_a_column_of_roles_does_not_harm_the_match_to_a_handbook_without_lanes():
+    log, handbook, gold = next(pair for name, *pair in own_pairs() if name == "loans")
+    roles = [role for _, role in split_roles(list(log.activities["label"]), list(handbook.activities["lane"]))]
+    handbook.activities["lane"] = ""
+    plain = procmine.score_matching(LearnedMatcher().match(log, handbook), gold)["f1"]
+    log.activities["lane"] = roles
+    assert procmine.score_matching(LearnedMatcher().match(log, handbook), gold)["f1"] >= plain
+
+
+def test_a_role_is_the_lane_that_begins_with_its_stem():
+    assert same_roles(["SECRETARY"], ["Director", "Secretariat"]).tolist() == [[False, True]]
 
 
 def test_objects_that_sound_like_lanes_are_no_roles():

@@ -68,9 +68,9 @@ def _steadied(values: np.ndarray, usual: float) -> float:
     return float((values.sum() + 3 * usual) / (len(values) + 3))
 
 
-def _profile(model: ProcessModel, all_lanes: list[str], embedding_model: str) -> Profile:
+def _profile(model: ProcessModel, all_lanes: list[str], objects: set[str], embedding_model: str) -> Profile:
     labels, lanes = list(model.activities["label"]), list(model.activities["lane"].fillna(""))
-    if roles := all_lanes and split_roles(labels, all_lanes, embedding_model, lanes):
+    if roles := all_lanes and split_roles(labels, all_lanes, embedding_model, lanes, () if any(lanes) else objects):
         labels, lanes = (
             [rest for rest, _ in roles],
             [role or lane for (_, role), lane in zip(roles, lanes, strict=True)],
@@ -104,6 +104,12 @@ def _profile(model: ProcessModel, all_lanes: list[str], embedding_model: str) ->
     )
 
 
+def _objects(model: ProcessModel) -> set[str]:
+    "The words of the labels, but for those that repeat the label's own lane."
+    steps = zip(model.activities["label"], model.activities["lane"].fillna(""), strict=True)
+    return {word for label, lane in steps for word in set(words(label)) - set(words(lane))}
+
+
 def profiles(models: Sequence[ProcessModel], embedding_model: str = DEFAULT_MODEL) -> list[Profile]:
     "The profile of each model."
     own_lanes = [set(model.activities["lane"].dropna()) - {""} for model in models]
@@ -111,7 +117,8 @@ def profiles(models: Sequence[ProcessModel], embedding_model: str = DEFAULT_MODE
     labels = {label for model in models for label in model.activities["label"]}
     texts = {text for label in labels for text in [_sentence(label), action(label).plain, *_content_words(label)]}
     embed(sorted(texts), embedding_model)  # One large batch is faster than many small ones, and is remembered.
-    return [_profile(model, lanes, embedding_model) for model in models]
+    objects = {word for model, own in zip(models, own_lanes, strict=True) if len(own) > 1 for word in _objects(model)}
+    return [_profile(model, lanes, objects, embedding_model) for model in models]
 
 # %% ../../../nbs/matching/learned/features.ipynb #a60af93d
 _UNRELATED_WORDS = 0.3  # The usual cosine of two words that have nothing in common

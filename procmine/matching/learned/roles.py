@@ -8,7 +8,7 @@ __all__ = ['same_roles', 'split_roles']
 # %% ../../../nbs/matching/learned/roles.ipynb #1aff99ea
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -28,7 +28,9 @@ def _abbreviates(short: list[str], full: list[str]) -> bool:
         return True
     return all(
         any(
-            word == whole or (2 < len(word) < 6 and re.match(".*".join(map(re.escape, word)), whole[:20]))
+            word == whole
+            or (2 < len(word) < 6 and re.match(".*".join(map(re.escape, word)), whole[:20]))
+            or (len(stem(word)) >= 6 and whole.startswith(stem(word)))
             for whole in full
         )
         for word in short
@@ -109,11 +111,14 @@ def split_roles(
     lanes: Sequence[str],  # Of all the models that are matched
     embedding_model: str = DEFAULT_MODEL,
     own_lanes: Sequence[str] = (),  # The lane of each label, if the model has any
+    objects: Collection[str] = (),  # Words that name no role, unless they are a lane's whole name
 ) -> list[_Split] | None:
     "Each label without its role, and the role; or `None` if these labels do not name roles."
     ways = [[_marked(label, pattern) for label in labels] for pattern in _MARKED]
     ends = [first for first in (True, False) if _follows_lanes(labels, own_lanes, first)]
-    ways += [[_unmarked(label, lanes, first) for label in labels] for first in ends]
+    unmarked = [[_unmarked(label, lanes, first) for label in labels] for first in ends]
+    things = set(objects) - {lane.lower() for lane in lanes}
+    ways += [way for way in unmarked if sum(role in things for _, role in way) < len(labels) / 4]
     best, most = None, 0.0
     for number, splits in enumerate(ways):
         named, is_marked = [role for _, role in splits if role], number < len(_MARKED)
