@@ -1,6 +1,7 @@
 """The accuracy of whole-sequence prediction: `python -m benchmarks.sequences_accuracy [PART ...]`.
 
-The parts are logs, synthetic, rules and calibration. The part paper runs only when it is named.
+The parts are logs, line and calibration. The parts figure_2, figure_3 and figure_5 repeat those figures of the paper at
+its scale. Each takes about half an hour, and runs only when it is named.
 
 The public logs follow `procmine.sequences.study.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0
 and 1.
@@ -8,8 +9,6 @@ The details that the CONSEQUENCE paper leaves open, and its edge pruning, were s
 Sepsis, Production, Billing and Receipt, and these splits several times, so its figures are not from a sealed test.
 The same holds for FlowMiner: these splits were looked at during development, and its choice of tests was settled on
 seeds 20 to 25 of Sepsis, Production, Receipt and International.
-
-The synthetic figures are a part of the paper's Figures 2, 3 and 5 at a smaller scale, and a line of eight decisions.
 """
 
 import sys
@@ -21,6 +20,7 @@ from procmine import FlowMiner, read_log
 from procmine.core.methods.registry import known_methods
 from procmine.sequences.predictor import SequencePredictor
 from procmine.sequences.study import experiments
+from procmine.sequences.study.experiments import PAPER_SCALE
 from procmine.sequences.study.protocol import load_public
 from procmine.sequences.study.simulation import add_noise, simulate_line
 
@@ -45,29 +45,29 @@ def public_logs() -> None:
     )
 
 
-def synthetic() -> None:
+def line() -> None:
     cases, traces, _ = simulate_line(2_500)
     training, test = (cases[:2000], add_noise(traces[:2000], delete=0.1)), (cases[2000:], traces[2000:])
-    line = pd.DataFrame(experiments.trial(name, training, test) | {"seed": 0} for name in METHODS)
-    publish("sequences_line", means(line))
-    noise = experiments.noise_trials([*QUICK, "lstm"], [0.1, 0.3], n_cases=2_000, seeds=range(2))
-    publish("sequences_noise", means(noise, "noise", "probability"))
-    sizes = experiments.sample_size_trials(["flowminer", "consequence", "median", "knn", "lstm"], [100, 1_000], [0])
-    publish("sequences_sample_sizes", means(sizes, "cases"))
+    trials = pd.DataFrame(experiments.trial(name, training, test) | {"seed": 0} for name in METHODS)
+    publish("sequences_line", means(trials))
 
 
-def rule_learners() -> None:
-    trials = experiments.rule_learner_trials([10, 50, 100], 1_000, [0])
-    publish("sequences_rule_learners", means(trials, "attributes"))
+def figure_2() -> None:
+    trials = experiments.noise_trials(METHODS, PAPER_SCALE.noise_levels, PAPER_SCALE.n_cases, PAPER_SCALE.seeds)
+    publish("sequences_noise", means(trials, "noise", "probability"))
 
 
-def paper_scale() -> None:
-    """Figures 2 and 5 with the paper's sizes and ten seeds, for the quicker methods. It takes about 25 CPU minutes."""
-    scale, methods = experiments.PAPER_SCALE, ["flowminer", "consequence", "median", "knn"]
-    noise = experiments.noise_trials(methods, scale.noise_levels, scale.n_cases, scale.seeds)
-    publish("sequences_paper_noise", means(noise, "noise", "probability"))
-    sizes = experiments.sample_size_trials(methods, scale.sample_sizes, scale.seeds)
-    publish("sequences_paper_sizes", means(sizes, "cases"))
+def figure_3() -> None:
+    """Its point is the time that each learner takes, so it wants a quiet machine."""
+    trials = experiments.rule_learner_trials(PAPER_SCALE.attribute_counts, PAPER_SCALE.n_cases, [0])
+    publish("sequences_rule_learners", experiments.mean_of_trials(trials, "attributes"))
+
+
+def figure_5() -> None:
+    sizes = PAPER_SCALE.sample_sizes
+    trials = [experiments.sample_size_trials(QUICK, sizes, PAPER_SCALE.seeds)]
+    trials.append(experiments.sample_size_trials(["lstm"], sizes, [0]))
+    publish("sequences_sample_sizes", means(pd.concat(trials), "cases").sort_values("cases", kind="stable"))
 
 
 def calibration() -> None:
@@ -87,13 +87,6 @@ def calibration() -> None:
 
 
 if __name__ == "__main__":
-    for part, run in {
-        "logs": public_logs,
-        "synthetic": synthetic,
-        "rules": rule_learners,
-        "calibration": calibration,
-    }.items():
-        if part in sys.argv or len(sys.argv) == 1:
-            run()
-    if "paper" in sys.argv:
-        paper_scale()
+    parts = {"logs": public_logs} | {part.__name__: part for part in (line, calibration, figure_2, figure_3, figure_5)}
+    for name in sys.argv[1:] or ["logs", "line", "calibration"]:
+        parts[name]()
