@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, softmax
 
 from ...core.errors import InputError
 from ...core.files import FilePath
@@ -70,53 +71,56 @@ def _settings(model: str, name: str) -> Any:
     return _read(model, name, lambda file: json.loads(file.read_bytes()))
 
 # %% ../../../nbs/matching/learned/embedding.ipynb #98f17890
-_PARTS = {
-    "self_attn.in_proj_": ["attention.self.query", "attention.self.key", "attention.self.value"],
-    "self_attn.out_proj.": ["attention.output.dense"],
-    "norm1.": ["attention.output.LayerNorm"],
-    "linear1.": ["intermediate.dense"],
-    "linear2.": ["output.dense"],
-    "norm2.": ["output.LayerNorm"],
-}
+class _Encoder:
+    "From the sum of the embeddings of some texts' tokens to their states."
 
+    def __init__(self, config: dict[str, Any], weights: dict[str, np.ndarray]) -> None:
+        self.config, self.weights = config, weights
 
-def _encoder(config: dict[str, Any], weights: dict[str, Any]) -> Any:
-    "From the sum of a text's token embeddings to its token states."
-    import torch
+    def _dense(self, name: str, states: np.ndarray) -> np.ndarray:
+        return np.asarray(states @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"])
 
-    def loaded(module: torch.nn.Module, prefix: str, parts: dict[str, list[str]]) -> torch.nn.Module:
-        state = {
-            ours + kind: [weights[f"{prefix}.{name}.{kind}"] for name in theirs]
-            for ours, theirs in parts.items()
-            for kind in ("weight", "bias")
-        }
-        joined = {name: torch.cat(tensors) if tensors[1:] else tensors[0] for name, tensors in state.items()}
-        module.load_state_dict(joined, assign=True)
-        return module
+    def _normalised(self, name: str, states: np.ndarray) -> np.ndarray:
+        centred = states - states.mean(axis=1, keepdims=True)
+        centred /= np.sqrt(np.square(centred).mean(axis=1, keepdims=True) + self.config["layer_norm_eps"])
+        return np.asarray(centred * self.weights[f"{name}.LayerNorm.weight"] + self.weights[f"{name}.LayerNorm.bias"])
 
-    sizes = config["hidden_size"], config["num_attention_heads"], config["intermediate_size"]
-    epsilon = config["layer_norm_eps"]
-    layers = [loaded(torch.nn.LayerNorm(sizes[0], epsilon), "embeddings", {"": ["LayerNorm"]})]
-    for number in range(config["num_hidden_layers"]):
-        layer = torch.nn.TransformerEncoderLayer(*sizes, 0, "gelu", epsilon, batch_first=True, device="meta")
-        layers.append(loaded(layer, f"encoder.layer.{number}", _PARTS))
-    return torch.nn.Sequential(*layers).float().eval().requires_grad_(False)
+    def _attended(self, name: str, states: np.ndarray, length: int) -> np.ndarray:
+        by_head = len(states) // length, length, self.config["num_attention_heads"], -1
+        queries, keys, values = (
+            self._dense(f"{name}.{part}", states).reshape(by_head).swapaxes(1, 2) for part in ("query", "key", "value")
+        )
+        attention = softmax(queries @ keys.swapaxes(2, 3) / queries.shape[3] ** 0.5, axis=3)
+        return np.asarray(attention @ values).swapaxes(1, 2).reshape(states.shape)
+
+    def __call__(self, embedded: np.ndarray) -> np.ndarray:
+        _, length, width = embedded.shape
+        states = self._normalised("embeddings", embedded.reshape(-1, width))
+        for layer in map("encoder.layer.{}".format, range(self.config["num_hidden_layers"])):
+            attended = self._attended(f"{layer}.attention.self", states, length)
+            states += self._dense(f"{layer}.attention.output.dense", attended)
+            states = self._normalised(f"{layer}.attention.output", states)
+            inner = self._dense(f"{layer}.intermediate.dense", states)
+            states += self._dense(f"{layer}.output.dense", inner * ndtr(inner))  # GELU
+            states = self._normalised(f"{layer}.output", states)
+        return states.reshape(embedded.shape)
 
 
 class _Bert:
     "A BERT model, with the mean over the tokens as a text's vector."
 
     def __init__(self, model: str) -> None:
-        from safetensors.torch import load_file
+        from safetensors.numpy import load_file
         from tokenizers import Tokenizer
 
         self.config = _settings(model, "config.json")
-        weights = _read(model, "model.safetensors", load_file)
-        self.encoder = _encoder(self.config, weights)
+        stored = _read(model, "model.safetensors", load_file)
+        weights = {name: array.astype(np.float32, copy=False) for name, array in stored.items()}
+        self.encoder = _Encoder(self.config, weights)
         self.tokens, positions, segments = (
             weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")
         )
-        self.positions = positions.float() + segments[0]
+        self.positions = positions + segments[0]
         self.tokenizer = _read(model, "tokenizer.json", lambda file: Tokenizer.from_file(str(file)))
         if hasattr(self.tokenizer, "compile"):  # From tokenizers 1.0; sentence-transformers still needs 0.x.
             self.tokenizer.padding = None
@@ -133,7 +137,7 @@ class _Bert:
             for start in range(0, len(rows), _BATCH):
                 batch = rows[start : start + _BATCH]
                 embedded = self.tokens[np.array([tokens[row] for row in batch])] + self.positions[: lengths[batch[0]]]
-                vectors[batch] = self.encoder(embedded).mean(dim=1).numpy()
+                vectors[batch] = self.encoder(embedded).mean(axis=1)
         return vectors
 
 # %% ../../../nbs/matching/learned/embedding.ipynb #eddef413
@@ -141,6 +145,8 @@ def _is_plain_bert(model: str) -> bool:
     config = _settings(model, "config.json")
     steps = {step["type"].rpartition(".")[2]: step["path"] for step in _settings(model, "modules.json")}
     if (config["model_type"], config.get("hidden_act")) != ("bert", "gelu"):
+        return False
+    if "bfloat16" in (config.get("dtype"), config.get("torch_dtype")):  # numpy has no such numbers.
         return False
     if set(steps) - {"Normalize"} != {"Transformer", "Pooling"}:
         return False
