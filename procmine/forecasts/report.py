@@ -198,21 +198,23 @@ def forecast_report(
         report.section("The data", then)
         add_reading(report, then)
         return report
-    futures = forecaster.futures(then, regardless=True)
-    risks, trust = futures.at_risk(**limits_of(then, **limits)), Trust()
+    if has_history := not model or holds_history(then):
+        workload_section(report, then, per, 0 if model else min(backtests, max(_TRIED_EVENTS // len(then.stream), 1)))
+    trust = Trust()
     progress(0.2)
     # A young log has scores only for its quickest cases, and they would flatter any method.
     if backtests and not model and forecaster.unsettled_ < TOO_YOUNG:
         trust = tried_on_the_past(report, methods, then, backtests, limits, lambda share: progress(0.2 + 0.7 * share))
+    # The futures come last, so that they do not share the peak of memory with the cuts of the log.
+    futures = forecaster.futures(then, regardless=True)
+    risks = futures.at_risk(**limits_of(then, **limits))
     report.metrics |= {
         "as_of": futures.as_of.isoformat(),
         "running_cases": len(futures.cases),
         "overdue_cases": int(risks["overdue"].sum()),
         "expected_late_cases": risks["late_probability"].sum(),
     }
-    if not model or holds_history(then):
-        workload_section(report, then, per, 0 if model else min(backtests, max(_TRIED_EVENTS // len(then.stream), 1)))
-    elif forecaster.unsettled_ < TOO_YOUNG:
+    if not has_history and forecaster.unsettled_ < TOO_YOUNG:
         backlog_section(report, futures, per)
     work, report.sections = report.sections, []
     report.section("The answer", _answer(report, forecaster, futures, risks, limits), trust.verdict)

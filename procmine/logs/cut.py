@@ -6,7 +6,8 @@
 __all__ = ['select', 'between', 'until', 'up_to_ends']
 
 # %% ../../nbs/logs/cut.ipynb #e0cfb4e3
-from collections.abc import Collection
+import gc
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -17,18 +18,33 @@ from .clock.habits import habits_at
 from .clock.local import as_moment, local_text
 from .columns import CASE, TIMESTAMP
 from .endings.standing import known_at
+from .ordering import places_in
 from .values import cell_text
 
 # %% ../../nbs/logs/cut.ipynb #ce041fb8
+_LARGE = 500_000
+
+
+def _parts(log: Any, part_of: Callable[[pd.DataFrame], pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    "The same part of a log's events and of its rows. Mostly those are one table, and then they stay one."
+    if len(log.stream) > _LARGE:
+        gc.collect()  # A log and what it has worked out refer to each other, so earlier cuts would linger.
+    stream = part_of(log.stream).reset_index(drop=True)
+    return {
+        "stream": stream,
+        "recorded": stream if log.rows is log.stream else part_of(log.rows).reset_index(drop=True),
+    }
+
+
 def select(log: Any, cases: Collection[str]) -> Any:
     "The log of some of the cases, whole."
     wanted = pd.Index(list(map(cell_text, cases)), dtype="str")
     for unknown in wanted.difference(log.ids)[:1]:
         raise InputError(f"{log.name}: there is no case {unknown!r}.")
-    stream, rows = (part[part[CASE].isin(wanted)].reset_index(drop=True) for part in (log.stream, log.rows))
-    if stream.empty:
+    parts = _parts(log, lambda rows: rows[places_in(wanted, rows[CASE]) >= 0])
+    if parts["stream"].empty:
         raise InputError(f"{log.name}: no case with events was selected.")
-    return replace(log, stream=stream, recorded=rows, whole=log.whole or log)
+    return replace(log, **parts, whole=log.whole or log)
 
 
 def between(log: Any, start: Any, end: Any) -> Any:
@@ -39,10 +55,6 @@ def between(log: Any, start: Any, end: Any) -> Any:
     return select(log, (starts if end is None else starts[starts < as_moment(end, log.told_zone)]).index)
 
 # %% ../../nbs/logs/cut.ipynb #e17ba08f
-def _as_recorded_at(moment: pd.Timestamp, rows: pd.DataFrame, hindsight: Collection[str]) -> pd.DataFrame:
-    return rows[rows[TIMESTAMP] <= moment].drop(columns=list(hindsight)).reset_index(drop=True)
-
-
 def until(log: Any, date: Any, keep: Collection[str] = ()) -> Any:
     "The log as an export at that moment would have had it."
     if not log.timed:
@@ -55,15 +67,13 @@ def until(log: Any, date: Any, keep: Collection[str] = ()) -> Any:
         first = local_text(log.stream[TIMESTAMP].min(), log.timezone)
         raise InputError(f"{log.name}: its first event, at {first}, is after {local_text(moment, log.timezone)}.")
     lost = log.rulings.lost_in_a_cut(keep)
-    stream, rows = (_as_recorded_at(moment, part, lost) for part in (log.stream, log.rows))
     told = log.told
     if told is not None:
         told = told & ~(log.standing.ends > moment).reindex(told.index).to_numpy()
     note = f"The log was cut at {local_text(moment, log.timezone)}."
     return replace(
         log,
-        stream=stream,
-        recorded=rows,
+        **_parts(log, lambda rows: rows.drop(columns=list(lost))[rows[TIMESTAMP] <= moment]),
         told=told,
         given=log.rulings.written_into(habits_at(moment, known_at(moment, log.given)), lost),
         exported=min(moment, log.exported or moment),

@@ -87,5 +87,10 @@ class EventTable:
         label, column = self.find_attribute(name)
         return self.rows[column].groupby(self.rows[CASE]).last().rename(label)
 
+    def reuse(self, other: "EventTable") -> None:
+        "Take over the large tables of another, if it has the very same events."
+        if self.stream is other.stream and self.recorded is other.recorded:
+            vars(self).update({name: vars(other)[name] for name in vars(other).keys() & {"_numbered_rows", "events"}})
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}: {len(self.stream):,} events in {len(self.ids):,} cases>"

@@ -9,11 +9,13 @@ __all__ = ['Flow']
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .days import Days, by_day, pace_of
 from .levels import following, memory
 from .tally import Tally
+from ...logs.ordering import stable_order
 
 # %% ../../../nbs/forecasts/workload/flow.ipynb #60ec62b2
 _IDLE = np.unique(np.r_[1:11, np.geomspace(11, 1000, 28).round()]).astype(int)  # The first day of each span of idleness
@@ -31,7 +33,7 @@ class _Visits(NamedTuple):
 
 def _visits(tally: Tally) -> _Visits:
     day = tally.part // 2
-    order = np.argsort(tally.case * (np.ptp(day) + 1) + day, kind="stable")
+    order = stable_order(tally.case * (np.ptp(day) + 1) + day)
     case, day, state = tally.case[order], day[order], tally.state[order]
     new_case = np.diff(case, prepend=-1) != 0
     new = new_case | (np.diff(day, prepend=0) != 0)
@@ -69,7 +71,7 @@ class Flow:
         visit = np.r_[visits.of_entry, np.arange(len(inside))]
         kept, columns = inside[visit], self.width + self.states
         pairs = visits.source[visit] * columns + np.r_[tally.column, self.width + visits.state]
-        pairs, pair = np.unique(pairs[kept], return_inverse=True)
+        pair, pairs = pd.factorize(pairs[kept], sort=True)
         amounts = np.r_[tally.amount, np.ones(len(inside))][kept]
         self.yields = sparse.csr_array((amounts, (visits.part[visit][kept] // 2, pair)), (days.past, len(pairs)))
         self.source, column = np.divmod(pairs, columns)

@@ -16,6 +16,7 @@ from .days import Days
 from ...logs.clock.local import HOUR, seconds_of
 from ...logs.columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column, plain_name
 from ...logs.log import EventLog
+from ...logs.ordering import places_in
 
 # %% ../../../nbs/forecasts/workload/tally.ipynb #214e6f1c
 _TEAM_COLUMNS = ["team", "orggroup", "group", "orgrole", "role", "department"]
@@ -119,7 +120,7 @@ def tally_of(log: EventLog, days: Days, by: str = "activity") -> Tally:
     if len(groups) > MOST_GROUPS:
         raise InputError(f"{log.name}: by={by!r} has {len(groups):,} values, and the most is {MOST_GROUPS:,}.")
     ends, hours = pd.Series(log.ends)[starts.index], _hours(log)
-    case, part, closed = starts.index.get_indexer(events[CASE]), days.parts(events[TIMESTAMP]), ends.notna().to_numpy()
+    case, part, closed = places_in(starts.index, events[CASE]), days.parts(events[TIMESTAMP]), ends.notna().to_numpy()
     # A guess that a case is over draws on its later silence, which tells nothing about today's cases.
     over = _OVER if log.endings_told else -1
     entries: list[tuple[Any, ...]] = [

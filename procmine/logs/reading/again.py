@@ -138,4 +138,5 @@ def read_as(log: EventLog, settings: Settings | FilePath) -> EventLog:
     again = read_again(log, merged)
     if again is not log:
         again.assumed = dict(merged.without(*own))
+        again.reuse(log)
     return checked(again, own if "activities" in own.told else settings)
