@@ -88,8 +88,9 @@ def _scenario_section(report: Report, answer: Answer, change: str, horizon: Any)
         backlog_plot(answer),
         table(_for_reading(answer, bool(change))),
         aside(
-            "The runs start from the cases that run today. Over four weeks or more, the chart counts them on today's "
-            "weekday only. A load is the share of a team's time that its work takes."
+            "The runs start from the cases that run today, unless the assumptions below name another day. Over four "
+            "weeks or more, the chart counts them on today's weekday only. A load is the share of a team's time that "
+            "its work takes."
         ),
     )
     report.tables["scenario"] = pd.DataFrame(answer)

@@ -14,7 +14,7 @@ from ..forecasts.workload.arrivals import Arrivals
 from ..logs.clock.local import times_of
 from ..logs.log import EventLog
 from ..logs.values import quoted
-from .learning.material import Material, outlasting
+from .learning.material import Material, only_finished, outlasting
 from .learning.steps import History
 from .learning.teams import NOBODY
 from .learning.work import GUESSED, SURE, UNKNOWN
@@ -37,6 +37,11 @@ def assumptions(
     "What a simulator rests on that the log does not prove."
     first, last = times_of(material.midnights[[0, -1]])
     yield f"New cases are like those from {first:%Y-%m-%d} to {last:%Y-%m-%d}, {material.per_week:,.1f} a week."
+    if (seeming := (~log.finished).sum()) and only_finished(log):
+        yield (
+            f"The export seems to hold finished cases alone, so those that seem to run count as ended: {seeming:,}. "
+            "If they do run, say which cases have ended with end_activities or finished."
+        )
     if until < log.now.timestamp():
         yield (
             "The log's last days seem to lack cases, as in an export of finished cases or of one period. Scenarios "

@@ -206,6 +206,15 @@ def test_finished_cases_that_seem_to_run_are_not_made_longer(public_data):
     assert not guessed.finished.all()
     one, other = (Simulator().fit(each).simulate(100).stream for each in (guessed, told))
     pd.testing.assert_frame_equal(one, other)
+    assert any("count as ended" in text for text in Simulator().fit(guessed).assumptions_)
+
+
+def test_a_fall_in_demand_does_not_end_the_running_cases(log):
+    moment = log.starts.quantile(0.35)
+    lost = log.starts.index[log.starts > moment - pd.Timedelta(weeks=1)].delete(slice(None, None, 3))
+    export = read_log(EVENTS[(EVENTS["end"] <= moment.tz_localize(None)) & ~EVENTS["case"].isin(lost)])
+    running = (log.ends[export.ids] > moment).sum()
+    assert np.isinf(Simulator().fit(export).cases_["closed"]).sum() == running > 5
 
 
 def test_cases_still_run_in_an_export_that_leaves_out_the_newest(log):

@@ -23,6 +23,7 @@ from .steps import History
 _MOST_WEEKS, _FEWEST_WEEKS, _MATURE, _FEW_RUNNING = 52, 4, 0.75, 0.5
 _CLEAR, _VERY_CLEAR = 4, 4.5  # Standard errors. A false change in demand costs most, since queues magnify it
 _MOSTLY, _SOME = 0.9, 0.25
+_SURELY_RUNS = 0.1  # A case's chance of having ended
 _MISSED = 10  # Arrivals that should have come since the last
 _DAY_OFF = 7  # The kind of day after the seven weekdays
 
@@ -42,7 +43,8 @@ def _too_few_run(cases: pd.DataFrame, now: float, spans: int = 1) -> bool:
 
 def only_finished(log: EventLog) -> bool:
     "Whether an export seems to hold finished cases alone, so that those that seem to run have ended too."
-    if log.endings_told:
+    # Few cases run after a fall in demand too, but there they leave no doubt.
+    if log.endings_told or log.finished_probability[~log.finished].median() < _SURELY_RUNS:
         return False
     cases = pd.DataFrame({"arrived": seconds_of(log.starts), "closed": seconds_of(log.ends)})
     # Such an export lacks most of its newest cases, so the arrivals before them count too.
