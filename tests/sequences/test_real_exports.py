@@ -225,3 +225,12 @@ def test_a_path_with_few_cases_does_not_make_their_sequences_likely(public_data)
     for row in range(len(unusual)):
         likeliest = model.most_probable(unusual[row : row + 1], 3)
         assert all(chance < 0.05 for sequence, chance in likeliest.to_numpy() if counts[sequence] == 1)
+
+
+def test_the_likeliest_sequences_lack_a_step_that_such_cases_do_not_take(public_data):
+    log = procmine.read_log(public_data / "logs/sepsis.xes.gz")
+    model = procmine.FlowMiner().fit(log.cases, log.traces)
+    dry = log.cases[log.cases["InfectionSuspected"] & ~log.cases["Infusion"]]
+    assert log.traces[dry.index].map({"IV Liquid"}.issubset).mean() < 0.05
+    for case in dry.to_dict("records"):
+        assert not model.most_probable(case, 3)["sequence"].map({"IV Liquid"}.issubset).all()

@@ -7,7 +7,7 @@ __all__ = ['rerouted', 'concentration', 'Outcomes']
 
 # %% ../../../nbs/sequences/graph/outcomes.ipynb #683be76c
 from bisect import bisect_left, insort
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -73,6 +73,7 @@ def concentration(sizes: list[int], distinct: int) -> float:
 
 # %% ../../../nbs/sequences/graph/outcomes.ipynb #7333efc1
 _ODDS_PER_EDIT = 0.2
+_ENOUGH_CASES = 20  # For a path to know how often each activity occurs on it
 _MAX_ENDINGS, _FEW_DONORS = 200, 20
 
 
@@ -150,14 +151,22 @@ class Outcomes:
 
     def chances(self, case: CaseTable, path: str) -> Counter[str]:
         "The chance of each word for one case."
-        expected, changes = self._smoothed(path), self._changes(case, [path])
-        moved = {number: change for number, change in enumerate(changes) if abs(change) > 1e-9}
-        if not moved:
-            return expected
-        values = [self.quantities[number].of(expected) for number in moved]
-        slack = [0.04 if self.quantities[number].is_whole else 0.001 for number in moved]  # Counts come first.
-        chances = tilted(np.array(list(expected.values())), values, list(moved.values()), slack)
-        return Counter(dict(zip(expected, chances.tolist(), strict=True)))
+        smoothed = self._smoothed(path)
+        trust = min(self.by_path.get(path, Counter()).total() / _ENOUGH_CASES, 1)
+        # Borrowed words may hold steps that the path's own cases do not take, so its counts are put back.
+        moves: defaultdict[tuple[str, bool], float] = defaultdict(float)
+        for words, weight in ((self.expected([path]), trust), (smoothed, -trust)):
+            for word, chance in words.items():
+                for letter in word:
+                    moves[letter, False] += weight * chance
+        for quantity, change in zip(self.quantities, self._changes(case, [path]), strict=True):
+            moves[quantity.word, quantity.is_whole] += change
+        if not (moved := {key: change for key, change in moves.items() if abs(change) > 1e-9}):
+            return smoothed
+        values = [Quantity.bare(*key).of(smoothed) for key in moved]
+        slack = [0.04 if is_whole else 0.001 for _, is_whole in moved]  # Counts come first.
+        chances = tilted(np.array(list(smoothed.values())), values, list(moved.values()), slack)
+        return Counter(dict(zip(smoothed, chances.tolist(), strict=True)))
 
     def expected(self, paths: list[str]) -> Counter[str]:
         "How many of the cases with these paths are expected to follow each word, whatever their attributes."

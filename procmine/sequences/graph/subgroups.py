@@ -61,6 +61,11 @@ class Quantity:
     offsets: np.ndarray  # A shift for each path
     shifts: list[Shift]  # The most telling first
 
+    @classmethod
+    def bare(cls, word: str, is_whole: bool) -> "Quantity":
+        "One that is not calibrated."
+        return cls(word, is_whole, np.zeros(0), np.zeros(0), [])
+
     def of(self, words: Iterable[str]) -> np.ndarray:
         return np.array([word == self.word if self.is_whole else word.count(self.word) for word in words], float)
 
@@ -176,7 +181,7 @@ def calibrate(
     words += [(variants.words[at], True) for at in np.argsort(-variants.counts, kind="stable")[:_COMMON_WORDS]]
     rows = np.arange(len(cases))[: max(_FEWEST_CASES, _MAX_CELLS // (len(words) * len(cases.kinds) + 1))]
     bins = TermBins(cases, rows, n_ranges=50, both_sides=False, max_categories=MANY_CATEGORIES)
-    quantities = [Quantity(*word, np.zeros(0), np.zeros(0), []) for word in words if bins.spans]
+    quantities = [Quantity.bare(*word) for word in words if bins.spans]
 
     def begun(quantity: Quantity) -> _Calibration:
         return _Calibration(bins, quantity.of(variants.words)[variants.of_case[rows]], paths[rows])
