@@ -8,12 +8,14 @@ __all__ = ['PLACE', 'in_stream_order', 'EventTable']
 # %% ../../nbs/logs/event_table.ipynb #ba9bfddb
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from .columns import CASE, START, TIMESTAMP, find_labelled, plain_labels
+from .columns import ACTIVITY, CASE, START, TIMESTAMP, find_labelled, plain_labels
 from .ordering import numbered, places_in, stable_order, taken
+from .settings import Settings
 
 # %% ../../nbs/logs/event_table.ipynb #9973c8b9
 PLACE = "event_index"  # The name of the index of `events`
@@ -37,6 +39,17 @@ class EventTable:
     timed: bool = True  # False if the timestamps are only placeholders for pm4py
     columns: dict[str, str] = field(default_factory=dict)  # What the source calls each of pm4py's columns
     recorded: pd.DataFrame | None = None  # The rows before any was merged, and one for each case without events
+    given: Settings = field(default_factory=Settings)  # What was told, and what was worked out before this log was made
+
+    @property
+    def timezone(self) -> str:
+        "The zone of local time. The log's own times are in UTC."
+        return self.given.get("timezone", "UTC")
+
+    @property
+    def told_zone(self) -> str:
+        "The zone of a date at which the log is cut. It is never a guess, so that such a date always means the same."
+        return self.given.told.get("timezone", "UTC")
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -74,6 +87,12 @@ class EventTable:
         "Each case's rows together, as pm4py expects. The index is the event's place in `stream`."
         order = stable_order(self.case_codes)
         return taken(self.stream, order, pd.Index(order, name=PLACE, copy=False))
+
+    def _activities_by_case(self) -> pd.Series:
+        codes, names = self.stream[ACTIVITY].factorize()
+        steps = names.to_numpy(object)[codes[stable_order(self.case_codes)]].tolist()
+        bounds = [0, *np.cumsum(np.bincount(self.case_codes, minlength=len(self.ids))).tolist()]
+        return pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], self.ids, object, "trace")
 
     @cached_property
     def starts(self) -> pd.Series | None:

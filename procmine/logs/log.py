@@ -9,10 +9,8 @@ __all__ = ['EventLog']
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
@@ -27,7 +25,6 @@ from .endings.doubts import assumptions, doubts
 from .endings.standing import Standing
 from .endings.told import refuse_slips, with_endings
 from .event_table import EventTable
-from .ordering import stable_order
 from .outcomes import outcome_table, outcomes_in
 from .settings import Settings, stamped
 from .variants import mark_running
@@ -46,7 +43,6 @@ class EventLog(EventTable):
     told: pd.Series | None = None  # Case id -> whether the user says that it has ended, named after `finished`
     exported: pd.Timestamp | None = None  # The moment at which `until` cut the log
     whole: "EventLog | None" = None  # The log from which `select` took these cases
-    given: Settings = field(default_factory=Settings)  # What was told, and what was worked out before this log was made
     assumed: dict[str, Any] = field(default_factory=dict)  # The part of `given` that yields to a model's settings
     zoneless: bool = False  # Whether the source's times named no zone
     misfits: Sequence[str] = ()  # How the log differs from its settings
@@ -74,16 +70,6 @@ class EventLog(EventTable):
             return self.given
         return with_habits(self.given, self.stream[TIMESTAMP][pd.Index(self.case_codes).duplicated()], self.now)
 
-    @property
-    def timezone(self) -> str:
-        "The zone of local time. The log's own times are in UTC."
-        return self.given.get("timezone", "UTC")
-
-    @property
-    def told_zone(self) -> str:
-        "The zone of a date at which the log is cut. It is never a guess, so that such a date always means the same."
-        return self.given.told.get("timezone", "UTC")
-
     @cached_property
     def clock(self) -> Clock:
         "Local time and working time: as told, or else as the log shows them."
@@ -109,11 +95,7 @@ class EventLog(EventTable):
     @cached_property
     def traces(self) -> pd.Series:
         "Case id -> tuple of activities, in the order in which the cases first appear."
-        codes, names = self.stream[ACTIVITY].factorize()
-        steps = names.to_numpy(object)[codes[stable_order(self.case_codes)]].tolist()
-        bounds = [0, *np.cumsum(np.bincount(self.case_codes, minlength=len(self.ids))).tolist()]
-        traces = pd.Series([tuple(steps[start:end]) for start, end in pairwise(bounds)], self.ids, object, "trace")
-        return mark_running(traces, self.finished)
+        return mark_running(self._activities_by_case(), self.finished)
 
     @cached_property
     def rulings(self) -> Rulings:

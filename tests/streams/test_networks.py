@@ -12,7 +12,7 @@ from procmine.streams.baselines.tfclpm import TFCLPM
 from procmine.streams.networks.attention import AttentionNetwork, attend
 from procmine.streams.networks.checkpoints import checkpoint, restore
 from procmine.streams.networks.dense import DenseNetwork
-from procmine.streams.networks.neural import sample_losses
+from procmine.streams.networks.training import sample_losses
 from procmine.streams.networks.window import as_batch, batches, bucket_of, fit_buckets
 
 

@@ -16,6 +16,7 @@ from ...core.errors import InputError, require_counts
 from ...core.state import saveable
 from .drawn import DrawnFutures, Draws
 from .eras import Eras
+from .explaining import continuations, differences, heaviest
 from .features import DATE, Situations
 from .forest import Forest
 from .library import INSTANT, Library, Spans
@@ -26,7 +27,7 @@ from .track import Lines, TrackRecord
 from ..attributes import Attribute
 from ..futures import DRAWS, Futures, batches, drawn_over, paired_ranks
 from ..predictor import TIMES, CaseForecaster, describe_cases, running_at
-from ..prefixes import DAY, END, case_ids, durations, export_time, prefix_table, seconds, some_cases
+from ..prefixes import DAY, END, case_ids, export_time, prefix_table, seconds, some_cases
 from ...logs.clock.clock import Clock
 from ...logs.columns import CASE
 from ...logs.endings.estimate import learned_rule
@@ -246,25 +247,11 @@ class Forecaster(CaseForecaster):
 
     def similar_cases(self, log: EventLog, case: Any, as_of: Any = None, count: int = 10) -> pd.DataFrame:
         "The past cases that weigh most in a case's forecast, and what they did from the like point on."
-        library, drawn = self.library_, self._draw(*self._one_case(log, case, as_of), self.pace_.knowing(log.clock))
-        draws = pd.DataFrame({"row": drawn.spans.rows[0], "skipped": drawn.skipped[0].clip(0)})
-        draws["case"] = library.case[draws["row"]]
-        top = (
-            draws[self.cases_[draws["case"]] != cell_text(case)]
-            .groupby("case")
-            .agg(row=("row", "first"), skipped=("skipped", "first"), weight=("row", "size"))
-            .nlargest(count, "weight")
-        )
-        rows, stops, finished = top["row"].to_numpy(), library.stops[top.index], library.tail_of[top.index] == 0
-        ends = np.where(finished, self.pace_.moments(library.time[stops - 1]), self.horizon_)
-        names = self.situations_.activities
-        columns = {
-            "weight": top["weight"].to_numpy() / DRAWS,
-            "rest": [tuple(names[library.activity[row + 1 : stop]]) for row, stop in zip(rows, stops, strict=True)],
-            "remaining": durations(ends - self.pace_.moments(library.time[rows] + top["skipped"].to_numpy())),
-            "finished": finished,
-        }
-        return pd.DataFrame(columns, self.cases_[top.index])
+        drawn = self._draw(*self._one_case(log, case, as_of), self.pace_.knowing(log.clock))
+        others = self.cases_[self.library_.case[drawn.spans.rows[0]]] != cell_text(case)
+        top = heaviest(self.library_, drawn.spans.rows[0][others], drawn.skipped[0][others], count)
+        table = continuations(top, self.library_, self.pace_, self.horizon_, self.situations_.activities)
+        return table.set_axis(self.cases_[top.index])
 
     def explain(self, log: EventLog, case: Any, as_of: Any = None, count: int = 5) -> pd.DataFrame:
         """What sets a case apart from others with its last activity: its value, their usual one, and the `effect`.
@@ -272,18 +259,9 @@ class Forecaster(CaseForecaster):
         That is how much longer it was forecast to take, at its last event, than with their values of this feature."""
         own, asked = self._one_case(log, case, as_of)
         peers = self.peers_[self.peers_["last activity"] == own["last activity"].iloc[0]]
-        peers, names = peers if len(peers) else self.peers_[:_PEERS], own.columns.drop(["last activity", DATE])
-        variants = pd.DataFrame(np.repeat(own.to_numpy(), 1 + len(names) * len(peers), axis=0), columns=own.columns)
-        for place, name in enumerate(names):
-            variants.loc[1 + place * len(peers) : (place + 1) * len(peers), name] = peers[name].to_numpy()
-        times = self._draw(variants, asked.iloc[[0] * len(variants)].assign(idle=0.0), self.pace_).times
-        central = time_and_interval(times, np.zeros(len(times)))[:, 0]
-        effects = pd.Series(central[0] - central[1:].reshape(len(names), -1).mean(axis=1), names)
-        effects = effects[effects.abs() > 0.05 * central[0]].sort_values(key=abs, ascending=False)
-        columns = {
-            "value": [self.situations_.usual(own[name]) for name in effects.index],
-            "usual": [self.situations_.usual(peers[name]) for name in effects.index],
-            "effect": pd.to_timedelta(effects.round().to_numpy(), "s"),
-        }
-        apart = pd.DataFrame(columns, effects.index.rename("feature"))
-        return apart[apart["value"] != apart["usual"]][:count]
+
+        def forecast(variants: pd.DataFrame) -> np.ndarray:
+            times = self._draw(variants, asked.iloc[[0] * len(variants)].assign(idle=0.0), self.pace_).times
+            return time_and_interval(times, np.zeros(len(times)))[:, 0]
+
+        return differences(own, peers if len(peers) else self.peers_[:_PEERS], forecast, self.situations_.usual)[:count]

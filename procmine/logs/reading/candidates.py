@@ -71,33 +71,41 @@ class Survey:
         return self.cases is None or self.cases.is_unique
 
     def holds_steps(self, name: str) -> bool:
+        "It differs within a case, and is no lifecycle."
         is_lifecycle = set(steps_of(first_values(self.frame[name])).values()) == {"start", "complete"}
         return not is_lifecycle and (self.changes(name) or self.one_row_a_case(name))
 
     def actual(self, name: str) -> bool:
+        "Its name is not that of a deadline or a plan."
         return not re.search(names.DEADLINES, plain_name(name))
 
     def moves(self, name: str) -> bool:
+        "It holds dates that differ within a case."
         return self.dated(name) and self.changes(name)
 
     def not_only_deadlines(self, name: str) -> bool:
+        "Some column holds dates that move and are no deadlines."
         return any(self.actual(other) and self.moves(other) for other in self.free)
 
     def has_clock(self, name: str) -> bool:
+        "Another column holds its times of day."
         return clock_column(self.frame, name) is not None
 
     def ends_a_start(self, name: str) -> bool:
+        "Its name says that it ends what another column starts."
         starts = [other for other in self.free if self.actual(other) and self.moves(other)]
         is_end = stem(name, names.END_WORD) != plain_name(name) and bool(starts_of(name, starts))
         return is_end and self._changing(name, True)
 
     def large(self, name: str) -> bool:
+        "It holds numbers of five digits or more, as counts of days or seconds are."
         return any(re.fullmatch(r"\d{5,}([.,]\d*)?", text) for text in first_values(self.frame[name]))
 
     def like_unix_time(self, name: str) -> bool:
         return all_match(r"1\d{9}(\d{3}){0,3}([.,]\d+)?", self.frame[name])
 
     def like_times(self, name: str) -> bool:
+        "Its name speaks of time, and its values could be times in an unknown form."
         serial, worded = r"[34]\d{4}[.,]\d+", r"(?![-\d.,]*$)(?!\d+:\d\d\S*$).*\d.*"
         return names.speaks_of_time(name) and (
             self.like_unix_time(name) or all_match(f"{serial}|{worded}", self.frame[name])
@@ -107,11 +115,13 @@ class Survey:
         return all_match(_WRITTEN_TIME, self.frame[name])
 
     def like_packed_time(self, name: str) -> bool:
+        "Its values are dates without separators, or a year and a day's number."
         return all_match(
             r"(\d\d|19\d\d|20\d\d)[01]\d[0-3]\d\D[0-2]\d[0-5]\d(\d\d)?|(19|20)\d\d-[0-3]\d\d", self.frame[name]
         )
 
     def pairs_up(self, name: str) -> bool:
+        "It says start and then complete of the same activity in the same case."
         if not has_steps(self.frame[name]):
             return False
         written = as_text(self.frame[name])

@@ -16,7 +16,8 @@ from torch.nn import functional
 
 from ...core.errors import InputError, require_counts
 from ...core.state import saveable
-from ..networks.neural import NeuralPredictor, sample_losses
+from ..networks.neural import NeuralPredictor
+from ..networks.training import sample_losses
 from ..networks.version_1 import from_planes
 from ..networks.window import Batch
 

@@ -14,7 +14,8 @@ import torch
 from ...core.errors import InputError, require_counts
 from ...core.state import saveable
 from ..networks.dense import DenseNetwork
-from ..networks.neural import NeuralPredictor, sample_losses
+from ..networks.neural import NeuralPredictor
+from ..networks.training import sample_losses
 from ..networks.window import Batch, as_batch
 
 # %% ../../../nbs/streams/baselines/tfclpm.ipynb #f0bac6bd
