@@ -153,7 +153,8 @@ def test_a_stopped_run_leaves_the_earlier_results_and_no_kernel(toy, earlier, co
         while kernel.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline, "the kernel outlived the run"
             time.sleep(0.05)
-    assert contents("results") == earlier
+    lock = {".procmine-lock": b""}  # Some versions of filelock remove it, unless they are killed.
+    assert contents("results") | lock == earlier | lock
     assert list(Path("results").rglob("metrics.json")) == [Path("results/metrics.json")]
 
 
