@@ -3,8 +3,9 @@
     python -m benchmarks.logs_speed                      # 1,000, 10,000 and a million events
     python -m benchmarks.logs_speed --events 10000000    # pm4py needs about 18 GB for this XES; see --no-peers
 
-Each reader runs in a process of its own, on the same simulated log. The time is the CPU time of the first call, after
-the imports. A small log is also read again, for the best of five calls.
+Each reader runs in a process of its own, on the same simulated log, and each figure is the least of three such runs.
+The time is the CPU time of the first call, after the imports, whose time is given too. A small log is also read again,
+for the best of five calls.
 The memory is the peak of the whole process. The peers are among procmine's own requirements.
 """
 
@@ -12,6 +13,7 @@ import argparse
 import resource
 import sys
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -61,12 +63,13 @@ def write_logs(count: int, folder: Path) -> None:
         xes.write("</trace>\n</log>\n")
 
 
-def measure(reader: str, path: Path, count: int) -> tuple[float, float, float]:
-    """CPU seconds of the first read and of a later one, and peak megabytes."""
+def measure(reader: str, path: Path, count: int) -> tuple[float, float, float, float]:
+    """CPU seconds of the imports, of the first read and of a later one, and peak megabytes."""
     if reader == "procmine":
         from procmine import read_log
     else:
         import pm4py
+    imports = time.process_time()
 
     def read() -> None:
         if reader == "procmine":
@@ -79,7 +82,7 @@ def measure(reader: str, path: Path, count: int) -> tuple[float, float, float]:
 
     seconds = cpu_seconds(read, repeats=1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return seconds, cpu_seconds(read, repeats=5) if count <= 10_000 else np.nan, peak
+    return imports, seconds, cpu_seconds(read, repeats=5) if count <= 10_000 else np.nan, peak
 
 
 def compare(sizes: list[int], peers: bool) -> pd.DataFrame:
@@ -92,9 +95,10 @@ def compare(sizes: list[int], peers: bool) -> pd.DataFrame:
                 fresh.submit(write_logs, count, Path(folder)).result()
                 for path in sorted(Path(folder).iterdir()):
                     for reader in ["procmine", "pm4py"] if peers else ["procmine"]:
-                        cost = fresh.submit(measure, reader, path, count).result()
+                        cost = np.min([fresh.submit(measure, reader, path, count).result() for _ in range(3)], axis=0)
                         rows.append((count, path.suffix[1:].upper(), round(path.stat().st_size / 1e6), reader, *cost))
-    return pd.DataFrame(rows, columns=["Events", "Format", "File MB", "Reader", "CPU s", "Again s", "Peak MB"])
+    columns = ["Events", "Format", "File MB", "Reader", "Import s", "CPU s", "Again s", "Peak MB"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def main(sizes: tuple[int, ...] = (1_000, 10_000, 1_000_000), peers: bool = True) -> None:

@@ -113,13 +113,14 @@ def _with_stays(parsed: Parsed, settings: Settings) -> Settings:
 
 def _with_times(parsed: Parsed, settings: Settings) -> Settings:
     frame, (end, *_) = parsed.frame, parsed.names(settings, "timestamp")
-    starts = starts_of(end, [name for name in frame if name != end and re.search(names.START_WORD, plain_name(name))])
+    begins = [name for name in frame if name != end and re.search(names.START_WORD, plain_name(name))]
+    starts = starts_of(end, begins) if begins else []
     if starts := [name for name in starts if may_hold_dates(frame[name]) or not may_hold_dates(frame[end])]:
         settings = settings.guessing("start", starts[0], f"it begins what {end!r} ends")
     elif "start" not in settings and "timestamp" not in settings.told and stem(end, names.END_WORD) != plain_name(end):
         settings = _with_stays(parsed, settings)
     elif "start" not in settings:  # Beside a plain timestamp, a start may be the case's. The values must bear it out.
-        pairs = [(name, end) for name in matching(frame, [names.STARTS]) if name != end and may_hold_dates(frame[name])]
+        pairs = [(name, end) for name in matching(begins, [names.STARTS]) if may_hold_dates(frame[name])]
         settings = _as_start_and_end(parsed, settings, pairs) or settings
     for date_option, option in (("timestamp", "clock"), ("start", "start_clock")):
         for date in parsed.names(settings, date_option):

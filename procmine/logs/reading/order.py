@@ -33,6 +33,22 @@ def _days(rows: pd.DataFrame, settings: Settings) -> tuple[np.ndarray, np.ndarra
     return days, days * day == local.asi8
 
 
+def _on_a_bare_date(rows: pd.DataFrame, settings: Settings, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    "The pairs of rows of one day of which one is at midnight, and so may have had no time."
+    if TIMESTAMP not in rows:
+        return np.arange(len(before))
+    # Every zone's midnight is a whole minute in UTC, so most rows need no local time.
+    ticks, minute = _ticks(rows), np.timedelta64(1, "m") // np.timedelta64(1, rows[TIMESTAMP].array.unit)
+    whole = ticks // minute * minute == ticks
+    pairs = np.flatnonzero(whole[before] | whole[after])
+    if not len(pairs):
+        return pairs
+    (day, midnight), (next_day, next_midnight) = (
+        _days(rows[[TIMESTAMP]].take(side[pairs]), settings) for side in (before, after)
+    )
+    return pairs[(day == next_day) & (midnight | next_midnight)]
+
+
 class Steps(NamedTuple):
     "The pairs of rows of one case that follow each other."
 
@@ -43,14 +59,13 @@ class Steps(NamedTuple):
 
 def steps_in(rows: pd.DataFrame, settings: Settings, order: np.ndarray | None = None) -> Steps:
     "The steps within the cases, with the rows in the order of the file or in another."
-    case, ticks, (days, midnight) = numbered(rows[CASE])[0], _ticks(rows), _days(rows, settings)
+    case, ticks = numbered(rows[CASE])[0], _ticks(rows)
     order = stable_order(case) if order is None else order[stable_order(case[order])]
     case = case[order]
     within = case[1:] == case[:-1]
     before, after = order[:-1][within], order[1:][within]
     signs = np.sign(np.diff(ticks[order])[within])
-    dated = np.flatnonzero(midnight[before] | midnight[after])
-    signs[dated[days[before[dated]] == days[after[dated]]]] = 0
+    signs[_on_a_bare_date(rows, settings, before, after)] = 0
     return Steps(before, after, signs)
 
 
