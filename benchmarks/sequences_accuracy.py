@@ -1,7 +1,7 @@
 """The accuracy of whole-sequence prediction: `python -m benchmarks.sequences_accuracy [PART ...]`.
 
 The parts are logs, line and calibration. The parts figure_2, figure_3 and figure_5 repeat those figures of the paper at
-its scale. Each takes about half an hour, and runs only when it is named.
+its scale. Each takes up to half an hour, and runs only when it is named.
 
 The public logs follow `procmine.sequences.study.protocol`, with seeds 0 to 9; the slow LSTM and BOOMER get seeds 0
 and 1.
@@ -58,7 +58,7 @@ def figure_2() -> None:
 
 
 def figure_3() -> None:
-    """Its point is the time that each learner takes, so it wants a quiet machine."""
+    """It keeps the CPU time of each learner, which is the figure's point."""
     trials = experiments.rule_learner_trials(PAPER_SCALE.attribute_counts, PAPER_SCALE.n_cases, [0])
     publish("sequences_rule_learners", experiments.mean_of_trials(trials, "attributes"))
 
