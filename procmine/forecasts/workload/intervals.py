@@ -72,5 +72,5 @@ def unseen_open(log: EventLog) -> float:
     doubtful = (_ODDS * chances / (1 + (_ODDS - 1) * chances)).sum() - (~log.finished).sum()
     if not (log.stream[TIMESTAMP] <= then).any():
         return max(doubtful, 0)
-    missed = ((log.starts <= then) & ~(log.ends <= then)).sum() - (~log.until(then).finished).sum()
+    missed = ((log.starts <= then) & ~(log.ends <= then)).sum() - (~log.until(then, keep=log.labels).finished).sum()
     return max(doubtful, 0) + max(missed, 0)

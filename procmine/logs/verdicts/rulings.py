@@ -75,11 +75,15 @@ class Rulings:
         "The columns that an earlier export did not have in this form, unless they are asked for."
         limits = [self.log.given.get(name) for name in ("deadline", "service_time")]
         asked = {plain_name(str(name)) for name in [*keep, *(self.chosen or {}).values(), *limits] if name}
-        lost = [
-            name for name in self.columns(HINDSIGHT) if not asked & {plain_name(name), plain_name(self.labels[name])}
-        ]
-        lost.append(self.log.columns.get("finished"))
-        return [name for name in self.verdicts if name in lost and name != RESOURCE]
+
+        def is_lost(name: str) -> bool:
+            if name == self.log.columns.get("finished"):
+                return True
+            # Verdicts take long, and none is needed if every column is asked for.
+            is_asked = asked & {plain_name(name), plain_name(self.labels[name])}
+            return not is_asked and self.verdicts[name].verdict == HINDSIGHT
+
+        return [name for name in self.labels if name not in [*_OWN, RESOURCE] and is_lost(name)]
 
     def table(self) -> pd.DataFrame:
         "A row for each column. A log that was cut also lists those that it lost."
