@@ -32,7 +32,7 @@ COLUMNS = {
     "clock": Option("The column with the time of day, if the timestamp is a date", "Time", ("timestamp",), _COLUMN),
     "start": Option("The column that says when each event began, or false for none", "Start", ("timestamp",), _COLUMN),
     "start_clock": Option("The column with the time of day, if the start is a date", None, _TIMES, _COLUMN),
-    "status_end": Option("The column that says when a status was left. It is not read", None, _TIMES, _COLUMN),
+    "status_end": Option("The column that says when a status was left. It dates no event", None, _TIMES, _COLUMN),
     "resource": Option("The column that says who did each event, or false for none", "Resource", (), _COLUMN),
     "lifecycle_column": Option(
         "The column that says start or complete, or false for none", "Lifecycle", ("activity",), _COLUMN
@@ -71,7 +71,10 @@ ENDINGS = {
     "endings": Option("What was learned about the ends of cases", None, ("activity", "lifecycle"), (dict,)),
     "end_activities": Option("The activities that end a case and stop its clock", ["Close", "Cancel"], (), (str, list)),
     "finished": Option(
-        "true if all cases have ended, false if none has, or the column that says which", "Status", (), (bool, str)
+        "true if all cases have ended, false if none has, or the column that says which",
+        "Status",
+        ("end_activities", "status_end"),
+        (bool, str),
     ),
 }
 ATTRIBUTES = {

@@ -269,3 +269,12 @@ def test_the_command_takes_any_file_name_day_after_day(desk, tmp_path):
     metrics = procmine.run_pipeline("monitor", log=tmp_path / "export_0604.csv", out=desk)
     assert metrics == json.loads((desk / "metrics.json").read_bytes()) and metrics["exports"] == 2
     assert metrics["opened"] == len(news(desk)["opened"]) > 0 and (desk / "report.ipynb").exists()
+
+
+@pytest.mark.parametrize(("days_old", "form"), [(0, "whole"), (3, "whole"), (3, "open")])
+def test_another_file_after_one_of_open_cases_reopens_nothing(tmp_path, days_old, form):
+    procmine.monitor(export(REPAIRS, MONDAY), tmp_path, as_of=MONDAY)
+    day, other_day = MONDAY + 4 * DAY, MONDAY + (4 - days_old) * DAY
+    procmine.monitor(export(REPAIRS, day, "open"), tmp_path, as_of=day, form="open")
+    report = procmine.monitor(export(REPAIRS, other_day, form), tmp_path, as_of=other_day)
+    assert set(report.tables["worklist"].index) == set(export(REPAIRS, day, "open")["case"])

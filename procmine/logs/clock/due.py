@@ -70,6 +70,14 @@ def _served_by(starts: pd.Series, allowed: Any, clock: Clock) -> pd.Series:
     return pd.concat([starts[:0], *(clock.add(part, _span_in(value, allowed.name)) for value, part in alike)])
 
 
+def _through_the_day(due: pd.Series, starts: pd.Series, clock: Clock) -> pd.Series:
+    "Where cases start on bare dates, one that is due today can still end in time."
+    known = starts.dropna()
+    if known.empty or (clock.wall(known) % DAY).any():
+        return due
+    return pd.Series(_end_of_day(clock.wall(due) // DAY * DAY, clock), due.index)
+
+
 def _by_case(value: Any, cases: pd.Index, read: Callable[[Any], Any], column: Callable[[str], pd.Series]) -> Any:
     "One value for all cases as it is, and a Series or a column's name as the values of the cases that have one."
     if isinstance(value, str):
@@ -98,7 +106,7 @@ def due_times(
         try:
             value = _by_case(value, starts.index, as_moment if option == "deadline" else as_span, column)
             if option == "service_time":
-                limit = _served_by(starts, value, clock)
+                limit = _through_the_day(_served_by(starts, value, clock).dropna(), starts, clock)
             elif isinstance(value, pd.Series):
                 limit = _deadlines(value, clock)
             else:

@@ -40,6 +40,28 @@ def _dated_ahead(standing: Standing) -> str | None:
     )
 
 
+def _after_a_gap(standing: Standing) -> str | None:
+    log = standing.log
+    if log.exported is not None or (before := standing.before_the_last_gap) >= standing.now:
+        return None
+    late = log.stream[CASE][log.stream[TIMESTAMP] > before]
+    return (
+        f"The log is taken to end on {local_text(standing.now, log.timezone)}, but that rests on few events after a "
+        f"long gap since {local_text(before, log.timezone)}: {len(late):,}, with the case ids "
+        f"{quoted(late.unique(), 5)}. If their dates are wrong, correct them or give the day of the export to log.until."
+    )
+
+
+def _still_running(standing: Standing) -> str | None:
+    log = standing.log
+    if log.given.get("finished") is not True or (count := standing.seem_to_run) < max(10, len(log.ids) / 20):
+        return None
+    return (
+        f"All cases count as finished because of {naming.option('finished', True)}, yet {count:,} of them stand in "
+        "the middle of the process and moved lately. If they still run, all durations come out too short."
+    )
+
+
 def _unseen(standing: Standing, names: Sequence[str]) -> list[str]:
     seen = {*standing.log.stream[ACTIVITY].unique(), *standing.log.given.get("activities", ())}
     return [name for name in dict.fromkeys(names) if name not in seen]
@@ -100,7 +122,7 @@ def doubts(standing: Standing) -> list[str]:
     checks = [
         _absent_ends,
         _absent_outcomes,
-        *([_short_history, _other_endings, _dated_ahead] if standing.log.timed else []),
+        *([_short_history, _other_endings, _still_running, _dated_ahead, _after_a_gap] if standing.log.timed else []),
     ]
     return [doubt for check in checks if (doubt := check(standing))]
 

@@ -45,6 +45,12 @@ class Standing:
         return self.log.exported or times[self._seconds <= last_plausible(self._seconds, self._cases)].max()
 
     @cached_property
+    def before_the_last_gap(self) -> pd.Timestamp:
+        "The last event but for a few after a long gap, which may be a closure and may be a mistyped date."
+        is_before = self._seconds <= last_plausible(self._seconds, self._cases, wary=True)
+        return self.log.stream[TIMESTAMP][is_before].max()
+
+    @cached_property
     def history(self) -> History:
         "The events, with how long ago each was."
         codes, names = self.log.stream[ACTIVITY].factorize()
@@ -153,6 +159,11 @@ class Standing:
             seem_over = self.running & (self.estimate <= self.threshold)
         last = log.stream[ACTIVITY].groupby(self._cases).last().reindex(range(len(self._ids)))
         return last.set_axis(self._ids)[seem_over].dropna().rename("last_activity")
+
+    @cached_property
+    def seem_to_run(self) -> int:
+        "How many cases the log itself shows to be running, whatever was told."
+        return 0 if self._cannot_tell else int((self.estimate > max(self.threshold, 0.9)).sum())
 
     @property
     def _has_a_rule(self) -> bool:

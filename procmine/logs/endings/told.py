@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.distance import OSA
 
+from ...core import naming
 from ...core.errors import InputError
 from ..clock.local import DAY, seconds_of, to_wall
 from ..columns import ACTIVITY, CASE, as_list, words_in
@@ -34,8 +35,10 @@ def _has_ended(value: str, yes_ends: bool) -> bool | None:
         return (whole in _YES) == yes_ends
     if re.fullmatch(r"\d{8}", value):
         return "1901" < value < "2900"
-    status = {whole, *words[:1]}
-    return True if status & ENDED else False if status & RUNNING else None
+    if (status := {whole, *words[:1]}) & (ENDED | RUNNING):
+        return bool(status & ENDED)
+    is_under_way = words[:1] == ["in"] or not RUNNING.isdisjoint(words)  # As In review and Customer pending are
+    return False if is_under_way and ENDED.isdisjoint(words) else None
 
 
 def _values(column: pd.Series) -> pd.Series:
@@ -57,7 +60,8 @@ def says_finished(column: pd.Series, cases: pd.Series) -> pd.Series:
     if unclear := sorted(value for value, meaning in meanings.items() if meaning is None):
         raise InputError(
             f"The column {column.name!r} does not say whether a case has ended: it holds {quoted(unclear)}. "
-            "Name one with true and false, open and closed, or a closing date."
+            "Name one with true and false, open and closed, or a closing date, or list the activities that end a "
+            f"case in {naming.option('end_activities')}."
         )
     if not yes_ends and {value.lower() for value in meanings} <= _YES:  # Only the running cases are marked.
         return last.isna()
@@ -99,6 +103,8 @@ def refuse_slips(names: Collection[str], activities: Collection[str]) -> None:
 def _told_endings(given: Settings, names: list[str], finished: bool | str | None) -> Settings:
     told = given.without("end_activities", "finished").telling(end_activities=names or None, finished=finished)
     is_same = names == list(map(cell_text, as_list(given.get("end_activities")))) and finished == given.get("finished")
+    if is_same and "finished" in given.worked_out:
+        return given
     return told.filled_from(given) if is_same else told
 
 

@@ -72,6 +72,7 @@ class Waits:
 def last_plausible(
     seconds: np.ndarray,
     cases: np.ndarray | None = None,  # Each time's case, numbered from 0
+    wary: bool = False,  # Whether a week's gap is enough, however many times follow it
 ) -> float:
     "The latest of the times, but for a few after a gap three times as long as the usual long ones before."
     ordered = np.sort(seconds, kind="stable")
@@ -79,7 +80,7 @@ def last_plausible(
     body = len(gaps) - strays
     usual = np.sort(gaps[body // 2 : body])[-3:][:1].sum()  # The two longest may be holidays.
     longest = np.maximum.accumulate(np.append(usual, gaps[body:]))[:-1]
-    a_week_each = np.minimum(_A_WEEK * np.arange(len(longest), 0, -1), _A_YEAR / 2)
+    a_week_each = np.minimum(_A_WEEK * np.arange(len(longest), 0, -1), _A_WEEK if wary else _A_YEAR / 2)
     jumps = np.flatnonzero(gaps[body:] > np.maximum(3 * longest, a_week_each))
     if len(jumps) and cases is not None:
         starts = np.sort(pd.Series(seconds).groupby(cases).min())

@@ -40,6 +40,7 @@ def built(
     guesses = settings.without(*given)
     log = EventLog(events, name, table.notes, bool(parsed.names(settings, "timestamp")), recorded=rows)
     log.given, log.assumed = given.filled_from(guesses), dict(guesses)
+    log.misfits = table.misfits
     log.text = [] if table.typed else text_columns(rows)
     log.zoneless = log.timed and parsed.times(settings).zoneless
     log.columns = {own: ",".join(names) for own, option in OPTIONS.items() if (names := parsed.names(settings, option))}

@@ -18,7 +18,7 @@ from .order import in_time_order
 from .parsing import Parsed, note_lookalikes
 from .repeats import without_repeats
 from .table import left_out_note, unique_names
-from .times import placeholder_times, real_span, real_times
+from .times import ends_of_stays, placeholder_times, real_span, real_times
 from ..settings import Settings
 from ..values import MISSING_WORDS, NULLS, among, as_text, cell_error, is_blank, quoted, without
 
@@ -62,6 +62,12 @@ def _times(parsed: Parsed, settings: Settings, cases: pd.Series) -> dict[str, pd
     return found
 
 
+def _closing_columns(parsed: Parsed, settings: Settings) -> list[str]:
+    "The column with the ends of stays, if it says which cases are finished. Otherwise it is not kept."
+    closes = parsed.names(settings, "timestamp") and settings.get("finished") == settings.get("status_end")
+    return parsed.names(settings, "status_end") if closes else []
+
+
 def _rows(parsed: Parsed, settings: Settings) -> pd.DataFrame:
     own = {CASE: parsed.cases(settings), ACTIVITY: parsed.activities(settings)}
     if parsed.names(settings, "timestamp"):
@@ -69,6 +75,8 @@ def _rows(parsed: Parsed, settings: Settings) -> pd.DataFrame:
     for column in (RESOURCE, LIFECYCLE):
         for name in parsed.names(settings, OPTIONS[column]):
             own[column] = without(as_text(parsed.frame[name]), NULLS)
+    for name in _closing_columns(parsed, settings):
+        _, own[name] = real_span(own[TIMESTAMP], parsed.times(settings, "status_end").values)
     values = parsed.values(attribute_columns(parsed, settings), text_attributes(parsed, settings))
     # An attribute that bears one of pm4py's names is numbered like any other repeat.
     reserved = list(dict.fromkeys([*own, TIMESTAMP, START, RESOURCE, LIFECYCLE]))
@@ -131,6 +139,8 @@ def events_of(parsed: Parsed, settings: Settings) -> tuple[pd.DataFrame, pd.Data
     rows = without_repeats(rows, parsed, settings)
     if settings.get("order") != "file":
         rows = in_time_order(rows, parsed, settings)
+    for name in _closing_columns(parsed, settings):
+        rows = rows.assign(**{name: ends_of_stays(rows[name], ~rows[CASE].duplicated(keep="last"))})
     events = rows = rows.reset_index(drop=True)
     if LIFECYCLE in rows and settings.get("lifecycle") != "all":
         events = merge_lifecycle(rows, settings, notes).reset_index(drop=True)

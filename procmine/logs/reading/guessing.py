@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...core import naming
 from ...core.errors import InputError
+from ..clock.local import to_wall
 from ..columns import ACTIVITY, CASE, LIFECYCLE, TIMESTAMP
 from ..layouts import holds_dates
 from .choosing import choice_notes, choose_columns, spans
@@ -20,7 +21,7 @@ from .order import guess_order, steps_in
 from .parsing import Parsed
 from .repeats import guess_repeats
 from .table import Table
-from .times import real_span
+from .times import ends_of_stays, real_span
 from .zones import zone_shown
 from ..settings import Settings
 from ..transitions import steps_of
@@ -45,19 +46,32 @@ def _are_stays(parsed: Parsed, settings: Settings) -> bool:
     following = rows["following"]
     by_day = (rows["start"].diff().dropna() % pd.Timedelta(days=1) < pd.Timedelta(seconds=1)).all()
     # A stay may end one tick before the next begins.
-    chained = (following - rows["end"]).abs()[following.notna()] <= pd.Timedelta(1, "D" if by_day else "s")
-    last = rows["end"][following.isna()]
-    never_end = last.isna().mean() >= 0.8 or (len(last) > 2 and last.nunique() == 1)
+    chained = (following - rows["end"]).abs()[following.notna()] <= pd.Timedelta(1, "D" if by_day else "min")
+    last = rows[following.isna()]
+    never_end = (~(last["end"] > last["start"])).mean() >= 0.8 or (len(last) > 2 and last["end"].nunique() == 1)
     is_status = matching(parsed.names(settings, "activity"), [".*(status|state|stage|phase|queue).*"])
     lasts = (rows["end"] > rows["start"]).any()
     return bool(lasts and chained.mean() >= 0.9 and (never_end or is_status))
 
 
+def _last_stay_closes(parsed: Parsed, settings: Settings) -> bool:
+    "Whether closed cases have an end on their last stay, and the others stand in a status that is usually left."
+    rows = spans(parsed, settings)
+    is_last, statuses = rows["following"].isna(), parsed.activities(settings)[rows.index]
+    is_open = ends_of_stays(rows["end"], is_last).isna() & is_last
+    is_left = (~is_open).groupby(statuses).transform("mean") >= 0.2
+    has_closed = (is_last & ~is_open & (rows["end"] > rows["start"])).sum() >= max(10, 0.2 * is_last.sum())
+    return bool(has_closed and not parsed.names(settings, "clock") and (is_open & ~is_left).sum() <= is_open.sum() / 20)
+
+
 def _dated_by_start(parsed: Parsed, settings: Settings) -> Settings:
     end, start, clock = settings["timestamp"], settings["start"], settings.get("start_clock")
     reason = "each row is a stay that ends when the next begins"
+    closes = settings.keys().isdisjoint({"end_activities", "finished"}) and _last_stay_closes(parsed, settings)
     settings = settings.without("timestamp", "clock", "start", "start_clock").guessing("timestamp", start, reason)
     settings = settings.guessing("start", False, reason).guessing("status_end", end, reason)
+    if closes:
+        settings = settings.guessing("finished", end, "a case has ended when it has left its last status")
     return settings if clock is None else settings.guessing("clock", clock, reason)
 
 # %% ../../../nbs/logs/reading/guessing.ipynb #46bf259e
@@ -97,12 +111,26 @@ def _guess_columns(parsed: Parsed, given: Settings) -> Settings:
     return settings
 
 
+def _other_zone(times: pd.Series, known: str, shown: str) -> list[str]:
+    "A sentence if the offsets do not fit the zone that an earlier file suggested, as after a file of one winter."
+    sample = times.iloc[:: max(len(times) // 200, 1)].dropna()
+    if known == shown or (to_wall(sample, known) == to_wall(sample, shown)).mean() >= 0.9:
+        return []
+    return [
+        f"The times are written as in {shown}, but the settings count days and working hours in {known}. "
+        f"Name the right zone with {naming.option('timezone')}."
+    ]
+
+
 def _guess_zone(parsed: Parsed, settings: Settings) -> Settings:
     times = parsed.times(settings)  # The events' own times also settle the order of day and month for the attributes.
-    if times.zoneless or "timezone" in settings or "working_hours" in settings.worked_out:  # Those hours are in UTC.
+    if times.zoneless or "timezone" in settings.told:
         return settings
     column = parsed.names(settings, "timestamp", "clock")[-1]
     if (zone := zone_shown(parsed.frame[column], times.values)) == "UTC":
+        return settings
+    if "timezone" in settings or "working_hours" in settings.worked_out:  # Without a zone, those hours are in UTC.
+        parsed.table.misfits += _other_zone(times.values, settings.get("timezone", "UTC"), zone)
         return settings
     parsed.move_to(zone)
     return settings.guessing("timezone", zone, f"the times in {column!r} are written as its clocks show them")

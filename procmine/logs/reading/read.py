@@ -46,7 +46,7 @@ def read_log(
     clock: str | Literal[False] | None = None,  # The column with the time of day, if the timestamp is a date
     start: str | Literal[False] | None = None,  # The column that says when each event began
     start_clock: str | Literal[False] | None = None,
-    status_end: str | Literal[False] | None = None,  # The column that says when a status was left. It is not read
+    status_end: str | Literal[False] | None = None,  # The column that says when a status was left. It dates no event
     resource: str | Literal[False] | None = None,
     lifecycle_column: str | Literal[False] | None = None,  # The column that says start or complete
     order_column: str | Literal[False] | None = None,  # The column that orders a case's events of one time

@@ -21,6 +21,7 @@ from ..settings import Settings
 from ..values import as_text
 
 # %% ../../../nbs/logs/reading/repeats.ipynb #0ab95c75
+_MANY = 0.1  # Of the rows
 _EVENT_IDS = "(event|row|log|record|history|entry|audit|change|sys|message)?(id|uu?id|guid|key|no|nr|number)|seq.*"
 
 
@@ -88,6 +89,14 @@ def guess_repeats(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> S
     if is_restamped and "event_id" not in settings and is_one_way(steps_in(rows[~again], settings)):
         reason = "events with one case, activity and time lie apart, as where two exports overlap"
         return settings.guessing("event_id", settings["timestamp"], reason)
+    if (differing := (again & ~repeats).sum()) >= max(10, _MANY * len(rows)) and "event_id" not in settings:
+        if _double_whole_cases(alike, rows[CASE]) and not _lie_apart(alike, rows[TIMESTAMP]):
+            reason = "whole cases repeat with other values in some columns, as in a join of two tables"
+            return settings.guessing("event_id", settings["timestamp"], reason)
+        notes.append(
+            f"Rows with the case, activity and time of another row were kept: {differing:,}. If they are one event, "
+            f"set {naming.option('event_id', settings['timestamp'])}."
+        )
     if not repeats.any():
         return settings
     if _lie_apart(originals, rows[TIMESTAMP]) and is_one_way(steps_in(rows[~repeats], settings)):

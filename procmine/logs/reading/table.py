@@ -39,6 +39,7 @@ class Table:
     empty_cases: pd.DataFrame | None = None  # Only from sources made of traces: the attributes of those without events
     classifier: Sequence[str] = ()  # The columns that together tell an activity, if the source says so
     guesses: Guesses = field(default_factory=dict)  # What was worked out about the format, for the settings
+    misfits: list[str] = field(default_factory=list)  # How it differs from the settings of an earlier file
 
 
 FLATTEN = (

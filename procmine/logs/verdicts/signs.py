@@ -14,7 +14,7 @@ import pandas as pd
 from ..columns import ACTIVITY, TIMESTAMP, words_in
 from ..endings.words import ENDED, OUTCOMES
 from .column import Suspect, correlation, settles
-from .courses import ENOUGH_CASES, Courses
+from .courses import ENOUGH_CASES, Courses, spans_between
 
 # %% ../../../nbs/logs/verdicts/signs.ipynb #d275876b
 def _is_common_of_late(mark: np.ndarray, courses: Courses) -> bool:
@@ -236,6 +236,11 @@ SIGNS = [
 ]
 
 # %% ../../../nbs/logs/verdicts/signs.ipynb #12980266
+def _rounded_like(future: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    "The future with the ties that the cells have. Rounding would otherwise weaken the correlation of their ranks."
+    return np.sort(cells)[np.searchsorted(np.sort(future), future)]
+
+
 def looks_ahead(cells: pd.Series, courses: Courses) -> str | None:
     following = courses.by_case[ACTIVITY].shift(-1)
     asked = np.flatnonzero(following.notna() & cells.notna() & courses.finished[courses.case])[:5000]
@@ -244,12 +249,14 @@ def looks_ahead(cells: pd.Series, courses: Courses) -> str | None:
     if cells.dtype.kind not in "iuf":
         names_it = (cells.iloc[asked].astype("str") == following.iloc[asked]).mean() > 0.9
         return "It names the next activity." if names_it else None
-    ahead = {"number of events to come": courses.by_case.cumcount(ascending=False)}
-    if courses.timed:
-        times, now = courses.by_case[TIMESTAMP], courses.rows[TIMESTAMP]
-        ahead["time to the next event"] = (times.shift(-1) - now).dt.total_seconds()
-        ahead["time to the case's end"] = (times.transform("max") - now).dt.total_seconds()
-    for name, future in ahead.items():
-        if correlation(cells.iloc[asked], future.iloc[asked]) > 0.98:
-            return f"It tells the {name}."
+    own = cells.iloc[asked].to_numpy(float)
+    if correlation(own, courses.by_case.cumcount(ascending=False).iloc[asked]) > 0.98:
+        return "It tells the number of events to come."
+    if not courses.timed or settles(courses.rows[ACTIVITY].iloc[asked], own):  # As a target for each step does
+        return None
+    times = courses.by_case[TIMESTAMP]
+    for name, later in [("next event", times.shift(-1)), ("case's end", times.transform("max"))]:
+        spans = spans_between(*(each.iloc[asked].reset_index(drop=True) for each in (courses.rows[TIMESTAMP], later)))
+        if any(correlation(own, _rounded_like(span.to_numpy(float), own)) > 0.97 for span in spans.values()):
+            return f"It tells the time to the {name}."
     return None

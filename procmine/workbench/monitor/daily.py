@@ -8,7 +8,7 @@ __all__ = ['monitor']
 # %% ../../../nbs/workbench/monitor/daily.ipynb #f5e813ee
 import json
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -106,7 +106,13 @@ def _read_otherwise(desk: Desk, export: EventLog, kept: pd.DataFrame, rows: pd.D
     return bool(differing)
 
 
-def _whole_log(events: pd.DataFrame, export: EventLog, settings: Settings, entry: Export) -> EventLog:
+def _whole_log(
+    events: pd.DataFrame,
+    export: EventLog,
+    settings: Settings,
+    entry: Export,
+    listed: pd.Index,  # The cases of the latest export, which today's file need not be
+) -> EventLog:
     "The events so far as a log, under the names of today's file."
     is_ahead = events[TIMESTAMP] > entry.moment
     ahead = f"Events of {quoted(events[CASE][is_ahead].unique())} are dated after the export, and are left out."
@@ -122,7 +128,7 @@ def _whole_log(events: pd.DataFrame, export: EventLog, settings: Settings, entry
     )
     gone = events[CASE][events[ACTIVITY] == LEFT]
     if entry.only_open and not log.endings_told:
-        finished = ~log.finished.index.isin(export.stream[CASE].unique())
+        finished = ~log.finished.index.isin(listed)
     elif len(gone):
         finished = log.finished.to_numpy() | log.finished.index.isin(gone)
     else:
@@ -176,16 +182,24 @@ def _models(desk: Desk) -> list[CaseForecaster]:
     return [load(desk.history / name, CaseForecaster) for name in desk.journal.models]
 
 # %% ../../../nbs/workbench/monitor/daily.ipynb #6252e732
-def _add_export(
-    desk: Desk, export: EventLog, as_of: Any, form: str | None
-) -> tuple[pd.DataFrame, Export, Settings, bool]:
-    "The events so far, the journal's entry and the settings with this export, and whether the events have changed."
+class _Added(NamedTuple):
+    "How things stand with one more export."
+
+    events: pd.DataFrame
+    entry: Export
+    settings: Settings
+    listed: pd.Index  # The cases that run, if the latest export holds no others
+    is_news: bool = True
+
+
+def _add_export(desk: Desk, export: EventLog, as_of: Any, form: str | None) -> _Added:
     journal, settings = desk.journal, export.given
     kept = desk.read(journal.events) if journal.exports else None
     rows, moment = _rows_of(export, as_of, kept)
+    listed = pd.Index(export.stream[CASE].unique())
     if kept is None:
         entry = Export(moment.isoformat(), "", form == "open", columns=list(rows))
-        return rows.assign(**{EXPORT: 0}), entry, settings, True
+        return _Added(rows.assign(**{EXPORT: 0}), entry, settings, listed)
     last = journal.exports[-1]
     is_new_day, is_latest = moment > last.moment, moment >= last.moment
     entry = Export(moment.isoformat(), "") if is_new_day else replace(last)
@@ -193,8 +207,8 @@ def _add_export(
     number = len(journal.exports) - (not is_new_day)
     running = desk.read(last.forecast).index.append(pd.Index(journal.unwatched, dtype="str"))
     if _read_otherwise(desk, export, kept, rows):
-        first_seen = kept.groupby(CASE)[EXPORT].min()
-        return rows.assign(**{EXPORT: rows[CASE].map(first_seen).fillna(number).astype(int)}), entry, settings, True
+        first_seen = rows[CASE].map(kept.groupby(CASE)[EXPORT].min()).fillna(number).astype(int)
+        return _Added(rows.assign(**{EXPORT: first_seen}), entry, settings, listed if is_new_day else running)
     covered = Coverage(last.only_open, running[:0], [])
     if is_new_day:
         covered = coverage(kept, running, rows, form, last.only_open, export.finished.any())
@@ -215,7 +229,8 @@ def _add_export(
             for name, (_, why) in found.items()
         ]
         settings = with_verdicts(settings, found)
-    return events, entry, without_false_shut_downs(settings, kept, events), is_new_day or not events.equals(kept)
+    settings = without_false_shut_downs(settings, kept, events)
+    return _Added(events, entry, settings, listed if is_new_day else running, is_new_day or not events.equals(kept))
 
 
 def _update(desk: Desk, export: EventLog, as_of: Any, form: str | None, where: str | None) -> tuple[Day, bool]:
@@ -226,8 +241,8 @@ def _update(desk: Desk, export: EventLog, as_of: Any, form: str | None, where: s
     )
     is_refiltered = where not in (None, journal.where)
     journal.where = journal.where if where is None else where
-    events, entry, settings, is_news = _add_export(desk, export, as_of, form)
-    log, models = _whole_log(events, export, settings, entry), None
+    events, entry, settings, listed, is_news = _add_export(desk, export, as_of, form)
+    log, models = _whole_log(events, export, settings, entry, listed), None
     record = _record(desk, log)
     if has_changed := bool(is_news or corrected or is_refiltered):
         journal.corrected = sorted({*journal.corrected, *corrected})
