@@ -75,6 +75,7 @@ def until(log: Any, date: Any, keep: Collection[str] = ()) -> Any:
         log,
         **_parts(log, lambda rows: rows.drop(columns=list(lost))[rows[TIMESTAMP] <= moment]),
         told=told,
+        closings=log.standing.closings,
         given=log.rulings.written_into(habits_at(moment, known_at(moment, log.given)), lost),
         exported=min(moment, log.exported or moment),
         reading_notes=[*log.reading_notes, note],

@@ -41,6 +41,7 @@ class EventLog(EventTable):
     lifecycle: str = "complete"  # As for `read_log`
     end_activities: Sequence[str] = ()  # A case that holds one of them has ended
     told: pd.Series | None = None  # Case id -> whether the user says that it has ended, named after `finished`
+    closings: pd.Series | None = None  # Case id -> when that column said so, if a cut has taken the column out
     exported: pd.Timestamp | None = None  # The moment at which `until` cut the log
     whole: "EventLog | None" = None  # The log from which `select` took these cases
     assumed: dict[str, Any] = field(default_factory=dict)  # The part of `given` that yields to a model's settings

@@ -54,7 +54,9 @@ def _after_a_gap(standing: Standing) -> str | None:
 
 def _still_running(standing: Standing) -> str | None:
     log = standing.log
-    if log.given.get("finished") is not True or (count := standing.seem_to_run) < max(10, len(log.ids) / 20):
+    if log.given.get("finished") is not True or standing.running.any():  # A cut knows its running cases.
+        return None
+    if (count := standing.seem_to_run) < max(10, len(log.ids) / 20):
         return None
     return (
         f"All cases count as finished because of {naming.option('finished', True)}, yet {count:,} of them stand in "

@@ -123,10 +123,13 @@ class Standing:
         return self.log.stream[ACTIVITY].isin(self.log.end_activities)
 
     @cached_property
-    def _ended_by_column(self) -> pd.Series | None:
-        rows, column = self._rows, self.log.columns.get("finished")
-        if self.log.told is None or column not in rows or not self.log.timed:
+    def closings(self) -> pd.Series | None:
+        "Case id -> when the column that says which cases have ended says that it did."
+        rows, column, kept = self._rows, self.log.columns.get("finished"), self.log.closings
+        if self.log.told is None or not self.log.timed:
             return None
+        if column not in rows:
+            return None if kept is None else kept.reindex(self._ids).where(self.log.told)
         said = rows[column].rename(self.log.told.name)
         stops = ended_at(said, rows[CASE], rows[TIMESTAMP], self.log.timezone).reindex(self._ids)
         first = self.log.stream[TIMESTAMP].groupby(self._cases).min().reindex(range(len(stops))).set_axis(self._ids)
@@ -137,18 +140,18 @@ class Standing:
         "For each event, whether it follows the end of its case."
         ending = self._is_ending
         later = (ending.groupby(self._cases).cumsum() > ending if ending.any() else ending).to_numpy()
-        if self._ended_by_column is None:
+        if self.closings is None:
             return later
-        return later | (self._seconds > seconds_of(self._ended_by_column)[self._cases])
+        return later | (self._seconds > seconds_of(self.closings)[self._cases])
 
     @cached_property
     def ends(self) -> pd.Series:
         "Case id -> when its clock stopped."
         last = self.log.stream[TIMESTAMP].mask(self.after_end).groupby(self._cases).max()
         stops = last.reindex(range(len(self._ids))).set_axis(self._ids)
-        if self._ended_by_column is not None:
+        if self.closings is not None:
             by_activity = np.bincount(self._cases, self._is_ending & ~self.after_end, len(self._ids)) > 0
-            stops = stops.where(by_activity | self._ended_by_column.isna(), self._ended_by_column)
+            stops = stops.where(by_activity | self.closings.isna(), self.closings)
         return stops.mask(self.running).rename("end")
 
     @cached_property

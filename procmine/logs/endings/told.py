@@ -112,9 +112,12 @@ def with_endings(log: Any, end_activities: Collection[str], finished: bool | str
     "An `EventLog`, told which cases have ended."
     names = [cell_text(name) for name in ([end_activities] if isinstance(end_activities, str) else end_activities)]
     refuse_slips(names, [*log.stream[ACTIVITY].unique(), *log.given.get("activities", ()), *log.end_activities])
-    told, columns = None, log.columns
+    told, closings, columns = None, None, log.columns
     if log.told is not None and finished is not None and log.told.name == finished:
-        told = log.told  # A cut knows which cases were open at its date, which its rows no longer tell.
+        told, closings = (
+            log.told,
+            log.closings,
+        )  # A cut knows which cases were open at its date, which its rows no longer tell.
     elif isinstance(finished, bool | np.bool_):
         told = pd.Series(bool(finished), log.ids, name=bool(finished))
     elif finished is not None:
@@ -122,4 +125,4 @@ def with_endings(log: Any, end_activities: Collection[str], finished: bool | str
         told = says_finished(log.rows[column].rename(label), log.rows[CASE]).reindex(log.ids).rename(finished)
         columns = columns | {"finished": column}
     given = _told_endings(log.given, names, finished)
-    return replace(log, end_activities=names, told=told, columns=columns, whole=None, given=given)
+    return replace(log, end_activities=names, told=told, closings=closings, columns=columns, whole=None, given=given)
