@@ -68,7 +68,9 @@ ROWS = {
     "drop_incomplete": Option("Whether to leave out rows without a case, an activity or a time", True, (), (bool,)),
 }
 ENDINGS = {
-    "endings": Option("What was learned about the ends of cases", None, ("activity", "lifecycle"), (dict,)),
+    "endings": Option(
+        "What was learned about the ends of cases", None, ("activity", "lifecycle", "timestamp"), (dict,)
+    ),
     "end_activities": Option("The activities that end a case and stop its clock", ["Close", "Cancel"], (), (str, list)),
     "finished": Option(
         "true if all cases have ended, false if none has, or the column that says which",
@@ -83,12 +85,12 @@ ATTRIBUTES = {
     ),
     "verdicts": Option("Whether each column is known at the start, later or in hindsight", None, ("case",), (dict,)),
 }
-_CALENDAR = ("timezone", "working_hours", "holidays")
+_CALENDAR = ("timestamp", "timezone", "working_hours", "holidays")
 CLOCK = {
     "timezone": Option(
         "The time zone of days, weeks and working hours, and of times without one", "Europe/Berlin", (), (str,)
     ),
-    "working_hours": Option("When work is done", "Mon-Fri 09:00-17:00", ("timezone",), (str, list)),
+    "working_hours": Option("When work is done", "Mon-Fri 09:00-17:00", ("timestamp", "timezone"), (str, list)),
     "holidays": Option(
         "A country's public holidays, such as DE or DE-BY, and other dates without work", "DE", (), (str, list)
     ),
@@ -97,7 +99,10 @@ CLOCK = {
 }
 PROMISES = {
     "late_after": Option(
-        "The time after which a case is late, if no limit is told", None, ("end_activities", "finished"), (str,)
+        "The time after which a case is late, if no limit is told",
+        None,
+        ("timestamp", "end_activities", "finished"),
+        (str,),
     ),
     "service_time": Option("The time allowed for a case, or the column that holds it", "5 business days"),
     "deadline": Option("A date by which the cases are due, or the column that holds each case's", "Due date"),

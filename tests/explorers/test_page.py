@@ -267,3 +267,11 @@ def test_plurals():
 def test_drawing_prints_nothing():
     code = "from procmine.core.drawing import *; graph = new_graph(); graph.add_node(0, label='ü'); draw(graph)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""
+
+
+@pytest.mark.parametrize(("added", "kept"), [(b"", True), (b"3,Order,b\n", None)])
+def test_that_all_have_ended_lasts_until_the_file_is_exported_again(desk, added, kept):
+    desk.form.controls["finished"].value = True
+    desk.source.file.write_bytes(LOG + added)
+    (desk := Desk("work")).read()
+    assert desk.log.settings.get("finished") is kept

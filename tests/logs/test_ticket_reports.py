@@ -114,3 +114,13 @@ def test_summer_time_that_contradicts_a_winters_zone_is_named(events):
     assert "Europe/London" in " ".join(read_log(spring, settings=settings).warnings)
     assert not read_log(spring, settings=settings, timezone="Europe/London").warnings
     assert not read_log(winter, settings=read_log(spring, end_activities="Closed").settings).misfits
+
+
+def test_what_was_learned_from_the_wrong_times_goes_with_them(events):
+    rows = events.assign(done=events["timestamp"], timestamp=events["timestamp"].dt.ceil("7D") + DAY / 2)
+    corrected, fresh = (
+        read_log(rows, settings=read_log(rows).settings, timestamp="done"),
+        read_log(rows, timestamp="done"),
+    )
+    assert corrected.clock == fresh.clock != read_log(rows).clock
+    assert all(corrected.settings[name] == fresh.settings[name] for name in ("endings", "late_after"))

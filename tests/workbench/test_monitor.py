@@ -278,3 +278,56 @@ def test_another_file_after_one_of_open_cases_reopens_nothing(tmp_path, days_old
     procmine.monitor(export(REPAIRS, day, "open"), tmp_path, as_of=day, form="open")
     report = procmine.monitor(export(REPAIRS, other_day, form), tmp_path, as_of=other_day)
     assert set(report.tables["worklist"].index) == set(export(REPAIRS, day, "open")["case"])
+
+
+def test_a_corrected_guess_at_a_column_reads_the_history_anew(tmp_path):
+    rows = REPAIRS.assign(step=REPAIRS["activity"].str.upper())
+    procmine.monitor(export(rows, MONDAY), tmp_path)
+    file = tmp_path / "settings.toml"
+    file.write_text(file.read_text().replace('activity = "activity"', 'activity = "step"', 1))
+    with pytest.raises(InputError, match="whole history"):
+        procmine.monitor(export(rows, MONDAY + DAY, "recent"), tmp_path)
+    procmine.monitor(today := export(rows, MONDAY + DAY), tmp_path)
+    assert stored_events(tmp_path) == events_of(today.assign(activity=today["step"]))
+
+
+def test_the_cases_that_moved_may_follow_a_file_of_open_cases(desk):
+    procmine.monitor(export(REPAIRS, MONDAY + 2 * DAY, "open"), desk)
+    rows = export(REPAIRS, MONDAY + 3 * DAY)
+    report = procmine.monitor(rows[rows["case"].isin(rows["case"][rows["timestamp"] > MONDAY + 2 * DAY])], desk)
+    assert set(report.tables["worklist"].index) == set(export(rows, MONDAY + 3 * DAY, "open")["case"])
+
+
+def with_status(day, form="whole"):
+    rows = export(REPAIRS, day, form)
+    is_open = rows["case"].isin(export(REPAIRS, day, "open")["case"])
+    return rows.assign(status=is_open.map({True: "Open", False: "Closed"}))
+
+
+def test_a_status_on_the_last_days_rows_closes_no_case_early(tmp_path):
+    procmine.monitor(with_status(MONDAY), tmp_path, finished="status")
+    procmine.monitor(with_status(MONDAY + 3 * DAY, "recent"), tmp_path)
+    kept = pd.read_parquet(next(tmp_path.glob("history/events.*")))
+    ends = procmine.read_log(kept, finished="status").ends.dropna().dt.tz_localize(None)
+    closing = export(REPAIRS, MONDAY + 3 * DAY).query("activity in @ENDS")
+    assert ends.to_dict() == closing.set_index("case")["timestamp"].to_dict()
+
+
+def test_a_case_that_closes_without_an_event_is_late_if_an_export_showed_it_overdue(tmp_path):
+    late = {}
+    for name, hidden in [("with", []), ("without", ENDS)]:
+        for day in pd.date_range(MONDAY, periods=5):
+            rows = with_status(day).query("activity not in @hidden")
+            report = procmine.monitor(rows, tmp_path / name, as_of=day, finished="status", deadline="2025-06-02 23:59")
+        late[name] = report.metrics["track_record"]["late"]
+    ran_before, ran_after = (set(export(REPAIRS, day, "open")["case"]) for day in (MONDAY, MONDAY + DAY))
+    assert late["with"] == late["without"] == len(ran_before & ran_after)
+
+
+def test_an_activity_under_way_is_kept_once_when_it_comes_back_with_its_end(tmp_path):
+    work = REPAIRS.rename(columns={"timestamp": "end"})
+    work["start"] = work["end"] - (work.groupby("case")["end"].diff() / 2).fillna(0 * DAY).dt.floor("min")
+    for day in pd.date_range(MONDAY, periods=4):
+        whole = work[work["start"] < day].assign(end=lambda rows, day=day: rows["end"].where(rows["end"] < day))
+        procmine.monitor(whole if day == MONDAY else whole[~(whole["end"] < day - DAY)], tmp_path, **TOLD)
+    assert stored_events(tmp_path) == events_of(whole.assign(timestamp=whole["end"].fillna(whole["start"])))

@@ -48,7 +48,7 @@ def _after_a_gap(standing: Standing) -> str | None:
     return (
         f"The log is taken to end on {local_text(standing.now, log.timezone)}, but that rests on few events after a "
         f"long gap since {local_text(before, log.timezone)}: {len(late):,}, with the case ids "
-        f"{quoted(late.unique(), 5)}. If their dates are wrong, correct them or give the day of the export to log.until."
+        f"{quoted(late.unique(), 5)}. If their dates are wrong, give the day of the export to log.until."
     )
 
 

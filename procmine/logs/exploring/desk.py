@@ -201,6 +201,13 @@ class Desk(traitlets.HasTraits):
 
         self.read(carry_over)
 
+    def _notice_a_new_export(self) -> None:
+        "What was said of one export does not hold for the next, even if that is saved under the same name."
+        size = self.source.file.stat().st_size if self.source.file else 0
+        if self.folder.recall("export").get("size", size) != size:
+            self.settings = self.settings.lasting()
+        self.folder.remember("export", {"size": size})
+
     def read(self, first: Callable[[], object] = lambda: None, again: bool = True) -> None:
         "Read the log, and filter it. `first` changes the settings."
         self.job.stop("")
@@ -209,6 +216,8 @@ class Desk(traitlets.HasTraits):
             self._reading = _Reading()
             self.found.show()
         try:
+            with suppress(InputError):  # `first` may mend the settings, and a missing file is named below.
+                self._notice_a_new_export()
             first()
             file, settings = self.source.file or example_path(self.example), self.settings
         except InputError as error:

@@ -27,10 +27,14 @@ class Coverage(NamedTuple):
     doubts: list[str]
 
 
+def _lacks_beginnings(cases: pd.DataFrame) -> bool:
+    listed = cases[cases["first_now"].notna()]
+    return bool((listed["first_now"].dt.floor("min") > listed["first"]).mean() > 0.1)
+
+
 def _holds_only_open(cases: pd.DataFrame, since: pd.Timestamp, was_open: bool, has_ends: bool) -> bool:
     is_listed, is_running = cases["first_now"].notna(), cases["running"]
-    lacks_start = cases["first_now"].dt.floor("min") > cases["first"]
-    if lacks_start[is_listed].mean() > 0.1 or is_running[cases["first_now"] <= since].mean() <= 0.5:
+    if is_running[cases["first_now"] <= since].mean() <= 0.5:
         return False
     is_idle = cases["last"].notna() & ~(cases["last_now"] > cases["last"])
     is_later = cases["last"] >= cases["last"][is_idle & is_listed].quantile(0.25)
@@ -38,7 +42,7 @@ def _holds_only_open(cases: pd.DataFrame, since: pd.Timestamp, was_open: bool, h
     if ended.mean() >= 0.5:
         return False
     if has_ends:
-        return was_open or (len(ended) > 0 and idle.mean() > 0.5)
+        return (was_open and bool(idle.any())) or (len(ended) > 0 and idle.mean() > 0.5)
     return was_open or len(ended) > 0 or not idle.all()
 
 
@@ -54,7 +58,9 @@ def coverage(
     before, now = (part.groupby(CASE, sort=False)[TIMESTAMP].agg(first="min", last="max") for part in (kept, rows))
     cases = before.join(now.add_suffix("_now"), how="outer")
     cases["running"] = cases.index.isin(running)
-    if form is None and _holds_only_open(cases, before["last"].max(), was_open, has_ends):
+    if form is None and _lacks_beginnings(cases):
+        form = "recent"
+    elif form is None and _holds_only_open(cases, before["last"].max(), was_open, has_ends):
         form = "open"
     missing = cases[cases["running"] & cases["first_now"].isna()]
     if form in ("open", "whole"):

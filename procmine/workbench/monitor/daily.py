@@ -44,7 +44,7 @@ from procmine.workbench.monitor.learning import (
     without_false_shut_downs,
 )
 from .merging import EXPORT, merged
-from .record import WEEK, shortcoming, track_record
+from .record import WEEK, as_seen, shortcoming, track_record
 
 # %% ../../../nbs/workbench/monitor/daily.ipynb #c3f6c86d
 _SHAPE_THE_EVENTS = [*COLUMNS, "timezone", "dayfirst"]
@@ -96,7 +96,9 @@ def _left_out(export: EventLog, moment: pd.Timestamp, as_of: Any) -> list[str]:
 def _read_otherwise(desk: Desk, export: EventLog, kept: pd.DataFrame, rows: pd.DataFrame) -> bool:
     "Whether today's file must replace the kept events."
     then, now = desk.journal.settings, export.given
-    differing = [name for name in _SHAPE_THE_EVENTS if then.get(name) != now.get(name) and name in now.told]
+    # What the reader guessed for this very file, such as its own name for a column, corrects nothing.
+    differing = [name for name in _SHAPE_THE_EVENTS if now.get(name) not in (None, export.assumed.get(name))]
+    differing = [name for name in differing if then.get(name) != now[name]]
     differing = [name for name in differing if name != "dayfirst" or name in then]
     if differing and rows[TIMESTAMP].min() > kept[TIMESTAMP].min() + pd.Timedelta(days=1):
         raise InputError(
@@ -142,7 +144,10 @@ _GROWN = "the history has grown"
 
 def _record(desk: Desk, log: EventLog) -> pd.DataFrame:
     recent = [export for export in desk.journal.exports if log.now - _SCORED_FOR <= export.moment < log.now]
-    return track_record({export.moment: desk.read(export.forecast) for export in recent}, log.ends, log.now)
+    forecasts, ends = {export.moment: desk.read(export.forecast) for export in recent}, log.ends
+    if (closings := log.standing.closings) is not None:
+        ends = ends.where(closings.notna(), as_seen(ends, forecasts, log.now))
+    return track_record(forecasts, ends, log.now)
 
 
 def _reason_to_fit(desk: Desk, log: EventLog, record: pd.DataFrame, changed: bool, entry: Export) -> str:
@@ -213,7 +218,7 @@ def _add_export(desk: Desk, export: EventLog, as_of: Any, form: str | None) -> _
     if is_new_day:
         covered = coverage(kept, running, rows, form, last.only_open, export.finished.any())
     back = (kept[ACTIVITY] == LEFT) & kept[CASE].isin(rows[CASE].unique()) & is_latest
-    events = merged(kept[~back].reset_index(drop=True), rows, number, is_latest)
+    events = merged(kept[~back].reset_index(drop=True), rows, number, is_latest, export.columns.get("finished"))
     if len(covered.gone):
         events = merged(events, leaving_rows(events, covered.gone, last.moment, moment), number, is_latest=False)
     entry.only_open, entry.doubts = covered.only_open, [*entry.doubts, *covered.doubts]

@@ -9,7 +9,7 @@ __all__ = ['EXPORT', 'partners', 'merged']
 import numpy as np
 import pandas as pd
 
-from ...logs.columns import ACTIVITY, CASE, LIFECYCLE, TIMESTAMP
+from ...logs.columns import ACTIVITY, CASE, LIFECYCLE, START, TIMESTAMP
 from ...logs.values import as_text
 
 # %% ../../../nbs/workbench/monitor/merging.ipynb #c4c0335a
@@ -22,16 +22,20 @@ def _keys(rows: pd.DataFrame, times: pd.Series) -> pd.Index:
     return pd.Index(hashes + hashes.groupby(hashes).cumcount().astype(np.uint64))
 
 
+def _rough_times(rows: pd.DataFrame) -> list[pd.Series]:
+    "The times by which an event may be known before its own is known exactly."
+    return [rows[TIMESTAMP].dt.floor("min"), rows.get(START, rows[TIMESTAMP])]
+
+
 def partners(kept: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
     "For each of the rows, the place of the same event among those that are kept, or -1."
     places = _keys(kept, kept[TIMESTAMP]).get_indexer(_keys(rows, rows[TIMESTAMP]))
-    left, new = np.delete(np.arange(len(kept)), places[places >= 0]), np.flatnonzero(places < 0)
-    old_times, new_times = kept[TIMESTAMP].iloc[left], rows[TIMESTAMP].iloc[new]
-    old_minutes, new_minutes = old_times.dt.floor("min"), new_times.dt.floor("min")
-    alike = _keys(kept.iloc[left], old_minutes).get_indexer(_keys(rows.iloc[new], new_minutes))
-    found = alike >= 0
-    lost_seconds = (new_times == new_minutes).to_numpy()[found] | (old_times == old_minutes).to_numpy()[alike[found]]
-    places[new[found][lost_seconds]] = left[alike[found][lost_seconds]]
+    for old_times, new_times in zip(_rough_times(kept), _rough_times(rows), strict=True):
+        left, new = np.delete(np.arange(len(kept)), places[places >= 0]), np.flatnonzero(places < 0)
+        alike = _keys(kept.iloc[left], old_times.iloc[left]).get_indexer(_keys(rows.iloc[new], new_times.iloc[new]))
+        new, old = new[alike >= 0], left[alike[alike >= 0]]
+        is_rough = (new_times == rows[TIMESTAMP]).to_numpy()[new] | (old_times == kept[TIMESTAMP]).to_numpy()[old]
+        places[new[is_rough]] = old[is_rough]
     return places
 
 # %% ../../../nbs/workbench/monitor/merging.ipynb #6475ecea
@@ -41,13 +45,25 @@ def _without_mixed_types(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**{name: as_text(rows[name]) for name in mixed})
 
 
+def _restamped(kept: pd.DataFrame, rows: pd.DataFrame, status: str) -> pd.DataFrame:
+    "The kept events with each case's new status, if the files have one for the whole case."
+    if any(part.groupby(CASE)[status].nunique().gt(1).mean() > 0.01 for part in (kept, rows)):
+        return kept
+    latest = rows.drop_duplicates(CASE, keep="last").set_index(CASE)[status]
+    is_listed = kept[CASE].isin(latest.index)
+    return kept.assign(**{status: pd.concat([kept[status][~is_listed], kept[CASE][is_listed].map(latest)])})
+
+
 def merged(
     kept: pd.DataFrame,
     rows: pd.DataFrame,  # An export's
     number: int,  # That export's
     is_latest: bool = True,
+    status: str | None = None,  # The column that says which cases have ended
 ) -> pd.DataFrame:
     "The events so far, in order of time."
+    if is_latest and status in kept and status in rows:
+        kept = _restamped(kept, rows, status)
     of_its_cases = np.flatnonzero(kept[CASE].isin(rows[CASE].unique()))
     known = kept.iloc[of_its_cases].reset_index(drop=True)
     places = partners(known, rows)
@@ -55,7 +71,7 @@ def merged(
     parts = [kept, rows[~is_old].assign(**{EXPORT: number})]
     if is_latest:
         again = rows[is_old].set_axis(old.index)
-        times = again[TIMESTAMP].where(again[TIMESTAMP] != again[TIMESTAMP].dt.floor("min"), old[TIMESTAMP])
+        times = again[TIMESTAMP].where(again[TIMESTAMP] != old[TIMESTAMP].dt.floor("min"), old[TIMESTAMP])
         again = old.assign(**dict(again.items()) | {TIMESTAMP: times}).set_axis(of_its_cases[old.index])
         is_given = known.index.isin(old.index)
         whole_cases = known[CASE][is_given & ~known[CASE].duplicated()]
