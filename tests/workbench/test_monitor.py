@@ -317,7 +317,8 @@ def test_a_case_that_closes_without_an_event_is_late_if_an_export_showed_it_over
     late = {}
     for name, hidden in [("with", []), ("without", ENDS)]:
         for day in pd.date_range(MONDAY, periods=5):
-            rows = with_status(day).query("activity not in @hidden")
+            rows = with_status(day)
+            rows = rows[~rows["activity"].isin(hidden)]
             report = procmine.monitor(rows, tmp_path / name, as_of=day, finished="status", deadline="2025-06-02 23:59")
         late[name] = report.metrics["track_record"]["late"]
     ran_before, ran_after = (set(export(REPAIRS, day, "open")["case"]) for day in (MONDAY, MONDAY + DAY))
