@@ -145,7 +145,7 @@ _GROWN = "the history has grown"
 def _record(desk: Desk, log: EventLog) -> pd.DataFrame:
     recent = [export for export in desk.journal.exports if log.now - _SCORED_FOR <= export.moment < log.now]
     forecasts, ends = {export.moment: desk.read(export.forecast) for export in recent}, log.ends
-    if (closings := log.standing.closings) is not None:
+    if ends is not None and (closings := log.standing.closings) is not None:
         ends = ends.where(closings.notna(), as_seen(ends, forecasts, log.now))
     return track_record(forecasts, ends, log.now)
 

@@ -62,7 +62,7 @@ def merged(
     status: str | None = None,  # The column that says which cases have ended
 ) -> pd.DataFrame:
     "The events so far, in order of time."
-    if is_latest and status in kept and status in rows:
+    if is_latest and status and status in kept and status in rows:
         kept = _restamped(kept, rows, status)
     of_its_cases = np.flatnonzero(kept[CASE].isin(rows[CASE].unique()))
     known = kept.iloc[of_its_cases].reset_index(drop=True)
