@@ -18,7 +18,7 @@ from ..core.errors import InputError, require_known
 from ..core.state import saveable
 from ..logs.clock.clock import Clock
 from ..logs.clock.hours import ALWAYS, read_hours
-from ..logs.clock.local import DAY
+from ..logs.clock.local import DAY, WEEK
 from .engine import Calendars, Cases, Paths, Run, Staff, run_queues
 
 # %% ../../nbs/simulation/office.ipynb #5dac0fb1
@@ -113,12 +113,18 @@ class Office:
         return replace(self, crews=crews[crews["people"] != 0])
 
     def with_hours(self, hours: Mapping[str, str]) -> "Office":
-        "All of a team's people work these hours."
-        crews = self.crews.copy()
+        "All of a team's people work these hours. Its batches keep their times, and its outside waits their length."
+        crews, steps, paces = self.crews.copy(), self.steps.copy(), self.paces
         for name, text in hours.items():
             read_hours(text)
-            crews.loc[crews["team"] == self.team_of(name), "hours"] = text
-        return replace(self, crews=crews)
+            team, paces = self.team_of(name), list(dict.fromkeys([*paces, text]))
+            crews.loc[crews["team"] == team, "hours"] = text
+            rows = (steps["team"] == self.teams.get_loc(team)) & (steps["pace"] == steps["calendar"]) & steps["staffed"]
+            # Outside waits are in working time, and a customer answers no sooner because the team works longer.
+            weekly = np.array([Clock(working_hours=each).between(WEEK, 2 * WEEK) for each in paces])
+            steps.loc[rows, "outside"] *= weekly[paces.index(text)] / weekly[steps["pace"][rows]]
+            steps.loc[rows, ["pace", "calendar"]] = paces.index(text)
+        return replace(self, crews=crews, steps=steps, paces=paces)
 
     def with_durations(self, factors: Mapping[str, float]) -> "Office":
         "Some activities take so many times as long."

@@ -37,7 +37,7 @@ from .learning.tables import activity_table, corrected, team_table
 from .learning.waits import first_office, split_waits
 from .office import Office, require_number
 from .scenarios import MOST_STEPS, Answer, Trial, compare
-from .wording import assumptions, overloads, why_no_gain, without_effect
+from .wording import assumptions, hours_in_doubt, overloads, why_no_gain, without_effect
 
 # %% ../../nbs/simulation/simulator.ipynb #4ccf7426
 _FEWEST_CASES, _LAST_MOMENT = 5, pd.Timestamp("2100-01-01").timestamp()
@@ -153,15 +153,17 @@ class Simulator(Method):
         trial, office = self.trial(horizon, replications, seed), self.office_
         require_number("arrivals", arrivals, 0.01, 100)
         staff, duration = _by_name("staff", staff, 1), _by_name("duration", duration, 0.7)
+        hours = _by_name("hours", hours, "Mon-Fri 08:00-18:00")
         if staff:
             self._require_people()
-        changed = office.with_staff(staff).with_hours(_by_name("hours", hours, "Mon-Fri 08:00-18:00"))
+        changed = office.with_staff(staff).with_hours(hours)
         changed = changed.with_durations(duration).without(
             list(skip) if pd.api.types.is_list_like(skip) else as_list(skip)
         )
         (then, open_then), (now, open_now) = trial.measure(changed, arrivals), trial.measure(office)
         answer = Answer(compare(now, then))
         answer.notes = [*overloads(answer), *without_effect(office, self.activities_, arrivals, staff, duration)]
+        answer.notes += hours_in_doubt(office, hours)
         backlog = compare(pd.DataFrame(open_now), pd.DataFrame(open_then))[["now", "then", "low", "high"]]
         answer.open_cases = backlog.set_axis(office.clock.local(times_of(trial.moments)).rename("time"))
         return answer

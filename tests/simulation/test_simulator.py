@@ -1,12 +1,14 @@
 """The simulator on offices of known truth, and as a user meets it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import procmine
 from benchmarks.simulation_accuracy import split
-from benchmarks.simulation_offices import OFFICES
+from benchmarks.simulation_offices import OFFICES, Office
 from procmine import InputError, Simulator, read_log
 from procmine.simulation.distances import log_distances
 
@@ -49,6 +51,37 @@ def test_a_change_has_the_effect_that_it_has_in_the_office_itself(starts):
     found = Simulator().fit(read_log(office.export(364, seed=3, starts=starts)))
     assert after / before < 0.8
     assert ratio(found, **change, horizon="1 year") == pytest.approx(after / before, abs=0.05)
+
+
+def mornings(*path):
+    """Cases come all day, and the clerks work until noon."""
+    teams = {"Desk": [(8, 17)], "Clerk": [(9, 12)] * 2}
+    return Office(lambda _: iter(path), teams, {"Register": ("Desk", 10), "Check": ("Clerk", 30)}, per_day=8)
+
+
+@pytest.mark.parametrize(
+    ("outside", "hours"), [(0, "Mon-Fri 08:00-18:00"), (0, "Mon-Fri 14:00-17:00"), (168, "Mon-Fri 08:00-18:00")]
+)
+def test_other_hours_move_the_wait_for_the_team_and_not_that_for_a_customer(outside, hours):
+    office, change = mornings("Receive", "Register", outside, "Check"), {"hours": {"Check": hours}}
+    before, after = (
+        each.run(364, seed=3).groupby("case")["end"].agg(np.ptp).mean() for each in (office, office.changed(**change))
+    )
+    found = Simulator().fit(read_log(office.export(140, seed=1)))
+    assert ratio(found, **change) == pytest.approx(after / before, abs=0.07)
+    assert ratio(found, hours={"Check": "Mon-Fri 09:00-12:00"}) == 1
+
+
+def test_it_says_when_a_team_may_only_seem_to_share_the_old_hours():
+    found, day = Simulator().fit(read_log(mornings("Receive", "Check", "Register").export(140))), "Mon-Fri 08:00-17:00"
+    assert found.scenario(hours={"Check": day}, **FEW).notes[0].startswith("Register team keeps its hours")
+    assert not found.scenario(hours={"Check": day, "Register": day}, **FEW).notes
+
+
+def test_the_queue_hours_leave_out_the_wait_for_the_team_to_open():
+    office = replace(mornings("Receive", "Check"), per_day=3).changed(staff={"Check": 1})
+    now = Simulator().fit(read_log(office.export(364))).scenario(**FEW)["now"]
+    assert now["queue_hours: Check team"] < 1 < 10 < now["cycle_days"] * 24
 
 
 def test_two_shifts_are_two_crews():
