@@ -8,7 +8,7 @@ import pytest
 
 import procmine
 from benchmarks.simulation_accuracy import split
-from benchmarks.simulation_offices import OFFICES, Office
+from benchmarks.simulation_offices import MONDAY, OFFICES, Office
 from procmine import InputError, Simulator, read_log
 from procmine.simulation.distances import log_distances
 
@@ -91,6 +91,21 @@ def test_two_shifts_are_two_crews():
         (2, "06:00"),
         (1, "12:00"),
     ]
+
+
+@pytest.mark.parametrize("starts", [True, False])
+def test_a_rota_counts_those_on_duty(starts):
+    events = OFFICES["plain"].at_load().export(140, seed=1, starts=starts)
+    clerks, on_duty = events[events["resource"].str.startswith("Clerk")], np.random.default_rng(0).random((141, 5))
+    names = on_duty.argsort()[(clerks["end"] - MONDAY).dt.days, clerks["resource"].str[-1].astype(int)]
+    events.loc[clerks.index, "resource"] = [f"Clerk {name}" for name in names]
+    team = Simulator().fit(read_log(events)).teams_.loc["Check team"]
+    assert team["people"] == 3 and team["load"] == pytest.approx(0.85, abs=0.07)
+
+
+def test_people_count_on_the_days_on_which_they_end_nothing():
+    office = Office(lambda _: iter(["Receive", "Check"]), {"Clerk": [(9, 17)] * 5}, {"Check": ("Clerk", 1000)}, 2)
+    assert Simulator().fit(read_log(office.export(364, starts=False))).teams_["people"]["Check team"] == 5
 
 
 def test_both_sides_get_the_same_draws_and_start_from_the_running_cases(simulator, log):

@@ -73,9 +73,21 @@ def _crew_hours(steps: pd.DataFrame, clock: Clock, told: bool) -> pd.Series:
     return hours.mask(hours.isin(keeps_told), clock.working_hours)
 
 
-def _usual_size(steps: pd.DataFrame) -> float:
-    weekly = steps.groupby((steps["wall_end"] + 3 * DAY) // WEEK)["person"].nunique()
-    return float(np.ceil(weekly.median())) if (steps["person"] >= 0).all() else np.nan
+def _usual_size(steps: pd.DataFrame, hours: str) -> float:
+    "How many of a crew's people are at work on a working day."
+    if (steps["person"] < 0).any():
+        return np.nan
+    day = (steps["wall_end"] - Clock(working_hours=hours).overnight) // DAY
+    weekly = np.ceil(steps["person"].groupby((day + 3) // 7).nunique().median())
+    ended = steps.groupby(
+        [day[np.isin(weekday(day * DAY), [shift.day for shift in read_hours(hours)])], "person"]
+    ).size()
+    if ended.empty:
+        return float(weekly)
+    # Chao's estimate of the days on which someone was there and ended nothing, as with long steps or little to do.
+    once, twice = (ended == 1).sum(), (ended == 2).sum()
+    daily = (len(ended) + once * (once - 1) / (2 * twice + 2)) / len(ended.index.unique(0))
+    return float(min(np.floor(daily + 0.5), weekly))
 
 
 def find_crews(
@@ -102,7 +114,7 @@ def find_crews(
         recent = part[part["end"].between(since, until)]
         crew[part.index] = len(rows)
         members = history.people[recent["person"][recent["person"] >= 0].value_counts().index]
-        rows.append((names[code], _usual_size(recent if len(recent) else part), hours, list(members)))
+        rows.append((names[code], _usual_size(recent if len(recent) else part, hours), hours, list(members)))
     return pd.DataFrame(rows, columns=["team", "people", "hours", "members"]), crew
 
 # %% ../../../nbs/simulation/learning/teams.ipynb #734b3a76
