@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.simulation_offices import Office
 from procmine import Forecaster, InputError, example_path, forecast_report, read_log, workload
 from procmine.forecasts.workload.arrivals import Arrivals
 from procmine.forecasts.workload.backtest import backtest_workload, past_mondays, score_workload
@@ -57,7 +58,31 @@ def test_days_follow_the_calendar(zone):
     log = read(office(), timezone=zone, holidays=["2024-07-05"])
     arrived = workload(log, "2024-07-02 18:00", "day", 7).arrived
     assert arrived.index[0] == pd.Timestamp("2024-07-02", tz=zone)
-    assert arrived["expected"].to_numpy() == pytest.approx([0, 10, 10, 0, 0, 0, 10], abs=1.1)
+    assert arrived["expected"].to_numpy() == pytest.approx([0, 10, 10, 0, 0, 0, 10], abs=0.2)
+
+
+def test_a_week_of_holidays_gets_no_work_where_free_days_have_none():
+    coming = workload(read(office(), holidays=["2024-07-08 to 2024-07-12"]), MONDAY)
+    for table in (coming.arrived, coming.closed, coming.total):
+        assert table["expected"].iloc[1] < 0.5 and table["low"].iloc[1] == 0 and table["high"].iloc[1] <= 1
+
+
+def test_cases_that_come_at_weekends_come_on_holidays_too():
+    events = office()
+    events.loc[events["activity"] == "Open", ["start", "timestamp"]] -= pd.Timedelta(days=2)
+    log = read(events, working_hours="Mon-Fri 09:00-17:00", holidays=["2024-07-08 to 2024-07-12"])
+    days = workload(log, MONDAY, "day", 14).work["expected"].unstack().iloc[7:10]
+    assert days["Open"].min() > 8 and days["Pay"].max() < 0.1
+
+
+@pytest.mark.parametrize("by", ["activity", "team"])
+@pytest.mark.parametrize("told", [{}, {"working_hours": "Mon-Fri 08:00-18:00"}])
+def test_work_that_spans_a_night_counts_the_hours_of_those_who_do_it(by, told):
+    teams, work = {"Desk": [(8, 18)], "Clerk": [(9, 13)] * 4}, {"Open": ("Desk", 30), "Pay": ("Clerk", 120)}
+    events = Office(lambda _: iter(work), teams, work, per_day=6).export(140)
+    coming = workload(read(events, **told), by=by)
+    each = (coming.hours["expected"].groupby(by).sum() / coming.work["expected"].groupby(by).sum()).to_numpy()
+    assert each == pytest.approx([0.5, 2], rel=0.06)
 
 
 def test_a_shut_down_and_a_part_week_do_not_lower_the_level():

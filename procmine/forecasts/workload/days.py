@@ -15,7 +15,8 @@ import pandas as pd
 
 from ...logs.clock.clock import Clock
 from ...logs.clock.days_off import read_days
-from ...logs.clock.local import DAY
+from ...logs.clock.hours import read_hours
+from ...logs.clock.local import DAY, weekday
 from ...logs.log import EventLog
 
 # %% ../../../nbs/forecasts/workload/days.ipynb #537dd086
@@ -73,6 +74,7 @@ def by_day(parts: np.ndarray) -> np.ndarray:
 
 # %% ../../../nbs/forecasts/workload/days.ipynb #cbb1abc3
 _RHYTHM_DAYS, _FEW = 112, 20  # The half-life of the weekly rhythm, and the events from which a column has its own
+_DOUBT = 5  # The events that a guess at the pace of a day off is worth
 _YEAR = 365.25
 
 
@@ -101,9 +103,19 @@ def _around(table: np.ndarray, reach: int) -> np.ndarray:
     return totals[np.minimum(rows + reach + 1, len(table))] - totals[np.maximum(rows - reach, 0)]
 
 
-def _pace_when_off(counts: np.ndarray, pace: np.ndarray, off: np.ndarray) -> np.ndarray:
+def _pace_when_free(days: Days, counts: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    "What the weekdays without working hours bring, beside the others."
+    shifts = read_hours(days.clock.working_hours)
+    worked = [shift.day for shift in shifts] + [(shift.day + 1) % 7 for shift in shifts if shift.closes > DAY]
+    free = ~np.isin(weekday(days.dates[: len(counts)].astype(float) * DAY), worked)
+    lengths = np.resize(days.lengths, len(counts)) * seen
+    usual = counts[seen & ~free].sum(axis=0) * lengths[free].sum() / max(lengths[~free].sum(), 1)
+    return np.minimum((counts[seen & free].sum(axis=0) + 0.5) / (usual + _DOUBT), 1)
+
+
+def _pace_when_off(counts: np.ndarray, pace: np.ndarray, off: np.ndarray, guess: np.ndarray) -> np.ndarray:
     usual = pace * _around(counts * ~off[:, None], 56) / (_around(pace * ~off[:, None], 56) + 1e-9)
-    return np.minimum((counts[off].sum(axis=0) + 0.5) / (usual[off].sum(axis=0) + 5), 1)
+    return np.minimum((counts[off].sum(axis=0) + _DOUBT * guess) / (usual[off].sum(axis=0) + _DOUBT), 1)
 
 
 def _chance_off(days: Days, off: np.ndarray, worked: np.ndarray) -> np.ndarray:
@@ -124,7 +136,7 @@ def pace_of(days: Days, counts: np.ndarray) -> Pace:
     week = _weekly_rhythm(days, counts, begun & ~was_off)
     rhythm = week[np.arange(len(off)) % 14]
     usual = rhythm[: len(counts)] * begun[:, None]
-    lost = 1 - _pace_when_off(counts, usual, was_off)
+    lost = 1 - _pace_when_off(counts, usual, was_off, _pace_when_free(days, counts, begun & ~was_off))
     chance = _chance_off(days, off, begun & np.is_busday(days.dates[: len(counts)], days.clock.business_days.weekmask))
     return Pace(week, 1 - lost, usual * (1 - was_off[:, None] * lost), rhythm * (1 - chance[:, None] * lost))
 

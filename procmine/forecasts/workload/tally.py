@@ -6,6 +6,7 @@
 __all__ = ['NOBODY', 'MOST_GROUPS', 'ARRIVED', 'CLOSED', 'groupings', 'groups_of', 'Tally', 'tally_of']
 
 # %% ../../../nbs/forecasts/workload/tally.ipynb #6e7b4caf
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,9 @@ import pandas as pd
 
 from ...core.errors import InputError
 from .days import Days
-from ...logs.clock.local import HOUR, seconds_of
+from ...logs.clock.habits import usual_hours
+from ...logs.clock.hours import read_hours
+from ...logs.clock.local import DAY, HOUR, seconds_of
 from ...logs.columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP, find_column, plain_name
 from ...logs.log import EventLog
 from ...logs.ordering import places_in
@@ -21,6 +24,7 @@ from ...logs.ordering import places_in
 # %% ../../../nbs/forecasts/workload/tally.ipynb #214e6f1c
 _TEAM_COLUMNS = ["team", "orggroup", "group", "orgrole", "role", "department"]
 NOBODY, MOST_GROUPS = "(not recorded)", 2000
+_ENOUGH = 150  # Starts and ends that show hours of their own
 
 
 def _teams(log: EventLog) -> pd.Series:
@@ -50,14 +54,43 @@ def groups_of(log: EventLog, by: str) -> pd.Series:
     return (log.stream[column] if column else _teams(log)).astype("str").fillna(NOBODY)
 
 
+def _own_hours(wall: np.ndarray) -> str:
+    "The working hours that the local starts and ends of some work show. The text is empty if they show none."
+    if len(wall) < _ENOUGH:
+        return ""
+    hours = usual_hours(wall)
+    # Times that crowd into a few hours of the day, such as bare dates, say nothing about the hours between them.
+    seen = len(np.unique(wall % DAY // HOUR)) * HOUR
+    return hours if 2 * seen >= max(shift.closes - shift.opens for shift in read_hours(hours)) else ""
+
+
+def _working_time(log: EventLog, starts: np.ndarray, stops: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    "The seconds of the wanted events in the hours of their person, or else of their team, or else of the log."
+    timed, kinds = np.flatnonzero(starts < stops), groupings(log)
+    wall = log.clock.wall(np.r_[starts[timed], stops[timed]]).reshape(2, -1)
+    calendars, calendar = {log.clock.working_hours: 0}, np.zeros(len(starts), int)
+    for by in [kind for kind in kinds if kind != "activity"] or kinds:
+        groups = groups_of(log, by).iloc[timed]
+        for name, rows in groups.groupby(groups.to_numpy()).indices.items():
+            if name != NOBODY and wanted[timed[rows]].any() and (own := _own_hours(wall[:, rows].ravel())):
+                calendar[timed[rows]] = calendars.setdefault(own, len(calendars))
+    spent = np.zeros(len(starts))
+    for own, code in calendars.items():
+        if (rows := wanted & (calendar == code)).any():
+            spent[rows] = replace(log.clock, working_hours=own).between(starts[rows], stops[rows])
+    return spent[wanted]
+
+
 def _hours(log: EventLog) -> np.ndarray | None:
     "The working hours of each event. One without a start takes the mean of its activity."
     events = log.stream
     if START not in events or not (events[START] < events[TIMESTAMP]).any():
         return None
     starts, stops = seconds_of(events[START]), seconds_of(events[TIMESTAMP])
-    # The clock's hours are only the usual ones. Work that spans no night was done all through, also outside them.
-    spent = np.where(stops - starts <= 8 * HOUR, stops - starts, log.clock.between(starts, stops))
+    spent = stops - starts
+    # Working hours are only the usual ones. Work that spans no night was done all through, also outside them.
+    if (long := spent > 8 * HOUR).any():
+        spent[long] = _working_time(log, starts, stops, long)
     hours = pd.Series(np.maximum(spent, 0) / HOUR, events.index)
     return hours.fillna(hours.groupby(events[ACTIVITY]).transform("mean")).fillna(0).to_numpy()
 
