@@ -75,16 +75,19 @@ class Simulator(Method):
                 "longer history, or say which cases have ended with end_activities or finished."
             )
         now, since = log.now.timestamp(), steady_since(history, log.clock, until)
-        office, bases = first_office(history, log.clock, since, until, "working_hours" in log.given.told)
-        office, stand_in, told = split_waits(office, since), stand_ins(history.cases, now), list[str]()
-        if (later := alike_since(office.steps, history.cases["arrived"], stand_in, since, until)) > since:
+        arrived, hours_told, told = history.cases["arrived"], "working_hours" in log.given.told, list[str]()
+        office, bases = first_office(history, log.clock, since, until, hours_told)
+        office = split_waits(office, since)
+        if (later := alike_since(office, arrived, stand_ins(history.cases, now, since), since, until)) > since:
+            office, bases = first_office(history, log.clock, later, until, hours_told)
             office, since = split_waits(office, later), later
+        stand_in = stand_ins(history.cases, now, since)
         self.material_ = material = Material.of(history.cases, log.clock, since, until, stand_in)
         if self.teams is not None or self.activities is not None:
             office, told = corrected(office, self.teams, self.activities, material, since)
         self.office_, self.cases_, self.settings = office, history.cases, log.settings.lasting()
 
-        self.underway_ = Underway.of(history, stand_in, until, now)
+        self.underway_ = Underway.of(history, stand_in, until, now, since)
         self.teams_, self.activities_ = team_table(office, material), activity_table(office, material)
         self.activities_["work_from"] = pd.Series(bases).rename(dict(enumerate(office.activities)))
         self.activities_.loc[self.activities_.index.isin(told), "work_from"] = "told"

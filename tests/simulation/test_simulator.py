@@ -174,6 +174,35 @@ def test_a_new_hire_counts_and_the_queues_before_are_not_taken_for_outside_waits
     assert found.teams_["people"]["Check team"] == 4 and found.activities_["outside_hours"]["Ask for documents"] < 1
 
 
+def changed_20_weeks_ago(before, after, starts):
+    old, new, cut = before.export(250, 1, starts), after.export(140, 2, starts), pd.Timedelta(weeks=32)
+    new = new.assign(case="B" + new["case"], **{time: new[time] + cut for time in ("start", "end") if time in new})
+    old = old[old.groupby("case")["end"].transform("min") < MONDAY + cut]
+    return Simulator().fit(read_log(pd.concat([old, new], ignore_index=True)))
+
+
+@pytest.mark.parametrize("starts", [True, False])
+@pytest.mark.parametrize("retired", ["Approve", "Reject"])
+def test_a_retired_activity_is_not_simulated(retired, starts):
+    office = OFFICES["plain"].at_load()
+    found = changed_20_weeks_ago(office, office.changed(skip=[retired]), starts)
+    assert 15 <= found.material_.weeks <= 20 and retired not in found.activities_.index
+    assert ratio(found, skip=[retired]) == pytest.approx(1, abs=0.005)
+
+
+@pytest.mark.parametrize("starts", [True, False])
+@pytest.mark.parametrize("factor", [0.7, 1.2])
+def test_the_work_is_that_of_today(factor, starts):
+    office = OFFICES["plain"].at_load(0.75)
+    found = changed_20_weeks_ago(office, office.changed(duration={"Check": factor}), starts)
+    assert found.activities_["work_minutes"]["Check"] == pytest.approx(100 * factor, rel=0.04)
+
+
+def test_a_process_that_did_not_change_keeps_its_whole_year():
+    office = OFFICES["urgent first"].at_load()
+    assert Simulator().fit(read_log(office.export(364, seed=1))).material_.weeks >= 50
+
+
 def test_a_simulated_log_is_a_log_like_the_real_one(simulator, log):
     made = simulator.simulate(700, start="2025-01-06 08:00", seed=1)
     events = made.events

@@ -7,6 +7,7 @@ __all__ = ['only_finished', 'last_whole_moment', 'steady_since', 'alike_since', 
            'Coming', 'Underway']
 
 # %% ../../../nbs/simulation/learning/material.ipynb #851ceaa5
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,10 +19,14 @@ from ...logs.clock.local import DAY, WEEK, seconds_of, wall_to_seconds, weekday
 from ...logs.log import EventLog
 from ..engine import Cases
 from .steps import History
+from ..office import Office
 
 # %% ../../../nbs/simulation/learning/material.ipynb #b8c8199b
 _MOST_WEEKS, _FEWEST_WEEKS, _MATURE, _FEW_RUNNING = 52, 4, 0.75, 0.5
 _CLEAR, _VERY_CLEAR = 4, 4.5  # Standard errors. A false change in demand costs most, since queues magnify it
+_AMONG_MANY = 5  # Likewise, where each activity and each team has a chance to seem changed
+_MATTERS, _MORE_LOAD = 0.1, 0.05  # Changes in a case's steps or work, and in a team's load
+_ENOUGH = 10  # Cases of today's process that can show how another goes on
 _MOSTLY, _SOME = 0.9, 0.25
 _SURELY_RUNS = 0.1  # A case's chance of having ended
 _MISSED = 10  # Arrivals that should have come since the last
@@ -70,6 +75,7 @@ def _last_change(
     weekly: np.ndarray,
     chance: float,  # The least that weeks differ by chance
     clear: float = _CLEAR,
+    least: float = 0,  # A smaller change does not count, however clear it is
 ) -> int:
     "The first of the last weeks, if their level differs clearly from that of some weeks just before them."
     count, totals = len(weekly), np.r_[0, np.cumsum(weekly)]
@@ -79,8 +85,9 @@ def _last_change(
     change = (totals[count] - totals[cut]) / (count - cut) - (totals[cut] - totals[first]) / (cut - first)
     noise = max(np.sqrt(np.mean(np.diff(weekly) ** 2) / 2), chance, 1e-9)
     scores = np.abs(change) / np.sqrt(1 / (count - cut) + 1 / (cut - first)) / noise
+    scores[np.abs(change) < least] = 0
     week = cut[scores.argmax()]
-    return week + _last_change(weekly[week:], chance, clear) if scores.max() > clear else 0
+    return week + _last_change(weekly[week:], chance, clear, least) if scores.max() > clear else 0
 
 
 def steady_since(history: History, clock: Clock, until: float) -> float:
@@ -101,25 +108,48 @@ def steady_since(history: History, clock: Clock, until: float) -> float:
     return edges[usual[week]] if week else max(warm, until - _MOST_WEEKS * WEEK)
 
 
-def alike_since(steps: pd.DataFrame, arrived: pd.Series, stand_in: np.ndarray, since: float, until: float) -> float:
-    "Since when the cases have waited for others as long as they do now. Waits that queues have a part in say nothing."
-    outside = steps["outside"].where(steps["outside"] >= _MOSTLY * steps["wait"], 0)
-    if outside.sum() < _SOME * steps["wait"].sum():
+def _traits(office: Office, capacity: pd.Series) -> Iterator[tuple[np.ndarray, float, float]]:
+    "Each figure of a case that may change with the process, the least change that matters, and how clear it must be."
+    steps = office.steps
+    case, work = steps["case"].to_numpy(), steps["work"].to_numpy()
+    size = case[-1] + 1
+    outside = steps["outside"].where(steps["outside"] >= _MOSTLY * steps["wait"], 0)  # Queues have no part in these.
+    if outside.sum() >= _SOME * steps["wait"].sum():
+        yield np.sqrt(np.bincount(case, outside)), 0, _CLEAR
+    for rows in steps.groupby("activity").indices.values():
+        yield np.bincount(case[rows], minlength=size), _MATTERS * max(len(rows) / size, 1), _AMONG_MANY
+    # Work beyond an activity's mean shows a quicker step sooner, since the paths' lengths add no noise to it.
+    for amounts in (work, work - steps.groupby("activity")["work"].transform("mean").to_numpy()):
+        yield np.bincount(case, amounts), _MATTERS * work.sum() / size, _AMONG_MANY
+        for team, rows in steps.groupby("team").indices.items():
+            if (seconds := capacity.iloc[team]) > 0:
+                yield np.bincount(case[rows], amounts[rows], size), _MORE_LOAD * seconds, _AMONG_MANY
+
+
+def alike_since(office: Office, arrived: pd.Series, stand_in: np.ndarray, since: float, until: float) -> float:
+    "Since when the cases have had the activities, the work and the outside waits that they have now."
+    inside = arrived.between(since, until).to_numpy()
+    weeks, week, counts = np.unique(-((until - arrived[inside]) // WEEK), return_inverse=True, return_counts=True)
+    if len(weeks) < 2 * _FEWEST_WEEKS:
         return since
-    by_case = pd.Series(np.sqrt(np.bincount(steps["case"], outside))[stand_in])[arrived.between(since, until)]
-    weekly = by_case.groupby(-((until - arrived) // WEEK)).mean()
-    week = _last_change(weekly.to_numpy(), by_case.std() * np.sqrt(len(weekly) / max(len(by_case), 1)))
-    return until + (weekly.index[week] - 1) * WEEK if week else since
+    paths, first = stand_in[inside], 0
+    for trait, least, clear in _traits(office, office.capacity(since, until) / inside.sum()):
+        chance = trait[paths].std() / np.sqrt(counts.mean())
+        first = max(first, _last_change(np.bincount(week, trait[paths]) / counts, chance, clear, least))
+    # The week in which the change came holds cases of both kinds.
+    return until + (weeks[min(first + 1, len(weeks) - _FEWEST_WEEKS)] - 1) * WEEK if first else since
 
 
-def _followed(cases: pd.DataFrame, now: float) -> np.ndarray:
+def _followed(cases: pd.DataFrame, now: float, since: float = -np.inf) -> np.ndarray:
     "The case that each goes on like: an older one, and so on until one has ended or none is older."
     age = (cases["closed"].clip(upper=now) - cases["arrived"]).to_numpy()
     order, running = np.argsort(age, kind="stable"), np.isinf(cases["closed"].to_numpy())
-    older, chosen = age[order].searchsorted(age, "right"), np.arange(len(age))
-    drawn = older + np.random.default_rng(0).random(len(age)) * (len(age) - older)
-    replaced = running & (older < len(age))
-    chosen[replaced] = order[drawn[replaced].astype(int)]
+    chosen, luck = np.arange(len(age)), np.random.default_rng(0).random(len(age))
+    recent = order[cases["arrived"].to_numpy()[order] >= since]
+    for pool, witnesses, fewest in [(order, order, 1), (recent, recent[~running[recent]], _ENOUGH)]:
+        older = age[pool].searchsorted(age, "right")
+        replaced = running & (len(witnesses) - age[witnesses].searchsorted(age, "right") >= fewest)
+        chosen[replaced] = pool[(older + luck * (len(pool) - older))[replaced].astype(int)]
     while (chosen[chosen] != chosen).any():
         chosen = chosen[chosen]
     return chosen
@@ -130,9 +160,10 @@ def outlasting(cases: pd.DataFrame, now: float) -> np.ndarray:
     return np.isinf(cases["closed"].to_numpy())[_followed(cases, now)]
 
 
-def stand_ins(cases: pd.DataFrame, now: float) -> np.ndarray:
-    "The path of each case: its own, unless it still runs."
-    chosen, beyond = _followed(cases, now), outlasting(cases, now)
+def stand_ins(cases: pd.DataFrame, now: float, since: float = -np.inf) -> np.ndarray:
+    "The path of each case: its own, unless it still runs. Those of the cases since some moment are preferred."
+    chosen = _followed(cases, now, since)
+    beyond = np.isinf(cases["closed"].to_numpy())[chosen]
     lasted = (cases["closed"] - cases["arrived"])[cases["closed"] < np.inf]
     chosen[beyond] = np.resize(lasted.nlargest(int(np.sqrt(len(lasted)))).index, beyond.sum())
     return chosen
@@ -246,16 +277,26 @@ class Underway:
     count: np.ndarray
 
     @classmethod
-    def of(cls, history: History, stand_in: np.ndarray, now: float, export: float) -> "Underway":
+    def of(
+        cls, history: History, stand_in: np.ndarray, now: float, export: float, alike: float = -np.inf
+    ) -> "Underway":
         steps, cases = history.steps, history.cases
         last = steps[steps["end"] <= now].groupby("case").tail(1)
         last = last[cases["closed"].to_numpy()[last["case"]] > now]
         case, activity, end = (steps[name].to_numpy() for name in ("case", "activity", "end"))
         choices = np.flatnonzero(case[1:] == case[:-1]) + 1
-        choices = np.repeat(choices, np.bincount(stand_in, minlength=len(cases))[case[choices]])
-        keys = activity[choices - 1] + 1j * (end[choices] - end[choices - 1])  # They sort by activity, then by wait.
+        choices, recent = (
+            np.repeat(choices, np.bincount(paths, minlength=len(cases))[case[choices]])
+            for paths in (stand_in, stand_in[cases["arrived"].to_numpy() >= alike])
+        )
+        # The steps of today's process are listed once more, as if they followed other activities.
+        shift = len(history.activities)
+        before, choices = np.r_[activity[choices - 1], activity[recent - 1] + shift], np.r_[choices, recent]
+        keys = before + 1j * (end[choices] - end[choices - 1])  # They sort by activity, then by wait.
         order = np.argsort(keys, kind="stable")
         kind, since = last["activity"].to_numpy(), last["end"].to_numpy()
+        found = keys[order].searchsorted(kind + shift + 1) - keys[order].searchsorted(kind + shift + 1j * (now - since))
+        kind = kind + shift * (found >= _ENOUGH)
         lowest, first, stop = (keys[order].searchsorted(kind + each) for each in (0, 1j * (now - since), 1))
         # One that has waited longer than any other begins its wait anew.
         lasted, beyond = cases["closed"] - cases["arrived"], outlasting(cases, export)[last["case"]]

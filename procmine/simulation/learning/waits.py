@@ -53,7 +53,7 @@ def first_office(
     clocks, calendar = [clock_with(hours, clock) for hours in paces], paces.get_indexer(crews["hours"])[crew]
     logged = working_time(clocks, calendar, start, end)
     steps = steps.assign(team=crews["team"].factorize()[0][crew], calendar=calendar, logged=logged)
-    work, bases, unlimited = find_work(steps, clocks, history.has_starts, until)
+    work, bases, unlimited = find_work(steps, clocks, history.has_starts, since, until)
     crews.loc[np.isin(crews["team"].factorize()[0], unlimited), "people"] = np.nan
     staffed = (logged > 0) | _is_open(clocks, calendar, end) | ((work > 0) & (not history.has_starts))
     batch = paces.get_indexer(batches.reindex(steps["activity"], fill_value=ALWAYS))

@@ -92,6 +92,7 @@ def find_work(
     steps: pd.DataFrame,  # With each one's team, its crew's calendar, and its `logged` working time
     clocks: Sequence[Clock],
     has_starts: bool,
+    since: float,  # The work may have been different before this moment
     until: float,  # After this moment the log lacks cases, so its gaps prove nothing
 ) -> tuple[pd.Series, dict[int, str], list[int]]:
     "Each step's work in seconds, what each activity's rests on, and the teams that work on many cases at once."
@@ -106,7 +107,9 @@ def find_work(
     held = held.assign(sure=_sure(held, _prompt(held, has_starts)) & (held["end"] <= until))
     usual = held[held["sure"]].groupby("team")["room"].median()
     work, bases = steps["logged"].copy(), dict.fromkeys(steps["activity"].unique(), LOGGED if has_starts else UNKNOWN)
-    for activity, part in held.groupby("activity"):
+    recent = [each for each in held[held["end"] >= since].groupby("activity") if each[1]["sure"].sum() >= _FEWEST]
+    # Where the recent steps show their work by themselves, that replaces what all steps show.
+    for activity, part in [*held.groupby("activity"), *recent]:
         slack, sure = part["slack"], part["sure"]
         if sure.sum() >= max(_FEWEST, has_starts * _OFTEN * len(sure)):
             usual_in_team = usual.reindex(part["team"], fill_value=0).to_numpy()
