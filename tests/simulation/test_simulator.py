@@ -1,12 +1,14 @@
 """The simulator on offices of known truth, and as a user meets it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import procmine
 from benchmarks.simulation_accuracy import split
-from benchmarks.simulation_offices import OFFICES
+from benchmarks.simulation_offices import MONDAY, OFFICES, Office
 from procmine import InputError, Simulator, read_log
 from procmine.simulation.distances import log_distances
 
@@ -51,6 +53,37 @@ def test_a_change_has_the_effect_that_it_has_in_the_office_itself(starts):
     assert ratio(found, **change, horizon="1 year") == pytest.approx(after / before, abs=0.05)
 
 
+def mornings(*path):
+    """Cases come all day, and the clerks work until noon."""
+    teams = {"Desk": [(8, 17)], "Clerk": [(9, 12)] * 2}
+    return Office(lambda _: iter(path), teams, {"Register": ("Desk", 10), "Check": ("Clerk", 30)}, per_day=8)
+
+
+@pytest.mark.parametrize(
+    ("outside", "hours"), [(0, "Mon-Fri 08:00-18:00"), (0, "Mon-Fri 14:00-17:00"), (168, "Mon-Fri 08:00-18:00")]
+)
+def test_other_hours_move_the_wait_for_the_team_and_not_that_for_a_customer(outside, hours):
+    office, change = mornings("Receive", "Register", outside, "Check"), {"hours": {"Check": hours}}
+    before, after = (
+        each.run(364, seed=3).groupby("case")["end"].agg(np.ptp).mean() for each in (office, office.changed(**change))
+    )
+    found = Simulator().fit(read_log(office.export(140, seed=1)))
+    assert ratio(found, **change) == pytest.approx(after / before, abs=0.07)
+    assert ratio(found, hours={"Check": "Mon-Fri 09:00-12:00"}) == 1
+
+
+def test_it_says_when_a_team_may_only_seem_to_share_the_old_hours():
+    found, day = Simulator().fit(read_log(mornings("Receive", "Check", "Register").export(140))), "Mon-Fri 08:00-17:00"
+    assert found.scenario(hours={"Check": day}, **FEW).notes[0].startswith("Register team keeps its hours")
+    assert not found.scenario(hours={"Check": day, "Register": day}, **FEW).notes
+
+
+def test_the_queue_hours_leave_out_the_wait_for_the_team_to_open():
+    office = replace(mornings("Receive", "Check"), per_day=3).changed(staff={"Check": 1})
+    now = Simulator().fit(read_log(office.export(364))).scenario(**FEW)["now"]
+    assert now["queue_hours: Check team"] < 1 < 10 < now["cycle_days"] * 24
+
+
 def test_two_shifts_are_two_crews():
     found = Simulator().fit(read_log(OFFICES["two shifts"].at_load().export(140)))
     crews = found.teams_.loc["Check team"]
@@ -58,6 +91,21 @@ def test_two_shifts_are_two_crews():
         (2, "06:00"),
         (1, "12:00"),
     ]
+
+
+@pytest.mark.parametrize("starts", [True, False])
+def test_a_rota_counts_those_on_duty(starts):
+    events = OFFICES["plain"].at_load().export(140, seed=1, starts=starts)
+    clerks, on_duty = events[events["resource"].str.startswith("Clerk")], np.random.default_rng(0).random((141, 5))
+    names = on_duty.argsort()[(clerks["end"] - MONDAY).dt.days, clerks["resource"].str[-1].astype(int)]
+    events.loc[clerks.index, "resource"] = [f"Clerk {name}" for name in names]
+    team = Simulator().fit(read_log(events)).teams_.loc["Check team"]
+    assert team["people"] == 3 and team["load"] == pytest.approx(0.85, abs=0.07)
+
+
+def test_people_count_on_the_days_on_which_they_end_nothing():
+    office = Office(lambda _: iter(["Receive", "Check"]), {"Clerk": [(9, 17)] * 5}, {"Check": ("Clerk", 1000)}, 2)
+    assert Simulator().fit(read_log(office.export(364, starts=False))).teams_["people"]["Check team"] == 5
 
 
 def test_both_sides_get_the_same_draws_and_start_from_the_running_cases(simulator, log):
@@ -124,6 +172,35 @@ def test_a_new_hire_counts_and_the_queues_before_are_not_taken_for_outside_waits
     after = after.assign(case="B" + after["case"], **{t: after[t] + pd.Timedelta(days=140) for t in ("start", "end")})
     found = Simulator().fit(read_log(pd.concat([before, after], ignore_index=True)))
     assert found.teams_["people"]["Check team"] == 4 and found.activities_["outside_hours"]["Ask for documents"] < 1
+
+
+def changed_20_weeks_ago(before, after, starts):
+    old, new, cut = before.export(250, 1, starts), after.export(140, 2, starts), pd.Timedelta(weeks=32)
+    new = new.assign(case="B" + new["case"], **{time: new[time] + cut for time in ("start", "end") if time in new})
+    old = old[old.groupby("case")["end"].transform("min") < MONDAY + cut]
+    return Simulator().fit(read_log(pd.concat([old, new], ignore_index=True)))
+
+
+@pytest.mark.parametrize("starts", [True, False])
+@pytest.mark.parametrize("retired", ["Approve", "Reject"])
+def test_a_retired_activity_is_not_simulated(retired, starts):
+    office = OFFICES["plain"].at_load()
+    found = changed_20_weeks_ago(office, office.changed(skip=[retired]), starts)
+    assert 15 <= found.material_.weeks <= 20 and retired not in found.activities_.index
+    assert ratio(found, skip=[retired]) == pytest.approx(1, abs=0.005)
+
+
+@pytest.mark.parametrize("starts", [True, False])
+@pytest.mark.parametrize("factor", [0.7, 1.2])
+def test_the_work_is_that_of_today(factor, starts):
+    office = OFFICES["plain"].at_load(0.75)
+    found = changed_20_weeks_ago(office, office.changed(duration={"Check": factor}), starts)
+    assert found.activities_["work_minutes"]["Check"] == pytest.approx(100 * factor, rel=0.04)
+
+
+def test_a_process_that_did_not_change_keeps_its_whole_year():
+    office = OFFICES["urgent first"].at_load()
+    assert Simulator().fit(read_log(office.export(364, seed=1))).material_.weeks >= 50
 
 
 def test_a_simulated_log_is_a_log_like_the_real_one(simulator, log):
