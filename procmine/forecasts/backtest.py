@@ -99,7 +99,8 @@ def _scored(forecast: pd.DataFrame, futures: Futures, truth: pd.DataFrame) -> pd
 def _outcomes(log: EventLog, futures: Futures, simple: bool) -> Iterator[tuple[str, pd.DataFrame]]:
     "The chances of each outcome that was undecided, beside what happened."
     then, cases = futures.log, futures.cases
-    for name, (activities, without) in outcomes_in(log.given).items():
+    for name in log.outcomes:
+        activities, without = outcomes_in(log.given)[name]
         chances = simple_chances(then, activities, cases["last_activity"]) if simple else futures.outcome(name)
         chances = 1 - chances if simple and without else chances
         scored = cases.index[then.outcomes[name].isna()[cases.index] & log.finished[cases.index] & chances.notna()]

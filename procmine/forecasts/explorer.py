@@ -24,6 +24,7 @@ from ..logs.columns import ACTIVITY
 from ..logs.exploring.desk import Desk
 from ..logs.exploring.explorer import Explorer
 from ..logs.log import EventLog
+from ..logs.where import chosen_at_start
 
 # %% ../../nbs/forecasts/explorer.ipynb #0f31dd39
 def case_forecast(forecaster: CaseForecaster, log: EventLog, case: str, title: str = "Its forecast") -> list[Any]:
@@ -93,5 +94,5 @@ class ForecastExplorer(Explorer):
             return []
         if log not in self._fitted:
             model, method = self.inputs["model"].file, self.inputs["method"].value
-            self._fitted = {log: load(model, CaseForecaster) if model else method.make()[0].fit(log)}
+            self._fitted = {log: load(model, CaseForecaster) if model else method.make()[0].fit(chosen_at_start(log))}
         return case_forecast(self._fitted[log], log, case)

@@ -86,6 +86,8 @@ class Futures:
         outcomes = outcomes_in(self.log.given)
         require_known("outcome", name, outcomes)
         activities, without = outcomes[name]
+        if name not in self.log.outcomes:
+            raise InputError(f"The outcome {name!r} is decided only after a case has ended, so it has no forecast.")
         coming = self.reaches([activity for activity in activities if activity in self.activities])
         decided = self.log.outcomes[name].reindex(self.cases.index).astype(float)
         return decided.fillna(1 - coming if without else coming).rename(name)

@@ -30,6 +30,7 @@ from .workload.report import backlog_section, holds_history, workload_section
 from ..logs.clock.spans import as_span
 from ..logs.log import EventLog
 from ..logs.reporting import add_reading
+from ..logs.where import chosen_at_start
 
 # %% ../../nbs/forecasts/report.ipynb #54fed0e3
 def _late_means(log: EventLog, deadline: Any, service_time: Any) -> str:
@@ -148,6 +149,12 @@ def _answer(
     return [_when(futures), f"{_late_means(futures.log, **limits)} {_how_late(risks)}"]
 
 # %% ../../nbs/forecasts/report.ipynb #2b5158fc
+_WIDER = (
+    "The filter chooses cases by how they went on, which would mislead a forecast. So it was learned and tried on all "
+    "{:,} cases that could have been chosen at their start."
+)
+
+
 def _add_cases(
     report: Report, model: CaseForecaster, futures: Futures, risks: pd.DataFrame, reaches: Sequence[str | Sequence[str]]
 ) -> None:
@@ -190,7 +197,8 @@ def forecast_report(
     log, limits = with_limits(log, deadline, service_time)
     then = model.log_at(log, as_of) if model else as_it_was(log, as_of)
     then, limits = with_limits(then, **limits)  # A model may bring limits of its own.
-    forecaster = model or methods[0].fit(then)
+    history = then if (wider := chosen_at_start(log)) is log else as_it_was(wider, as_of)
+    forecaster = model or methods[0].fit(history)
     report = Report(f"Forecast for {log.name}", {"method": method_name(forecaster)}, models={"model": forecaster})
     if forecaster.too_short_ or then.too_short:
         report.metrics |= {"as_of": export_time(then).isoformat(), "running_cases": None, "overdue_cases": None}
@@ -198,13 +206,15 @@ def forecast_report(
         report.section("The data", then)
         add_reading(report, then)
         return report
-    if has_history := not model or holds_history(then):
+    if has_history := history is then and (not model or holds_history(then)):
         workload_section(report, then, per, 0 if model else min(backtests, max(_TRIED_EVENTS // len(then.stream), 1)))
     trust = Trust()
     progress(0.2)
     # A young log has scores only for its quickest cases, and they would flatter any method.
     if backtests and not model and forecaster.unsettled_ < TOO_YOUNG:
-        trust = tried_on_the_past(report, methods, then, backtests, limits, lambda share: progress(0.2 + 0.7 * share))
+        trust = tried_on_the_past(
+            report, methods, history, backtests, limits, lambda share: progress(0.2 + 0.7 * share)
+        )
     # The futures come last, so that they do not share the peak of memory with the cuts of the log.
     futures = forecaster.futures(then, regardless=True)
     risks = futures.at_risk(**limits_of(then, **limits))
@@ -225,6 +235,11 @@ def forecast_report(
         report.section("How well the chances held in the past", trust.in_words)
         report.section("Scores, for researchers", trust.scores)
     read = ", ".join(attribute.label for attribute in forecaster.columns_read())
-    report.section("The data", f"Besides activities and times, the forecast reads {read}." if read else None, then)
+    report.section(
+        "The data",
+        None if model or history is then else _WIDER.format(len(history.ids)),
+        f"Besides activities and times, the forecast reads {read}." if read else None,
+        then,
+    )
     add_reading(report, then)
     return report

@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.errors import InputError
 from .clock.habits import habits_at
 from .clock.local import as_moment, local_text
-from .columns import CASE, TIMESTAMP
+from .columns import ACTIVITY, CASE, TIMESTAMP
 from .endings.standing import known_at
 from .ordering import places_in
 from .values import cell_text
@@ -44,7 +44,7 @@ def select(log: Any, cases: Collection[str]) -> Any:
     parts = _parts(log, lambda rows: rows[places_in(wanted, rows[CASE]) >= 0])
     if parts["stream"].empty:
         raise InputError(f"{log.name}: no case with events was selected.")
-    return replace(log, **parts, whole=log.whole or log)
+    return replace(log, **parts, whole=log.whole or log, met=None)
 
 
 def between(log: Any, start: Any, end: Any) -> Any:
@@ -89,4 +89,6 @@ def up_to_ends(log: Any) -> Any:
     stream, rows = log.stream[~log.standing.after_end].reset_index(drop=True), log.rows
     if log.timed:
         rows = rows[~(rows[TIMESTAMP] > rows[CASE].map(stream.groupby(CASE)[TIMESTAMP].max().where(log.finished)))]
-    return replace(log, stream=stream, recorded=rows, exported=log.now if log.timed else None)
+    before, ever = (part.groupby(ACTIVITY)[CASE].nunique() for part in (stream, log.stream))
+    beyond = ever.index[before.reindex(ever.index, fill_value=0) < ever / 2].tolist()
+    return replace(log, stream=stream, recorded=rows, exported=log.now if log.timed else None, beyond_ends=beyond)

@@ -44,6 +44,8 @@ class EventLog(EventTable):
     closings: pd.Series | None = None  # Case id -> when that column said so, if a cut has taken the column out
     exported: pd.Timestamp | None = None  # The moment at which `until` cut the log
     whole: "EventLog | None" = None  # The log from which `select` took these cases
+    met: pd.DataFrame | None = None  # Case id and a condition's name -> whether `where` found it met
+    beyond_ends: Sequence[str] = ()  # The activities that `up_to_ends` took from most of their cases
     assumed: dict[str, Any] = field(default_factory=dict)  # The part of `given` that yields to a model's settings
     zoneless: bool = False  # Whether the source's times named no zone
     misfits: Sequence[str] = ()  # How the log differs from its settings
@@ -164,6 +166,7 @@ class EventLog(EventTable):
     def outcomes(self) -> pd.DataFrame:
         "Case id and the name of an outcome in the settings -> whether the case has it, missing while undecided."
         outcomes = outcomes_in(self.given)
+        outcomes = {name: each for name, each in outcomes.items() if set(each.activities).isdisjoint(self.beyond_ends)}
         seen = [*(self.whole or self).stream[ACTIVITY].unique(), *self.given.get("activities", ())]
         for outcome in outcomes.values():
             refuse_slips(outcome.activities, seen)

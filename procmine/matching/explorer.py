@@ -18,7 +18,15 @@ from ..logs.exploring.explorer import Explorer, Views
 from ..logs.log import EventLog
 from .answers import Answers
 from .collections.search_controls import Search
-from .exploring.pickers import answers_on, chosen_model, left_out, matcher_inputs, offer_models
+from .deviations.names import suited_to
+from procmine.matching.exploring.pickers import (
+    THE_LOG,
+    answers_on,
+    chosen_model,
+    left_out,
+    matcher_inputs,
+    offer_models,
+)
 from .exploring.review import Review
 from .report import matching_report
 
@@ -27,6 +35,7 @@ class MatchingExplorer(Explorer):
     "Which activities of two models are the same? After a run, `review` holds the pairs and your decisions on them."
 
     name, needs_log, needs_models = "match", False, True
+    shared_file = "answers.csv"
 
     def __init__(
         self,
@@ -44,6 +53,9 @@ class MatchingExplorer(Explorer):
     def prepare(self, log: EventLog | None) -> None:
         offer_models(self.inputs["source"], self.desk)
         offer_models(self.inputs["target"], self.desk, default=1)
+        self.keep(
+            *(name for name in ("source", "target") if self.desk.models.value and self.inputs[name].value != THE_LOG)
+        )
         self.remark.show(left_out(self.desk, logs=True))
 
     def answer(
@@ -55,12 +67,17 @@ class MatchingExplorer(Explorer):
             method.make(embedding_model=embedding_model),
             Answers(self.desk.folder.path / "answers.csv"),
         )
-        review = Review(matcher, *models, answers=answers, on_change=lambda _: self.outdate(lambda: _report(review)))
+        review = Review(
+            suited_to(matcher, *models),
+            *models,
+            answers=answers,
+            on_change=lambda _: self.outdate(lambda: _report(review, matcher)),
+        )
         search = Search(self.desk.models_folder, models[0], source, embedding_model)
-        return _report(review), {"Review": review, "Report": self.panel, "Similar models": search}
+        return _report(review, matcher), {"Review": review, "Report": self.panel, "Similar models": search}
 
 
-def _report(review: Review) -> Report:
-    report = matching_report(review.settled(), review.method, decisions=review.decisions)
+def _report(review: Review, method: object) -> Report:
+    report = matching_report(review.settled(), method, decisions=review.decisions)
     report.tables["answers"] = answers_on(review.answers, [model.name for model in review.models])
     return report

@@ -14,6 +14,7 @@ from ..forecasts.workload.arrivals import Arrivals
 from ..logs.clock.local import times_of
 from ..logs.log import EventLog
 from ..logs.values import quoted
+from ..logs.where import CHOSEN_LATER, chosen_at_start
 from .learning.material import Material, only_finished, outlasting
 from .learning.steps import History
 from .learning.teams import NOBODY, likeness
@@ -35,6 +36,8 @@ def assumptions(
     log: EventLog, history: History, material: Material, until: float, teams: pd.DataFrame, activities: pd.DataFrame
 ) -> Iterator[str]:
     "What a simulator rests on that the log does not prove."
+    if chosen_at_start(log) is not log:
+        yield CHOSEN_LATER
     first, last = times_of(material.midnights[[0, -1]])
     yield f"New cases are like those from {first:%Y-%m-%d} to {last:%Y-%m-%d}, {material.per_week:,.1f} a week."
     if (seeming := (~log.finished).sum()) and only_finished(log):

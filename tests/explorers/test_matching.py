@@ -11,6 +11,7 @@ from procmine import (
     ProcessModel,
     Review,
     SyntacticMatcher,
+    Workbench,
     example_path,
     read_alignment,
 )
@@ -144,3 +145,40 @@ def test_a_folder_of_logs_is_read_as_one_of_them_is_told(upload):
     desk.source.value = "out/models/Ship.csv"
     desk.form.controls["case"].value, desk.form.controls["activity"].value = ["who"], ["what"]
     assert explorer.report.tables["groups"]["group"].value_counts().to_dict() == {"Order": 2, "Ship": 1, "Bill": 1}
+
+
+@pytest.fixture
+def page():
+    """A workbench on a handbook and a log in its words, in which case 3 has a lookalike for its approval."""
+    Path("work/models").mkdir(parents=True)
+    steps = ["Create order", "Approve order", "Send order"]
+    tasks = "".join(f'<task id="t{number}" name="{step}"/>' for number, step in enumerate(steps))
+    flows = "".join(f'<sequenceFlow id="f{n}" sourceRef="t{n}" targetRef="t{n + 1}"/>' for n in range(2))
+    Path("work/models/handbook.bpmn").write_text(f'<definitions><process id="p">{tasks}{flows}</process></definitions>')
+    rows = [(case, f"Self-{step}" if (case, step) == (3, steps[1]) else step) for case in range(9) for step in steps]
+    pd.DataFrame(rows, columns=["case", "activity"]).to_csv("work/log.csv", index=False)
+    page = Workbench("work")
+    page.desk.source.value, page.desk.models.value = "log.csv", "models"
+    return page
+
+
+def deviating(page, title):
+    page.turn_to(title)
+    cases = page[title].report.tables["case_deviations"]
+    return cases.index[~cases["fits"]].tolist()
+
+
+def test_match_and_handbook_name_the_same_cases_before_and_after_a_decision(page):
+    assert deviating(page, "Handbook") == deviating(page, "Match") == ["3"]
+    review = page["Match"].review
+    review.source.value, review.target.value = "t1", "Self-Approve order"
+    review.accept_button.click()
+    assert deviating(page, "Match") == deviating(page, "Handbook") == []
+
+
+def test_a_handbook_that_was_taken_by_default_is_still_the_one_next_day(page):
+    page.turn_to("Handbook")
+    page.turn_to("Match")
+    shutil.copy(example_path("models/north.bpmn"), "work/models/branch.bpmn")
+    next_day = Workbench("work")
+    assert next_day["Handbook"].inputs["handbook"].value == next_day["Match"].inputs["source"].value == "handbook.bpmn"

@@ -130,3 +130,13 @@ def test_the_explorer_follows_a_correction(tmp_path, monkeypatch):
     assert explorer.report.metrics["deviating_cases"] == len(DEVIANT)
     explorer.views["Names"].reject_button.click()
     assert explorer.report.metrics["deviating_cases"] == 40
+
+
+def test_a_case_that_awaits_a_step_after_its_end_does_not_deviate_until_that_is_overdue():
+    first, day, rows = pd.Timestamp("2024-01-01"), pd.Timedelta(days=1), []
+    for case in range(200):
+        steps = [("Open", 0), ("Resolve", 2), ("Close", 30 + case % 3)][: 2 if case == 7 else 3]
+        rows += [(case, step, first + (case + after) * day) for step, after in steps if case + after < 200]
+    log = read_log(pd.DataFrame(rows, columns=["case", "activity", "timestamp"]), end_activities=["Resolve"])
+    cases = find_deviations(log, chain("Open", "Resolve", "Close")).cases
+    assert cases.index[~cases["fits"]].tolist() == ["7"]

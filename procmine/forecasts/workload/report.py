@@ -22,6 +22,7 @@ from .backtest import backtest_workload, past_mondays, score_workload
 from .forecast import export_at, workload
 from ...logs.log import EventLog
 from ...logs.reporting import add_reading
+from ...logs.where import CHOSEN_LATER, chosen_at_start
 
 # %% ../../../nbs/forecasts/workload/report.ipynb #5f242cd9
 _PERIODS = {"day": 14, "week": 5}  # The first has begun already.
@@ -125,6 +126,8 @@ def workload_report(
 ) -> Report:
     "The work to come as a report of its own. It fits no model."
     then, report = export_at(log, as_of), Report(f"Workload of {log.name}")
+    if chosen_at_start(log) is not log:
+        report.sections.append(notice(CHOSEN_LATER))
     workload_section(report, then, per, backtests, by, periods)
     add_reading(report, then)
     return report

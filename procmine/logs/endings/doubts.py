@@ -71,6 +71,11 @@ def _unseen(standing: Standing, names: Sequence[str]) -> list[str]:
 
 def _absent_outcomes(standing: Standing) -> str | None:
     named = [name for outcome in outcomes_in(standing.log.given).values() for name in outcome.activities]
+    if beyond := [name for name in named if name in standing.log.beyond_ends]:
+        return (
+            f"An outcome rests on {quoted(beyond)}, which comes after a case has ended, so it gets no forecast. "
+            f"To have one, let the cases end later with {naming.option('end_activities')}."
+        )
     if not named or not (absent := _unseen(standing, named)):
         return None
     return f"No event has the activity {quoted(absent)}, which an outcome rests on. Check the name."

@@ -59,6 +59,7 @@ class Explorer(widgets.VBox):
     needs_log: ClassVar[bool] = True  # Otherwise `log` may be None
     needs_models: ClassVar[bool] = False  # Whether it follows `desk.models_folder`
     for_one_file: ClassVar[tuple[str, ...]] = ()  # The controls that go back to their defaults for another log
+    shared_file: ClassVar[str] = ""  # A file in the work folder that it reads and other tabs may change
 
     def __init__(
         self,
@@ -75,6 +76,7 @@ class Explorer(widgets.VBox):
         self._defaults = {name: control.value for name, control in self.form.controls()}
         self._trusted = not self._chosen  # A folder may come from anyone, and name a class to import.
         self._opened = self._fresh = False
+        self._shared_when_left = self._shared()
         self._quiet: set[int] = set()  # The threads that are setting controls, which is no choice of the user's
         self._latest: Report | None = None
         self._renewal: Callable[[], Report] | None = None
@@ -132,13 +134,20 @@ class Explorer(widgets.VBox):
 
     def enter(self) -> None:
         "Answer, unless the answer stands, and from now on follow every change."
+        if not self._opened and self._shared_when_left != self._shared():
+            self._outdated()
         self._opened = True
         if not (self._fresh or self.job.running):
             self._run()
 
     def leave(self) -> None:
         "Follow no change until it is opened again."
-        self._opened = False
+        if self._opened:
+            self._opened, self._shared_when_left = False, self._shared()
+
+    def _shared(self) -> bytes:
+        file = self.desk.folder.path / self.shared_file
+        return file.read_bytes() if file.is_file() else b""
 
     def wait(self) -> None:
         "Return when the work in the background is over."
@@ -166,6 +175,12 @@ class Explorer(widgets.VBox):
         self.desk.folder.remember(self.name, values)
         with self._quietly():
             self.form.restore(values)
+
+    def keep(self, *names: str) -> None:
+        "Remember these controls as they stand, unless the user has set them. Tomorrow's default may be another."
+        if values := {name: self.inputs[name].value for name in names if name not in self._chosen}:
+            self._chosen |= values
+            self.desk.folder.remember(self.name, values)
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:

@@ -24,6 +24,7 @@ class HarmonyExplorer(Explorer):
     "Which labels of a collection mean the same? After a run, `questions` asks, and holds the `harmoniser`."
 
     name, needs_log, needs_models = "harmonise", False, True
+    shared_file = "answers.csv"
 
     def __init__(
         self,

@@ -34,6 +34,7 @@ class HandbookExplorer(Explorer):
     "Which cases leave the handbook? After a run, `views['Names']` holds the pairs and your decisions on them."
 
     name, example, needs_models = "handbook", "purchasing/system.csv", True
+    shared_file = "answers.csv"
 
     def __init__(
         self,
@@ -52,6 +53,7 @@ class HandbookExplorer(Explorer):
     def prepare(self, log: EventLog) -> None:
         if self.desk.models.value:
             offer_models(self.inputs["handbook"], self.desk)
+            self.keep("handbook")
         else:
             self.inputs["handbook"].options = []
 

@@ -111,6 +111,14 @@ def _matching(log: EventLog, model: Any, matcher: Any, accepted: Pairs, rejected
     return log_first(model, log.stream[ACTIVITY].unique())
 
 
+def _may_go_on(log: EventLog) -> pd.Series:
+    "Case id -> whether more steps are likely after its end, as when a ticket closes some weeks after it is resolved."
+    whole = log.whole or log
+    standing = whole.standing
+    likely = standing.estimate > standing.threshold if whole.timed and standing.after_end.any() else False
+    return pd.Series(likely, whole.ids).reindex(log.ids)
+
+
 def find_deviations(
     log: Any,  # An `EventLog`, or anything that `read_log` takes
     model: Any,  # Anything that `read_model` takes, or a `Matching` of the log with the model
@@ -131,7 +139,8 @@ def find_deviations(
     finished = log.finished & (not log.too_short)
     if log.too_short:
         notes.append("The log does not show which cases have ended, so none deviates for ending early.")
-    variants, distinct = pd.factorize(pd.Series(list(zip(log.traces, finished, strict=True))))
+    is_over = finished & ~_may_go_on(log)
+    variants, distinct = pd.factorize(pd.Series(list(zip(log.traces, is_over, strict=True))))
     if not any(activity in words.label_of for trace, _ in distinct for activity in trace):
         raise InputError(
             f"No activity of {log.name} matches a task of {matching.target.name}. If they are of one process, "

@@ -33,6 +33,7 @@ from ...logs.reading.sources import opened, source_name
 from ...logs.settings import Settings, read_settings
 from ...logs.values import quoted
 from ...logs.verdicts.judge import HINDSIGHT
+from ...logs.where import chosen_at_start
 from .briefing import Day, briefing
 from .coverage import FORMS, LEFT, Coverage, coverage, leaving_rows
 from .desk import FIRST_FIT, Desk, Export
@@ -173,7 +174,7 @@ def _fit(desk: Desk, log: EventLog, reason: str) -> tuple[EventLog, list[CaseFor
     stale = [name for name in learned if name not in desk.journal.corrected + list(log.given.told)]
     anew = replace(log, given=log.given.without(*stale))
     anew = log if anew.too_short else anew
-    watched = anew.where(desk.journal.where)
+    watched = chosen_at_start(anew.where(desk.journal.where))
     if anew.too_short or not (watched.finished & pd.Series(watched.ends).gt(watched.starts)).any():
         return anew, []
     models = [Forecaster().fit(watched), LastActivityMedian().fit(watched)]
