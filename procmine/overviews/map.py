@@ -13,10 +13,11 @@ import pandas as pd
 
 from ..core.display import Picture
 from ..core.drawing import ACCENT, INK, draw, new_graph, plain
-from ..core.errors import InputError, require_known
-from ..logs.clock.local import DAY
+from ..core.errors import InputError
 from ..logs.durations.spans import Spans
 from ..logs.durations.words import duration_text, share_text
+from .stand_ins import Outlook
+from .steps import all_days
 
 # %% ../../nbs/overviews/map.ipynb #1cc299a3
 DETAIL = 0.5
@@ -31,30 +32,36 @@ def _case_counts(spans: Spans) -> np.ndarray:
     return np.bincount(pd.unique(spans.case * spans.edge + spans.activity) % spans.edge, minlength=spans.edge)
 
 
-def _shown_activities(spans: Spans, detail: float, by: str) -> np.ndarray:
+def _shown_activities(spans: Spans, detail: float, outlook: Outlook | None) -> np.ndarray:
     weights = _case_counts(spans) / len(spans.lasts)
-    if by == "time" and spans.days.any():
+    if outlook and spans.days.any():
+        days = spans.days * outlook.steps
         for events in (spans.later - 1, spans.later):
-            weights += 3 * np.bincount(spans.activity[events], spans.days, spans.edge) / spans.days.sum()
+            weights += 3 * np.bincount(spans.activity[events], days, spans.edge) / days.sum()
     ranked = np.argsort(-weights, kind="stable")[: round(np.interp(detail, _DETAILS, _ACTIVITIES))]
     return np.asarray(ranked[weights[ranked] > np.interp(detail, _DETAILS, _RAREST) * weights.max()])
 
 
-def _arrows(spans: Spans, shown: np.ndarray, by: str) -> pd.DataFrame:
+def _arrows(spans: Spans, shown: np.ndarray, outlook: Outlook | None) -> pd.DataFrame:
     "The arrows among the shown activities, the start and the end, the heaviest first."
     start, end = spans.edge, spans.edge + 1
     events = np.flatnonzero(np.isin(spans.activity, shown))
     cases, activities = spans.case[events], spans.activity[events]
     firsts, lasts = np.diff(cases, prepend=-1) != 0, np.diff(cases, append=-1) != 0
     direct = np.where(firsts, np.diff(spans.case, prepend=-1)[events] != 0, np.diff(events, prepend=0) == 1)
-    days = np.where(firsts, 0, np.diff(spans.seconds[events], prepend=0)) / DAY if by == "time" else 0.0
+    days, expected = np.zeros(len(spans.case)), np.ones(len(spans.case))
+    if outlook:
+        days[spans.later], expected[spans.later] = spans.days * outlook.steps, outlook.steps
+    days = np.where(firsts, 0, np.diff(np.cumsum(days)[events], prepend=0))
     sources = np.where(firsts, start, np.roll(activities, 1))
     entering = pd.DataFrame({"source": sources, "target": activities, "direct": direct, "days": days})
+    entering["expected"] = expected[events]
     ended = events[lasts & spans.finished[cases]]
     leaving = {"source": spans.activity[ended], "target": end, "direct": np.isin(ended, spans.lasts), "days": 0.0}
-    grouped = pd.concat([entering, pd.DataFrame(leaving)]).groupby(["source", "target"], as_index=False)
+    grouped = pd.concat([entering, pd.DataFrame(leaving).assign(expected=1)]).groupby(["source", "target"])
     arrows = grouped.agg(times=("days", "size"), days=("days", "sum"), direct=("direct", "mean"))
-    arrows["share"] = arrows.days / (spans.days.sum() or 1) if by == "time" else 0.0
+    arrows = arrows.assign(mean_days=arrows.days / grouped["expected"].sum()).reset_index()
+    arrows["share"] = arrows.days / (all_days(spans, outlook) or 1) if outlook else 0.0
     arrows["weight"] = arrows.times / arrows.times.sum() + arrows.share
     return arrows.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
 
@@ -101,12 +108,17 @@ def _width(drawing: Picture) -> float:
 class ProcessMap(Picture):
     "A drawing of the process. `arrows` holds what it shows, and `caption` says how to read it."
 
-    def __init__(self, spans: Spans, detail: float = DETAIL, by: str = "frequency") -> None:
-        require_known("kind of map", by, ["frequency", "time"])
+    def __init__(
+        self,
+        spans: Spans,
+        detail: float = DETAIL,
+        outlook: Outlook | None = None,  # With it the map is by time, and without it by frequency
+    ) -> None:
+        by = "time" if outlook else "frequency"
         if not (isinstance(detail, Real) and 0 <= detail <= 1):
             raise InputError(f"detail must be a number from 0 to 1, not {detail!r}.")
-        shown = _shown_activities(spans, detail, by)
-        every = _arrows(spans, shown, by)
+        shown = _shown_activities(spans, detail, outlook)
+        every = _arrows(spans, shown, outlook)
         arrows = _chosen(every, spans.edge, detail).assign(back=lambda chosen: _lead_back(chosen, spans.edge))
         activities = np.count_nonzero(np.bincount(spans.activity))
         drawing = _drawn(spans, shown, arrows, by, _LONG_LINE)
@@ -118,7 +130,7 @@ class ProcessMap(Picture):
             {"source": names[arrows.source], "target": names[arrows.target], "count": arrows.times.array}
         )
         if by == "time":
-            self.arrows["mean_days"] = (arrows.days / arrows.times).array
+            self.arrows["mean_days"] = arrows.mean_days.array
         meaning = (
             "the mean time, and is the thicker the more time it holds in all"
             if by == "time"
@@ -143,7 +155,7 @@ def _drawn(spans: Spans, shown: np.ndarray, arrows: pd.DataFrame, by: str, lette
     sizes = arrows.days if by == "time" else arrows.times
     for arrow, size in zip(arrows.itertuples(), sizes / (sizes.max() or 1), strict=True):
         is_step = max(arrow.source, arrow.target) < spans.edge
-        label = f"{arrow.times:,}" if by == "frequency" else duration_text(arrow.days / arrow.times) if is_step else ""
+        label = f"{arrow.times:,}" if by == "frequency" else duration_text(arrow.mean_days) if is_step else ""
         colour = {"color": ACCENT, "fontcolor": ACCENT} if arrow.share >= _HEAVY else {}
         style = {"style": "dashed" if arrow.direct < 0.5 else "solid", "penwidth": 0.8 + 4 * size, "fontsize": 11}
         pull = 1 + int(10 * arrow.weight / arrows.weight.max())

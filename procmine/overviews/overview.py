@@ -13,19 +13,34 @@ import numpy as np
 import pandas as pd
 
 from ..core.display import counted, show
-from ..core.errors import InputError
+from ..core.errors import InputError, require_known
 from ..logs.durations.comparison import Comparison
 from ..logs.durations.spans import Spans
 from ..logs.durations.words import duration_text, for_reading, share_text, step_text
 from ..logs.log import EventLog
 from .groups import compare_groups
 from .map import DETAIL, ProcessMap
-from .steps import repeats, rework_table, step_table, variant_table, waiting_table
+from .stand_ins import Outlook, outlook_of
+from procmine.overviews.steps import (
+    STILL_RUNNING,
+    repeats,
+    rework_table,
+    reworked_share,
+    step_table,
+    variant_table,
+    waiting_table,
+)
 from .teams import Teams, find_teams, handover_table
 from .trend import trend_table, usual_period
 
 # %% ../../nbs/overviews/overview.ipynb #8feb9a7b
 _LARGE_SHARE = 0.15
+
+
+def _step_words(step: Any) -> str:
+    if step.target == STILL_RUNNING:
+        return f"from “{step.source}” to an event that has yet to come"
+    return step_text(step.source, step.target)
 
 
 class Overview:
@@ -42,8 +57,17 @@ class Overview:
 
     @cached_property
     def steps(self) -> pd.DataFrame:
-        "A row for each two activities in a row. The step that holds the most time is first."
-        return step_table(self._spans)
+        "A row for each two activities in a row, as completed so far. The step that holds the most time is first."
+        return step_table(self._spans)  # It does not ask which cases run, since guessing that is slow.
+
+    @cached_property
+    def _outlook(self) -> Outlook:
+        return outlook_of(self._spans)
+
+    @cached_property
+    def expected_steps(self) -> pd.DataFrame:
+        "The table of steps as it is expected to be when the running cases have ended."
+        return self.steps if self._spans.finished.all() else step_table(self._spans, self._outlook)
 
     @cached_property
     def _repeats(self) -> np.ndarray:
@@ -51,12 +75,17 @@ class Overview:
 
     @cached_property
     def rework(self) -> pd.DataFrame:
-        "Activity -> the cases that repeat it, and the time that leads up to the repeats."
-        return rework_table(self._spans, self._repeats)
+        "Activity -> the cases that repeat it before they end, and the time that leads up to the repeats."
+        return rework_table(self._spans, self._outlook, self._repeats, self.share_reworked)
+
+    @cached_property
+    def share_reworked(self) -> float:
+        "The share of the cases that repeat an activity before they end."
+        return reworked_share(self._spans, self._repeats)
 
     @cached_property
     def reworked(self) -> pd.Series:
-        "Case id -> whether it has repeated an activity."
+        "Case id -> whether it has repeated an activity so far."
         ids, cases = self.log.finished.index, self._spans.case[self._spans.later[self._repeats]]
         return pd.Series(np.bincount(cases, minlength=len(ids)) > 0, ids, name="reworked")
 
@@ -73,7 +102,7 @@ class Overview:
     @cached_property
     def handovers(self) -> pd.DataFrame:
         "A row for each team that hands cases to another. It is empty if the log does not say who worked."
-        return handover_table(self._spans, self.teams)
+        return handover_table(self._spans, self._outlook, self.teams)
 
     @cached_property
     def waiting(self) -> pd.DataFrame:
@@ -101,7 +130,8 @@ class Overview:
         by: str = "frequency",  # Or "time"
     ) -> ProcessMap:
         "The process from its start to its end."
-        return ProcessMap(self._timed if by == "time" else self._spans, detail, by)
+        require_known("kind of map", by, ["frequency", "time"])
+        return ProcessMap(self._timed, detail, self._outlook) if by == "time" else ProcessMap(self._spans, detail)
 
     def compare(
         self,
@@ -124,25 +154,29 @@ class Overview:
         return f"Of {cases}, half end within {duration_text(median)}{slow}."
 
     def _time_sentence(self) -> str | None:
-        if not self.log.timed or not self.steps["total_days"].any():
+        if not self.log.timed or not self.expected_steps["total_days"].any():
             return None
-        top, *others = self.steps.head(2).itertuples()
+        top, *others = self.expected_steps.head(2).itertuples()
         then = [
-            f", and that {step_text(step.source, step.target)} holds {share_text(step.share_of_time)}"
+            f", and that {_step_words(step)} holds {share_text(step.share_of_time)}"
             for step in others
             if step.share_of_time >= _LARGE_SHARE
         ]
+        so_far = " so far" * (top.target == STILL_RUNNING)
         return (
-            f"The largest step, {step_text(top.source, top.target)}, holds {share_text(top.share_of_time)} of all "
-            f"the time, at {duration_text(top.mean_days)} on average{''.join(then)}."
+            f"The largest step, {_step_words(top)}, holds {share_text(top.share_of_time)} of all "
+            f"the time, at {duration_text(top.mean_days)} on average{so_far}{''.join(then)}."
         )
+
+    def _about(self, share: float) -> str:
+        return "an estimated " * (not self._spans.finished.all()) + share_text(share)
 
     def _rework_sentence(self) -> str:
         if self.rework.empty:
             return "No case repeats an activity."
         share = self.rework["share_of_time"].sum() if self.log.timed else 0
         cost = f", and that takes {share_text(share)} of all the time" if share else ""
-        cases = share_text(self.reworked.mean())
+        cases = self._about(self.share_reworked)
         return f"In {cases} of the cases an activity is repeated, above all “{self.rework.index[0]}”{cost}."
 
     def _paths_sentence(self) -> str | None:
@@ -150,10 +184,9 @@ class Overview:
             return None
         if len(self.variants) == 1:
             return "All finished cases take the same path."
-        share = share_text(self.variants["share"].iloc[0])
-        return (
-            f"The finished cases take {len(self.variants):,} different paths, and {share} of them take the commonest."
-        )
+        share = self._about(self.variants["share"].iloc[0])
+        paths = f"{len(self.variants):,} different paths"
+        return f"The finished cases take {paths}, and {share} of all cases take the commonest."
 
     @property
     def sentences(self) -> list[str]:
@@ -166,7 +199,7 @@ class Overview:
 
     def _repr_html_(self) -> str:
         drawing = self.map(by="time" if self.log.timed else "frequency")
-        return show(" ".join(self.sentences), drawing, for_reading(self.steps.iloc[:, :7], 5))._repr_html_()
+        return show(" ".join(self.sentences), drawing, for_reading(self.expected_steps.iloc[:, :7], 5))._repr_html_()
 
 
 def overview(

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..core.display import aside, heading
+from ..core.display import Html, aside, heading
 from ..core.errors import InputError
 from ..core.report import Report
 from ..logs.clock.hours import ALWAYS
@@ -22,6 +22,7 @@ from ..logs.reporting import add_reading
 from .causes.report import causes_section
 from .map import DETAIL
 from .overview import Overview, overview
+from .steps import STILL_RUNNING
 from .trend import plot_trend
 
 # %% ../../nbs/overviews/report.ipynb #844924bc
@@ -40,10 +41,15 @@ def _add_maps(report: Report, found: Overview, detail: float) -> None:
     report.section("The map", [[heading(f"By {by}", 4), view] for by, view in reversed(maps.items())])
 
 
+def _estimated(found: Overview) -> Html | None:
+    note = "These figures are estimates that include what the running cases will yet do, judging by similar cases."
+    return None if found.log.finished.all() else aside(note)
+
+
 def _add_steps(report: Report, found: Overview) -> None:
-    steps, log = found.steps, found.log
+    steps, log = found.expected_steps, found.log
     if not log.timed:
-        report.section("The commonest steps", for_reading(steps))
+        report.section("The commonest steps", for_reading(steps), _estimated(found))
         return
     hidden = ["total_days", "mean_waiting_working_hours", "mean_work_working_hours"]
     notes = ["A step runs from the end of one activity to the end of the next."]
@@ -53,16 +59,18 @@ def _add_steps(report: Report, found: Overview) -> None:
         notes.append(f"Working time is {log.clock.working_hours} in {log.timezone}, without the days off.")
     lead = None
     if "mean_work_days" in steps and steps["total_days"].any():
-        waiting = (steps["mean_waiting_days"] * steps["count"]).sum() / steps["total_days"].sum()
+        waiting = 1 - (steps["share_of_time"] * steps["mean_work_days"] / steps["mean_days"]).sum()
         report.metrics["share_waiting"] = waiting
         lead = f"For {share_text(waiting)} of the time between events, nobody works on the case."
     else:
         notes.append("Without start times, waiting cannot be told from work.")
+    if (steps["target"] == STILL_RUNNING).any():
+        notes.append(f"A step to “{STILL_RUNNING}” holds the open waits that no completed one can stand in for.")
     shown = for_reading(steps.drop(columns=hidden, errors="ignore"))
-    report.section("Where the time goes", lead, shown, aside(" ".join(notes)))
+    report.section("Where the time goes", lead, shown, aside(" ".join(notes)), _estimated(found))
     if len(found.waiting):
         report.tables["waiting"] = found.waiting
-        note = aside("These waits are not over, so the table of steps does not count them.")
+        note = aside("These waits are not over, and are shown as they stand now.")
         report.section("Where the running cases wait", for_reading(found.waiting, 5), note)
 
 
@@ -80,7 +88,8 @@ def _add_trend(report: Report, found: Overview, per: str | None) -> None:
 def _add_paths(report: Report, found: Overview) -> None:
     if len(found.rework):
         note = aside("A repeat costs the time since the event before it.") if found.log.timed else None
-        report.section("Rework", for_reading(found.rework.drop(columns="median_days", errors="ignore"), 5), note)
+        shown = for_reading(found.rework.drop(columns="median_days", errors="ignore"), 5)
+        report.section("Rework", shown, note, _estimated(found))
     variants = found.variants
     report.tables["variants"] = variants.assign(variant=list(map(" → ".join, variants["variant"])))
     if len(variants):
@@ -90,12 +99,14 @@ def _add_paths(report: Report, found: Overview) -> None:
             else (*path[: _LONGEST_PATH - 1], f"{len(path) - _LONGEST_PATH + 1:,} more")
             for path in variants["variant"]
         ]
-        report.section("The commonest variants", for_reading(variants.assign(variant=short), 5))
+        note = None if found.log.finished.all() else aside("The shares and times allow for the running cases.")
+        report.section("The commonest variants", for_reading(variants.assign(variant=short), 5), note)
     if found.teams and len(handovers := found.handovers):
         report.tables["handovers"] = handovers
         times = handovers["count"].sum() / len(found.log.finished)
         lead = f"A case passes from one team to another {times:,.1f} times on average."
-        report.section("Hand-overs", lead, for_reading(handovers, 8), aside(f"The teams are {found.teams.basis}."))
+        note = aside(f"The teams are {found.teams.basis}.")
+        report.section("Hand-overs", lead, for_reading(handovers, 8), note, _estimated(found))
 
 
 def _targets(log: EventLog) -> list[str]:
@@ -126,9 +137,10 @@ def overview_report(
     "Say where a log's time goes."
     found = log if isinstance(log, Overview) else overview(log)
     log, comparison = found.log, _comparison(found, as_list(compare))
-    report = Report(f"Overview of {log.name}", tables={"steps": found.steps, "rework": found.rework})
+    tables = {"steps": found.steps, "expected_steps": found.expected_steps, "rework": found.rework}
+    report = Report(f"Overview of {log.name}", tables=tables)
     report.metrics = {"cases": len(log.finished), "running": int((~log.finished).sum()), "events": len(log.stream)}
-    report.metrics |= {"variants": len(found.variants), "share_reworked": found.reworked.mean()}
+    report.metrics |= {"variants": len(found.variants), "share_reworked": found.share_reworked}
     _add_maps(report, found, detail)
     _add_steps(report, found)
     if log.timed:

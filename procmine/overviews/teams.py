@@ -15,6 +15,7 @@ import pandas as pd
 from ..logs.columns import RESOURCE, find_column
 from ..logs.durations.spans import Spans
 from ..logs.values import as_text
+from .stand_ins import Outlook
 from .steps import pair_table
 
 # %% ../../nbs/overviews/teams.ipynb #663bf95e
@@ -66,7 +67,7 @@ def find_teams(spans: Spans, column: str | None = None) -> Teams | None:
     return people if len(people.names) <= _FEW else _by_main_activity(spans, people)
 
 
-def handover_table(spans: Spans, teams: Teams | None) -> pd.DataFrame:
+def handover_table(spans: Spans, outlook: Outlook, teams: Teams | None) -> pd.DataFrame:
     "A row for each team that hands cases to another."
     teams = teams or Teams(np.full(len(spans.rows), -1), np.array([], object), "")
-    return pair_table(spans, teams.codes, teams.names, _passed_on(spans, teams))
+    return pair_table(spans, outlook, teams.codes, teams.names, _passed_on(spans, teams))
