@@ -6,7 +6,7 @@
 __all__ = ['AT_START', 'ON_WAY', 'FEWEST', 'Clues', 'at_start', 'on_the_way']
 
 # %% ../../../nbs/overviews/causes/clues.ipynb #3bc5c683
-from collections.abc import Collection
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ class Clues(NamedTuple):
     known: str  # AT_START or ON_WAY
     frame: pd.DataFrame  # A row for each case of the log
     cases: np.ndarray  # A mask of those that can be compared by them
-    facts: Collection[str] = ()  # The columns of booleans whose names are statements
+    facts: Mapping[Hashable, np.ndarray] = {}  # The columns whose names are statements, and when each came true
     notes: tuple[str, ...] = ()
 
 
@@ -61,14 +61,20 @@ def _certain(values: np.ndarray, cases: np.ndarray, target: Target) -> np.ndarra
     return np.asarray(found.index[(found["mean"] >= _CERTAIN) & (found["size"] >= FEWEST) & (not target.is_time)])
 
 
-def _facts(spans: Spans, events: np.ndarray) -> dict[str, np.ndarray]:
-    size, facts = len(spans.finished), {}
-    pairs, times = np.unique(spans.activity[events] * size + spans.case[events], return_counts=True)
-    for words, having in [("happened", pairs), ("happened more than once", pairs[times > 1])]:
-        counts = np.bincount(having // size, minlength=spans.edge)
+def _facts(spans: Spans, events: np.ndarray) -> dict[Hashable, np.ndarray]:
+    "Statement -> the age at which it came true for each case, or else infinity."
+    size, facts = len(spans.finished), dict[Hashable, np.ndarray]()
+    cases, activities = spans.case[events], spans.activity[events]
+    ages = spans.stretches.ends[: len(events)][events] if spans.log.timed else np.zeros(len(cases))
+    earlier = pd.Series(cases).groupby(activities * size + cases).cumcount().to_numpy()
+    for times, words in enumerate(["happened", "happened more than once"]):
+        telling = np.flatnonzero(earlier == times)
+        counts = np.bincount(activities[telling], minlength=spans.edge)
         balance = np.minimum(counts, size - counts)
         for code in np.argsort(-balance, kind="stable")[: min(_MOST_STEPS, (balance >= FEWEST).sum())]:
-            facts[f"“{spans.names[code]}” {words}"] = np.bincount(having[having // size == code] % size, None, size) > 0
+            shown, own = np.full(size, np.inf), telling[activities[telling] == code]
+            shown[cases[own]] = ages[own]
+            facts[f"“{spans.names[code]}” {words}"] = shown
     return facts
 
 
@@ -105,7 +111,7 @@ def _old_enough(spans: Spans, target: Target) -> np.ndarray:
         return cases
     had = np.nan_to_num(spans.log.now.timestamp() - spans.starts) / DAY
     usual = Survival(quantity.ages[cases], quantity.known[cases]).quantile(0.9)
-    return np.asarray(cases & ((had >= usual) | (quantity.known & (had >= np.median(had[cases])))))
+    return np.asarray(cases & (had >= np.fmin(usual, np.median(had[cases]))))
 
 
 def on_the_way(spans: Spans, target: Target) -> Clues:
@@ -119,5 +125,5 @@ def on_the_way(spans: Spans, target: Target) -> Clues:
     first = pd.Series(spans.activity[is_certain]).groupby(spans.case[is_certain]).first().value_counts()
     names = ", ".join(f"“{name}”" for name in spans.names[first.index[first >= FEWEST][:5]])
     note = f"These activities make {target.noun} all but certain, so they count as a part of it: {names}."
-    frame = pd.concat([pd.DataFrame(facts, frame.index), frame], axis=1)
-    return Clues(ON_WAY, frame, _old_enough(spans, target), facts.keys(), (note,) * bool(names))
+    frame = pd.concat([pd.DataFrame(facts, frame.index) < np.inf, frame], axis=1)
+    return Clues(ON_WAY, frame, _old_enough(spans, target), facts, (note,) * bool(names))

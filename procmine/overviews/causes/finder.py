@@ -21,6 +21,7 @@ from .clues import AT_START, FEWEST, ON_WAY, Clues, at_start, on_the_way
 from .comparing import PARTS, Contrast
 from .search import Checks, Search
 from .targets import Target, cycle_times, target_of
+from ..groups import Group, Sharing
 
 # %% ../../../nbs/overviews/causes/finder.ipynb #646cef66
 _FOLDS, _CHANCE = 3, {AT_START: 0.015, ON_WAY: 0.005}
@@ -83,6 +84,18 @@ def _rules(search: Search, rows: np.ndarray, peers: np.ndarray, most: int) -> di
     return found
 
 # %% ../../../nbs/overviews/causes/finder.ipynb #f8c006b4
+def _in_the_end(search: Search, rule: Checks, spans: Spans) -> np.ndarray:
+    "A mask of the cases for which a rule is likely to hold when they end."
+    facts = {
+        check: search.clues.facts[check.term.attribute] for check in rule if check.term.attribute in search.clues.facts
+    }
+    if not facts or spans.finished[search.clues.cases].all():
+        return search.members(rule)
+    group = Group(search.words(rule), search.members(tuple(facts)), list(facts.values()))
+    others = search.members(tuple(check for check in rule if check not in facts))
+    return np.asarray(Sharing(spans, [group]).masks[0] & others)
+
+
 def _measured(
     search: Search,
     rules: dict[Checks, np.ndarray],
@@ -94,7 +107,8 @@ def _measured(
     periods, days, found = _periods(spans, search.clues.cases), cycle_times(spans), {}
     for rule, inside in rules.items():
         others = [*earlier, *(mask for other, mask in rules.items() if other != rule)]
-        contrast = Contrast(inside, search.comparable(rule), _split(periods, others), _split(0 * periods, others))
+        group = _in_the_end(search, rule, spans) if target.is_time else inside
+        contrast = Contrast(group, search.comparable(rule), _split(periods, others), _split(0 * periods, others))
         (mean, effect), margin = contrast.measure(target.quantity), contrast.margin(target.quantity, parts)
         count = (inside & target.cases).sum()
         found[rule] = {
