@@ -116,6 +116,11 @@ class _SharedOut(Comparison):
 
     def __init__(self, spans: Spans, groups: Sequence[Group]) -> None:
         sharing, random = Sharing(spans, groups), np.random.default_rng(0)
+        for group, mask in zip(groups, sharing.masks, strict=True):
+            if group.cases.any() and not mask.any():
+                raise InputError(
+                    f"{spans.log.name}: the group {group.name!r} holds no case that is likely to stay in it."
+                )
         super().__init__(spans, sharing.masks, [group.name for group in groups])
         self.undecided = int(np.not_equal(sharing.chances, [group.cases for group in groups]).any(axis=0).sum())
         means = [[spans.survival(mask).mean(self.horizon) for mask in sharing.at_random(random)] for _ in range(_WAYS)]

@@ -68,8 +68,10 @@ class StandIns:
         "For how many waits each one stands, if the open waits in a mask hand their cases on."
         (shares, reaching), firsts = self._shares(np.ones(len(self._order))), _firsts(self.spans.case)
         weights, received, handing = np.ones(len(firsts)), np.zeros(len(firsts)), carried_on[self._order] / reaching
+        most = np.sqrt(carried_on.sum())  # Or a loop that few cases have left would be gone round without end.
         for _ in range(_MOST_ROUNDS):
-            received[self._order] = shares * _sums_before(weights[self._order] * handing, self._firsts)
+            handed = np.minimum(weights[self._order], most) * handing
+            received[self._order] = shares * _sums_before(handed, self._firsts)
             before, weights = weights, 1 + received + _sums_before(received, firsts)
             if (weights - before).sum() < _SETTLED * len(self.spans.finished):
                 break

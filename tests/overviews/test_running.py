@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from procmine import find_causes, overview, overview_report, read_log
+from procmine import InputError, find_causes, overview, overview_report, read_log
 
 OUTCOMES = {"rejected": ["Reject"], "unpaid": {"without": ["Accept"]}}
 
@@ -138,3 +138,14 @@ def test_a_cause_on_the_way_has_its_true_effect(when):
     first, followed = find_causes(exported(events, days), "slow").iloc[0], np.minimum(taken, days)
     assert first["rule"] == "“Audit” happened"
     assert first["effect"] == pytest.approx(followed[audited].mean() - followed[~audited].mean(), abs=0.5)
+
+
+def test_one_case_that_is_stuck_in_a_loop_does_not_take_over():
+    stuck = pd.DataFrame({"case": -1, "activity": ["Open", *["Chase"] * 12], "day": np.arange(1.5, 38, 3)})
+    steps = overview(exported(pd.concat([EVENTS, stuck]).query("case < 200"), 38)).expected_steps
+    assert steps.set_index(["source", "target"])["share_of_time"]["Chase", "Chase"] < 0.1
+
+
+def test_a_group_that_every_case_will_leave_is_refused(cut):
+    with pytest.raises(InputError, match="likely to stay"):
+        cut.compare("activity = Review")
