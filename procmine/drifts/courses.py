@@ -58,7 +58,7 @@ def _short(name: str) -> str:
 
 def _waits(steps: Steps, drifts: Sequence[Drift], drift: Drift) -> tuple[Lines, str]:
     lines = {}
-    for step in _clearest(moved_waits(steps, drifts, drift)["clarity"]):
+    for step in _clearest(moved_waits(steps, drifts, drift)):
         events, label = steps.transition == step, " → ".join(_short(steps.names[each]) for each in steps.pairs[step])
         lines[label] = binned((steps.seconds - steps.waits)[events], steps.waits[events], "median")
     size, unit = (DAY, "days") if any(line.max() > 2 * DAY for line in lines.values()) else (HOUR, "hours")

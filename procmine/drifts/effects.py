@@ -6,7 +6,7 @@
 __all__ = ['Effect', 'sides', 'moved_waits', 'drift_effects', 'ranking']
 
 # %% ../../nbs/drifts/effects.ipynb #0eb7dde3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,31 +14,56 @@ import pandas as pd
 
 from .drift import Drift
 from .offline.survey import waiting_events
+from .stays import Chain, Costs, Stays
 from .steps import Steps
 from ..logs.clock.local import DAY
-from ..logs.durations.comparison import SURE, Comparison
 from ..logs.durations.spans import Spans
 from ..logs.durations.words import duration_text
 
 # %% ../../nbs/drifts/effects.ipynb #dd5b2768
+_NOTABLE, _FOLDS, _SURE = 0.05, 20, 2.09  # The last is Student's t for so many folds
+
+
 class Effect(NamedTuple):
     "The days that a drift added to the mean case."
 
     days: float
     margin: float  # What chance alone could make of it, at the level of 95%
-    waits: pd.DataFrame | None = None  # Of a change of waiting times: a row for each step that moved
-    cases: Comparison | None = None  # Of any other drift
+    unseen: float  # Roughly the days that waits still going on may add to it, or take from it if they are negative
+    steps: pd.DataFrame  # A row for each step that has a part in it, the largest first
+
+    @classmethod
+    def of(cls, steps: pd.DataFrame, folds: np.ndarray, unseen: float) -> "Effect":
+        "From the days that each step added, and their sum without each fold of the cases."
+        steps = steps[steps.added != 0].sort_values("added", key=abs, ascending=False)
+        return cls(float(steps.added.sum()), float(_SURE * _error(folds)), float(unseen), steps)
+
+    @property
+    def is_cut_short(self) -> bool:
+        "Whether the log cannot show the whole effect yet."
+        return abs(self.unseen) > max(self.margin / 2, _NOTABLE * abs(self.days))
 
     @property
     def is_clear(self) -> bool:
-        return bool(abs(self.days) > self.margin)
+        "Whether its direction is beyond doubt."
+        return abs(self.days) > self.margin and not (self.is_cut_short and self.unseen * self.days < 0)
 
     def __str__(self) -> str:
-        way = "longer" if self.days > 0 else "shorter"
-        return f"{duration_text(self.days)} {way}" if self.is_clear else "no clear change"
+        if not self.is_clear:
+            return "too early to tell" if self.is_cut_short else "no clear change"
+        return f"{'at least ' * self.is_cut_short}{duration_text(self.days)} {'longer' if self.days > 0 else 'shorter'}"
+
+
+def _without_each_fold(measure: Callable[..., np.ndarray], *periods: Stays) -> np.ndarray:
+    return np.array([measure(*(each.only(each.case % _FOLDS != fold) for each in periods)) for fold in range(_FOLDS)])
+
+
+def _error(measures: np.ndarray) -> np.ndarray:
+    "The jackknife's standard error."
+    return np.asarray(np.sqrt(_FOLDS - 1) * measures.std(axis=0))
 
 # %% ../../nbs/drifts/effects.ipynb #53425a83
-_CLEAR, _LEAST, _FAR = 3, 5, 2
+_CLEAR, _LEAST = 3, 5
 
 
 def sides(places: np.ndarray, drifts: Sequence[Drift], drift: Drift) -> np.ndarray:
@@ -51,44 +76,38 @@ def sides(places: np.ndarray, drifts: Sequence[Drift], drift: Drift) -> np.ndarr
     return np.asarray(after.astype(int) - ((first <= places) & (places < drift.position)))
 
 
-def moved_waits(steps: Steps, drifts: Sequence[Drift], drift: Drift) -> pd.DataFrame:
-    "By transition, the waits that clearly moved at a drift, the clearest first."
+def moved_waits(steps: Steps, drifts: Sequence[Drift], drift: Drift) -> pd.Series:
+    "By transition, how clearly the completed waits moved at a drift. It holds the clear ones, or else the clearest."
     events = waiting_events(steps)
     rows = pd.DataFrame({"step": steps.transition[events], "side": sides(steps.place[events - 1], drifts, drift)})
     rows = rows.assign(days=steps.waits[events] / DAY, begun=steps.seconds[events - 1])[rows.side != 0]
     periods = rows.groupby(["step", "side"])
-    # A step that is far commoner on one side is a change of the flow. It counts the less for that.
-    shares = (periods.size() / rows.groupby("side").size()).groupby("step").min()
-    shared = (_FAR * shares / rows.step.value_counts(normalize=True)).clip(upper=1)
-    over = steps.horizon - periods.days.transform("quantile", 0.95) * DAY
+    over = (
+        steps.horizon - periods.days.transform("quantile", 0.95) * DAY
+    )  # Of later waits, only the short ones are over.
     rows = rows[rows.begun <= np.maximum(over, periods.begun.transform("median"))]
     periods = rows.assign(place=rows.groupby("step").days.rank(pct=True)).groupby(["step", "side"])
-    found = periods.agg(place=("place", "mean"), waits=("days", "size"), days=("days", "mean"), error=("days", "sem"))
+    found = periods.agg(place=("place", "mean"), waits=("days", "size"))
     found = found[found.waits >= _LEAST].reset_index("side")
     before, after = found[found.side < 0].align(found[found.side > 0], join="inner", axis=0)
     clarity = abs(after.place - before.place) / np.sqrt((1 / before.waits + 1 / after.waits) / 12)  # Wilcoxon's z
-    waits = pd.DataFrame({"clarity": clarity, "before_days": before.days, "after_days": after.days})
-    waits = waits.assign(error=np.hypot(before.error, after.error), shared=shared.reindex(waits.index))
-    return waits[clarity >= min(_CLEAR, clarity.max())].sort_values("clarity", ascending=False)
+    return clarity[clarity >= min(_CLEAR, clarity.max())].sort_values(ascending=False)
 
+# %% ../../nbs/drifts/effects.ipynb #33b1c76f
+class _Cases(NamedTuple):
+    "What all the effects of one log are measured on."
 
-def _effect_of_waits(steps: Steps, drifts: Sequence[Drift], drift: Drift) -> Effect | None:
-    waits = moved_waits(steps, drifts, drift)
-    if waits.empty:
-        return None
-    met = np.bincount(steps.case, sides(steps.place, drifts, drift) != 0) > 0
-    cases = met & steps.finished if (met & steps.finished).any() else met
-    counts = np.bincount(steps.transition[cases[steps.case]], minlength=len(steps.pairs))[waits.index] / cases.sum()
-    counts = counts * waits.shared
-    sources, targets = np.array(steps.names, object)[steps.pairs[waits.index].T]
-    added = (waits.after_days - waits.before_days) * counts
-    table = waits.assign(source=sources, target=targets, times_a_case=counts, added=added)
-    table = table[["source", "target", "before_days", "after_days", "times_a_case", "added"]]
-    margin = SURE * np.linalg.norm(waits.error * counts)
-    return Effect(added.sum(), float(margin), table.sort_values("added", key=abs, ascending=False))
+    spans: Spans
+    chain: Chain
+    starts: np.ndarray  # Missing for a case that the start of the export distorts
 
-# %% ../../nbs/drifts/effects.ipynb #0f0c8b9c
-_FEW_CASES = 30
+    def stays(self, cases: np.ndarray) -> Stays:
+        return self.chain.stays.only(cases[self.chain.stays.case])
+
+    @property
+    def fair_starts(self) -> np.ndarray:
+        "Missing also where the export holds only the quick cases."
+        return np.where(self.starts <= self.spans.fair_until, self.starts, np.nan)
 
 
 def _seconds(drifts: Sequence[Drift]) -> tuple[float, float]:
@@ -96,6 +115,57 @@ def _seconds(drifts: Sequence[Drift]) -> tuple[float, float]:
     leading = [drift for drift in drifts if drift.aspect == "flow"] or drifts
     moments = [moment.timestamp() for drift in leading for moment in (drift.time, drift.until) if moment]
     return min(moments), max(moments)
+
+
+def _around(drifts: Sequence[Drift], aspect: str, drift: Drift) -> tuple[float, float]:
+    "From the change of an aspect before a drift to the one after it."
+    moment = _seconds([drift])[0]
+    others = [_seconds([other]) for other in drifts if other.aspect == aspect and other is not drift]
+    first = max((min(end, moment) for begin, end in others if begin <= moment), default=-np.inf)
+    return first, min((begin for begin, _ in others if begin > moment), default=np.inf)
+
+
+def _times_then(cases: _Cases, drifts: Sequence[Drift], drift: Drift) -> np.ndarray:
+    "How often a whole case took each step, in the flow that held at a drift."
+    chain, (first, last) = cases.chain, _around(drifts, "flow", drift)
+    own, longest = cases.stays((first <= cases.starts) & (cases.starts < last)), chain.longest(chain.stays)
+    return chain.times(chain.costs(own, chain.stays, chain.reach(own, longest), longest).share)
+
+
+def _waits_around(cases: _Cases, drifts: Sequence[Drift], drift: Drift) -> list[Stays]:
+    stays, (first, last), (begin, end) = cases.chain.stays, _around(drifts, "waiting", drift), _seconds([drift])
+    begun, periods = cases.starts[stays.case] + stays.age * DAY, []
+    for inside in [(first <= begun) & (begun < begin), (end <= begun) & (begun < last)]:
+        if inside.any():
+            inside &= begun <= max(cases.spans.fair_until, np.quantile(begun[inside], 0.25))
+        periods.append(stays.only(inside))
+    return periods
+
+
+def _effect_of_waits(cases: _Cases, steps: Steps, drifts: Sequence[Drift], drift: Drift) -> Effect | None:
+    chain, periods = cases.chain, _waits_around(cases, drifts, drift)
+    longest = chain.longest(*periods)
+    reaches = [chain.reach(stays, longest) for stays in periods]
+
+    def costs(*stays: Stays) -> list[Costs]:
+        return [chain.costs(own, stays[0], reach, longest) for own, reach in zip(stays, reaches, strict=True)]
+
+    before, after = costs(*periods)
+    folds = _without_each_fold(lambda *stays: np.diff([each.days for each in costs(*stays)], axis=0)[0], *periods)
+    named = [
+        (steps.name(one), steps.name(other)) for one, other in steps.pairs[moved_waits(steps, drifts, drift).index]
+    ]
+    # A step may have got so slow that hardly any of its waits has ended.
+    stuck = (after.unseen > 0) & (after.days - before.days > _CLEAR * _error(folds))
+    moved = (chain.pairs.isin(named) | stuck) & (np.minimum(before.share, after.share) > 0)
+    if not moved.any():
+        return None
+    times = _times_then(cases, drifts, drift) * moved
+    table = pd.DataFrame({"before_days": before.days, "after_days": after.days, "times_a_case": times}, chain.pairs)
+    return Effect.of(table.assign(added=(after.days - before.days) * times), folds @ times, after.unseen @ times)
+
+# %% ../../nbs/drifts/effects.ipynb #0f0c8b9c
+_FEW_CASES, _MOST_COPIES, _ENOUGH_STAYS = 30, 8, 50_000
 
 
 def _together(drifts: Sequence[Drift], starts: np.ndarray, typical: float) -> list[list[Drift]]:
@@ -119,23 +189,44 @@ def _period(starts: np.ndarray, after: list[Drift], before: list[Drift], slow: f
     return np.asarray(inside)
 
 
-def _own_days(cases: Comparison, moved: Sequence[pd.DataFrame]) -> float:
-    "The difference, without the steps whose waits a drift moved, unless they also became far commoner or rarer."
-    steps = cases.steps.set_index(["source", "target"])
-    is_moved = steps.index.isin([pair for waits in moved for pair in zip(waits.source, waits.target, strict=True)])
-    counts = steps[["count_first", "count_second"]]
-    return float(steps.difference[~is_moved | (counts.max(axis=1) > _FAR * counts.min(axis=1))].sum())
+def _effect_on_cases(cases: _Cases, periods: Sequence[np.ndarray], fixed: np.ndarray) -> Effect:
+    "The steps with days in `fixed` cost that much on both sides."
+    chain, (earlier, later) = cases.chain, map(cases.stays, periods)
+    young, copies = earlier, 1
+    if later.is_open.any():
+        copies = int(np.clip(_ENOUGH_STAYS // len(earlier.case), 1, _MOST_COPIES))
+        young = earlier.as_young_as(later.watched[later.source == chain.size - 1], copies)
+    longest, is_free = chain.longest(earlier, later), np.isnan(fixed)
+    reaches = chain.reach(young, longest, copies), chain.reach(later, longest)
+
+    def measure(known: Stays, *stays: Stays) -> np.ndarray:
+        "For each side, the times, the days and the unseen days of each step."
+        both = [chain.costs(own, known, reach, longest) for own, reach in zip(stays, reaches, strict=True)]
+        return np.array([[chain.times(share), np.where(is_free, days, fixed), unseen] for share, days, unseen in both])
+
+    (times_before, before, _), (times, after, unseen) = measure(earlier, young, later)
+    folds = _without_each_fold(measure, earlier, young, later)[:, :, :2].prod(axis=2).sum(axis=2)
+    table = pd.DataFrame({"times_before": times_before, "times_after": times}, chain.pairs)
+    table["before_days"], table["after_days"] = np.where([times_before > 0, times > 0], [before, after], np.nan)
+    added = times * after - times_before * before
+    return Effect.of(table.assign(added=added), folds[:, 1] - folds[:, 0], unseen @ (times * is_free))
+
+
+def _fixed_days(chain: Chain, met: Sequence[tuple[Drift, Effect]], moment: float) -> np.ndarray:
+    "What the steps that these changes of waiting times moved cost at a moment. The others' days are missing."
+    days = pd.Series(np.nan, chain.pairs)
+    for drift, effect in sorted(met, key=lambda each: abs(_seconds(each[:1])[0] - moment)):
+        days = days.fillna(effect.steps.after_days if _seconds([drift])[0] < moment else effect.steps.before_days)
+    return days.to_numpy()
 
 
 def _effects_on_cases(
-    steps: Steps,
+    cases: _Cases,
     drifts: Sequence[Drift],
-    moved: Sequence[tuple[tuple[float, float], pd.DataFrame]],  # When each change of waiting times came, and its steps
+    moved: Sequence[tuple[Drift, Effect]],  # The changes of waiting times
 ) -> list[Effect | None]:
-    spans, effects = Spans(steps.log), list[Effect | None]()
-    is_whole = np.bincount(steps.log.case_codes[steps.place], minlength=len(spans.starts)) > 0
-    starts = np.where(is_whole & (spans.starts <= spans.fair_until), spans.starts, np.nan)
-    typical, slow = np.nanquantile(spans.ages, [0.5, 0.9]) * DAY
+    ages, starts, effects = cases.spans.ages * DAY, cases.fair_starts, list[Effect | None]()
+    typical, slow = np.nanquantile(ages, [0.5, 0.9])
     groups = _together(drifts, starts, typical)
     for place, group in enumerate(groups):
         bounding = {"flow", *(drift.aspect for drift in group)}
@@ -145,11 +236,10 @@ def _effects_on_cases(
         )
         periods, effect = [_period(starts, earlier, group, slow), _period(starts, group, later, slow)], None
         if min(map(np.count_nonzero, periods)) >= _LEAST:
-            cases = Comparison(spans, periods, ["those begun before", "the cases begun after it"])
-            within = (periods[0] | periods[1]).nonzero()
-            first, last = starts[within].min(), (starts + spans.ages * DAY)[within].max()
-            met = [waits for (begin, end), waits in moved if first <= end and begin <= last]
-            effect = Effect(_own_days(cases, met), cases.margin, cases=cases)
+            within = periods[0] | periods[1]
+            first, last = starts[within].min(), (starts + ages)[within].max()
+            met = [each for each in moved if first <= _seconds(each[:1])[1] and _seconds(each[:1])[0] <= last]
+            effect = _effect_on_cases(cases, periods, _fixed_days(cases.chain, met, _seconds(group)[0]))
         effects += [effect] * len(group)
     return effects
 
@@ -158,10 +248,13 @@ def drift_effects(steps: Steps, drifts: Sequence[Drift]) -> list[Effect | None]:
     "The effect of each drift, in order. It is None without times, or with too few cases."
     if not (steps.log.timed and drifts):
         return [None] * len(drifts)
+    spans = Spans(steps.log)
+    is_whole = np.bincount(steps.log.case_codes[steps.place], minlength=len(spans.starts)) > 0
+    cases = _Cases(spans, Chain(spans), np.where(is_whole, spans.starts, np.nan))
     waiting = [drift for drift in drifts if drift.aspect == "waiting"]
-    of_waits = [_effect_of_waits(steps, drifts, drift) for drift in waiting]
-    moved = [(_seconds([drift]), effect.waits) for drift, effect in zip(waiting, of_waits, strict=True) if effect]
-    of_others = _effects_on_cases(steps, [drift for drift in drifts if drift.aspect != "waiting"], moved)
+    of_waits = [_effect_of_waits(cases, steps, drifts, drift) for drift in waiting]
+    moved = [(drift, effect) for drift, effect in zip(waiting, of_waits, strict=True) if effect]
+    of_others = _effects_on_cases(cases, [drift for drift in drifts if drift.aspect != "waiting"], moved)
     return [(of_waits if drift.aspect == "waiting" else of_others).pop(0) for drift in drifts]
 
 

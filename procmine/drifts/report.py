@@ -24,7 +24,7 @@ from .evaluation import TOLERANCE, score_drifts
 from .finder import DriftFinder, find_drifts, period_cases, too_short
 from .plots import DriftPlots
 from ..logs.clock.local import WEEK
-from ..logs.durations.words import for_reading
+from ..logs.durations.words import duration_text, for_reading
 from ..logs.log import RESOURCE, TIMESTAMP, EventLog
 from ..logs.reading.read import read_log
 from ..logs.reporting import add_reading
@@ -37,6 +37,8 @@ _REACH: dict[bool | None, str] = {
     False: "It holds for the cases that began from then on.",
 }
 _OF = {"flow": "the flow", "waiting": "waiting times", "arrivals": "arrivals", "resources": "resources"}
+_TOO_FEW = "too few cases to tell"
+_CUT_SHORT = "Many of the waits that changed are still going on, so the log cannot show the whole effect yet."
 _CAPTION = (
     "An arrow's figure is the share of the activity's events that go that way, and the double circle is the end. "
     "Colour marks what is more common on that side, "
@@ -58,8 +60,11 @@ def _limits(log: EventLog) -> list[str]:
 
 def _effect_table(plots: DriftPlots) -> pd.DataFrame:
     "The drifts in their rank, each with the days that it added to the mean case."
-    columns = ["added_days", "margin_days"]
-    rows = [[each.days, each.margin] if each else [np.nan] * len(columns) for each in plots.effects]
+    columns = ["added_days", "margin_days", "cut_short", "mean_cycle_time"]
+    rows = [
+        [each.days, each.margin, each.is_cut_short, str(each)] if each else [np.nan, np.nan, False, _TOO_FEW]
+        for each in plots.effects
+    ]
     drifts = drift_table(plots.drifts)[["time", "aspect", "kind", "strength", "changes"]]
     found = drifts.join(pd.DataFrame(rows, columns=columns)).set_axis(pd.RangeIndex(1, len(rows) + 1, name="number"))
     return found.iloc[plots.ranked]
@@ -71,7 +76,7 @@ def _listed(plots: DriftPlots) -> pd.DataFrame:
             drift.when,
             drift.aspect,
             drift.kind,
-            str(effect or "too few cases to tell"),
+            str(effect or _TOO_FEW),
             " ".join(drift.sentences[:2]) or drift.description,
         )
         for drift, effect in zip(plots.drifts, plots.effects, strict=True)
@@ -82,16 +87,18 @@ def _listed(plots: DriftPlots) -> pd.DataFrame:
 
 
 def _effect_details(plots: DriftPlots, number: int, effect: Effect) -> list[Any]:
-    parts: list[Any] = [f"The mean case got {effect}." if effect.is_clear else "The mean case shows no clear change."]
+    unclear = None if effect.is_cut_short else "The mean case shows no clear change."
+    parts: list[Any] = [f"The mean case got {effect}." if effect.is_clear else unclear]
+    parts.append(_CUT_SHORT if effect.is_cut_short else None)
     if others := [str(place + 1) for place, each in enumerate(plots.effects) if each is effect and place != number]:
         parts.append(aside(f"It came together with change {_in_a_row(others, 'and')}, so they share this figure."))
-    if effect.waits is not None:
+    if effect.is_clear or plots.drifts[number].aspect == "waiting":
         names = {"before_days": "mean_before_days", "after_days": "mean_after_days", "added": "days_added_to_a_case"}
-        parts.append(for_reading(effect.waits.rename(columns=names).reset_index(drop=True), 5))
-    if effect.cases and effect.is_clear:
-        explained = effect.cases.difference - effect.days
-        note = f"Changes of waiting times make {explained:+,.2f} days of this difference, which the figure leaves out."
-        parts += [effect.cases, aside(note) if round(explained, 2) else None]
+        note = (
+            f"Chance alone could make a difference of {duration_text(effect.margin)}. "
+            "The figure is for a whole case, and what the log has not shown yet counts as unchanged."
+        )
+        parts += [for_reading(effect.steps.rename(columns=names).reset_index(), 5), aside(note)]
     return parts
 
 
@@ -127,10 +134,15 @@ def _headline(plots: DriftPlots) -> str | None:
     if not any(plots.effects):
         return None
     drift, effect = plots.drifts[plots.ranked[0]], plots.effects[plots.ranked[0]]
+    pending = [
+        f"It is too early to tell what the change of {other.when} did to the cycle time."
+        for other, each in zip(plots.drifts, plots.effects, strict=True)
+        if each and each.is_cut_short and not each.is_clear
+    ][-1:]
     if not (effect and effect.is_clear):
-        return "No change clearly moved the cycle time."
+        return pending[0] if pending else "No change clearly moved the cycle time."
     moved = f"The cycle time moved most at the change of {drift.when}: the mean case got {effect}."
-    return " ".join([moved, *drift.sentences[:2]])
+    return " ".join([moved, *drift.sentences[:2], *pending])
 
 
 def _add_summary(report: Report, plots: DriftPlots, aspects: Collection[str]) -> None:
