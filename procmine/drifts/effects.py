@@ -109,6 +109,13 @@ class _Cases(NamedTuple):
         "Missing also where the export holds only the quick cases."
         return np.where(self.starts <= self.spans.fair_until, self.starts, np.nan)
 
+    def left_out(self, days: np.ndarray, watched: np.ndarray) -> float:
+        "What a mean lacks if the export holds no running cases, so that only early beginnings can show a long time."
+        if np.isinf(self.spans.fair_until) or not len(days):
+            return 0
+        able = len(days) - np.sort(watched).searchsorted(days)
+        return float(np.average(days, weights=1 / np.maximum(able, _LEAST)) - days.mean())
+
 
 def _seconds(drifts: Sequence[Drift]) -> tuple[float, float]:
     "When the first of some drifts begins, and when the last is complete. A change of the flow speaks for them all."
@@ -156,13 +163,18 @@ def _effect_of_waits(cases: _Cases, steps: Steps, drifts: Sequence[Drift], drift
         (steps.name(one), steps.name(other)) for one, other in steps.pairs[moved_waits(steps, drifts, drift).index]
     ]
     # A step may have got so slow that hardly any of its waits has ended.
-    stuck = (after.unseen > 0) & (after.days - before.days > _CLEAR * _error(folds))
+    change = after.days - before.days
+    stuck = after.is_odd & (after.unseen > 0) & (change > _CLEAR * _error(folds))
     moved = (chain.pairs.isin(named) | stuck) & (np.minimum(before.share, after.share) > 0)
     if not moved.any():
         return None
     times = _times_then(cases, drifts, drift) * moved
     table = pd.DataFrame({"before_days": before.days, "after_days": after.days, "times_a_case": times}, chain.pairs)
-    return Effect.of(table.assign(added=(after.days - before.days) * times), folds @ times, after.unseen @ times)
+    unseen = after.unseen * (after.is_odd | (after.unseen * change > 0))
+    for step in np.flatnonzero(moved):
+        waits = periods[1].only(periods[1].step == step)
+        unseen[step] += cases.left_out(waits.days, waits.watched)
+    return Effect.of(table.assign(added=change * times), folds @ times, unseen @ times)
 
 # %% ../../nbs/drifts/effects.ipynb #0f0c8b9c
 _FEW_CASES, _MOST_COPIES, _ENOUGH_STAYS = 30, 8, 50_000
@@ -200,16 +212,32 @@ def _effect_on_cases(cases: _Cases, periods: Sequence[np.ndarray], fixed: np.nda
     reaches = chain.reach(young, longest, copies), chain.reach(later, longest)
 
     def measure(known: Stays, *stays: Stays) -> np.ndarray:
-        "For each side, the times, the days and the unseen days of each step."
-        both = [chain.costs(own, known, reach, longest) for own, reach in zip(stays, reaches, strict=True)]
-        return np.array([[chain.times(share), np.where(is_free, days, fixed), unseen] for share, days, unseen in both])
+        "For each step: the times before and after, the days before and after, and the unseen days."
+        old, new = (chain.costs(own, known, reach, longest) for own, reach in zip(stays, reaches, strict=True))
+        return np.array([chain.times(old.share), chain.times(new.share), old.days, new.days, new.unseen * new.is_odd])
 
-    (times_before, before, _), (times, after, unseen) = measure(earlier, young, later)
-    folds = _without_each_fold(measure, earlier, young, later)[:, :, :2].prod(axis=2).sum(axis=2)
+    whole, folds = measure(earlier, young, later), _without_each_fold(measure, earlier, young, later)
+    times_before, times, first, second, unseen = whole
+    # The first cases to take a step are the quick ones. The earlier cases stand in for those that are yet to take it.
+    taken = chain.completed(later)
+    awaited = np.clip(times * periods[1].sum() - taken, 0, chain.completed(earlier))
+    withheld = awaited / np.maximum(awaited + taken, 1)
+    usual = chain.costs(earlier, earlier, longest, longest).days
+
+    def days(old: np.ndarray, new: np.ndarray) -> list[np.ndarray]:
+        return [np.where(is_free, each + withheld * (usual - each), fixed) for each in (old, new)]
+
+    def added(measures: np.ndarray) -> np.ndarray:
+        before, after = days(*measures[2:4])
+        return np.asarray(measures[1] * after - measures[0] * before)
+
     table = pd.DataFrame({"times_before": times_before, "times_after": times}, chain.pairs)
-    table["before_days"], table["after_days"] = np.where([times_before > 0, times > 0], [before, after], np.nan)
-    added = times * after - times_before * before
-    return Effect.of(table.assign(added=added), folds[:, 1] - folds[:, 0], unseen @ (times * is_free))
+    table["before_days"], table["after_days"] = np.where(whole[:2] > 0, days(first, second), np.nan)
+    is_slower = second - first > _CLEAR * _error(folds[:, 3] - folds[:, 2])
+    unseen = (unseen + withheld * (second - first) * is_slower) @ (times * is_free)
+    watched = (cases.spans.log.now.timestamp() - cases.starts[periods[1]]) / DAY
+    unseen += cases.left_out(cases.spans.ages[periods[1]], watched)
+    return Effect.of(table.assign(added=added(whole)), np.array([added(fold).sum() for fold in folds]), unseen)
 
 
 def _fixed_days(chain: Chain, met: Sequence[tuple[Drift, Effect]], moment: float) -> np.ndarray:

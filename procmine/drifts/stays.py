@@ -22,7 +22,7 @@ class Stays(NamedTuple):
 
     case: np.ndarray
     source: np.ndarray
-    step: np.ndarray  # A row of `Chain.pairs`. It means nothing while the stay is open
+    step: np.ndarray  # An item of `Chain.pairs`. It means nothing while the stay is open
     age: np.ndarray  # Of the case, when the stay began
     days: np.ndarray
     is_open: np.ndarray
@@ -60,6 +60,7 @@ class Costs(NamedTuple):
     share: np.ndarray  # Of the stays after its source
     days: np.ndarray  # Its mean length
     unseen: np.ndarray  # Roughly the days by which that may yet rise, or fall if they are negative
+    is_odd: np.ndarray  # Whether the share of stays that outlast the reach differs from the earlier one beyond chance
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray, otherwise: float | np.ndarray = 0) -> np.ndarray:
@@ -128,10 +129,14 @@ class Chain:
         spent = spent + rest * limit + tail * np.minimum(1, _ratio(_LEEWAY * left, expected))
 
         watched = np.bincount(own.source, own.watched >= reach[own.source], self.size)[self.source]
-        differs = (left - expected) ** 2 * watched > _BEYOND_CHANCE**2 * abs(expected * (1 - expected))
-        odd = differs * np.clip(_ratio(left - expected, left), -1, 1) * _ratio(rest, seen + rest)
-        days = _ratio(spent, seen + rest)
-        return Costs(seen + rest, days, odd * days)
+        is_odd = (left - expected) ** 2 * watched > _BEYOND_CHANCE**2 * abs(expected * (1 - expected))
+        # A stay that has outlasted the reach may well last as long again.
+        unseen = np.clip(_ratio(left - expected, left), -1, 1) * _ratio(rest, seen + rest) * limit
+        return Costs(seen + rest, _ratio(spent, seen + rest), unseen, is_odd)
+
+    def completed(self, stays: Stays) -> np.ndarray:
+        "How often each step has been taken."
+        return self._by_step(stays, ~stays.is_open)
 
     def times(self, share: np.ndarray) -> np.ndarray:
         "How often a whole case takes each step."
