@@ -28,15 +28,15 @@ class Effect(NamedTuple):
     "The days that a drift added to the mean case."
 
     days: float
-    margin: float  # What chance alone could make of it, at the level of 95%
+    margin: float  # How far off it may be, at the level of 95%
     unseen: float  # Roughly the days that waits still going on may add to it, or take from it if they are negative
     steps: pd.DataFrame  # A row for each step that has a part in it, the largest first
 
     @classmethod
-    def of(cls, steps: pd.DataFrame, folds: np.ndarray, unseen: float) -> "Effect":
-        "From the days that each step added, and their sum without each fold of the cases."
+    def of(cls, steps: pd.DataFrame, margin: float, unseen: float) -> "Effect":
+        "From the days that each step added."
         steps = steps[steps.added != 0].sort_values("added", key=abs, ascending=False)
-        return cls(float(steps.added.sum()), float(_SURE * _error(folds)), float(unseen), steps)
+        return cls(float(steps.added.sum()), float(margin), float(unseen), steps)
 
     @property
     def is_cut_short(self) -> bool:
@@ -109,12 +109,13 @@ class _Cases(NamedTuple):
         "Missing also where the export holds only the quick cases."
         return np.where(self.starts <= self.spans.fair_until, self.starts, np.nan)
 
-    def left_out(self, days: np.ndarray, watched: np.ndarray) -> float:
-        "What a mean lacks if the export holds no running cases, so that only early beginnings can show a long time."
-        if np.isinf(self.spans.fair_until) or not len(days):
+    def left_out(self, before: np.ndarray, after: np.ndarray, watched: np.ndarray) -> float:
+        "What the mean of the later times lacks if the export holds no running cases, judging by the earlier spread."
+        if np.isinf(self.spans.fair_until) or not (before.any() and after.any()):
             return 0
-        able = len(days) - np.sort(watched).searchsorted(days)
-        return float(np.average(days, weights=1 / np.maximum(able, _LEAST)) - days.mean())
+        days = before * after.mean() / before.mean()
+        able = len(watched) - np.sort(watched).searchsorted(days)
+        return float(days.mean() - days @ able / max(able.sum(), 1))
 
 
 def _seconds(drifts: Sequence[Drift]) -> tuple[float, float]:
@@ -172,12 +173,13 @@ def _effect_of_waits(cases: _Cases, steps: Steps, drifts: Sequence[Drift], drift
     table = pd.DataFrame({"before_days": before.days, "after_days": after.days, "times_a_case": times}, chain.pairs)
     unseen = after.unseen * (after.is_odd | (after.unseen * change > 0))
     for step in np.flatnonzero(moved):
-        waits = periods[1].only(periods[1].step == step)
-        unseen[step] += cases.left_out(waits.days, waits.watched)
-    return Effect.of(table.assign(added=change * times), folds @ times, unseen @ times)
+        old, new = (stays.only(stays.step == step) for stays in periods)
+        unseen[step] += cases.left_out(old.days, new.days, new.watched)
+    return Effect.of(table.assign(added=change * times), _SURE * _error(folds @ times), unseen @ times)
 
 # %% ../../nbs/drifts/effects.ipynb #0f0c8b9c
 _FEW_CASES, _MOST_COPIES, _ENOUGH_STAYS = 30, 8, 50_000
+_DOUBT = 1 / 3  # By how much the cases yet to take a new step may differ from those that have taken it
 
 
 def _together(drifts: Sequence[Drift], starts: np.ndarray, typical: float) -> list[list[Drift]]:
@@ -201,6 +203,11 @@ def _period(starts: np.ndarray, after: list[Drift], before: list[Drift], slow: f
     return np.asarray(inside)
 
 
+def _moved_like(usual: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    "The usual values with the change from old to new. A fall is taken in proportion, so that none gets negative."
+    return np.divide(usual * new, old, out=usual + new - old, where=(new < old) & (old > 0))
+
+
 def _effect_on_cases(cases: _Cases, periods: Sequence[np.ndarray], fixed: np.ndarray) -> Effect:
     "The steps with days in `fixed` cost that much on both sides."
     chain, (earlier, later) = cases.chain, map(cases.stays, periods)
@@ -213,31 +220,40 @@ def _effect_on_cases(cases: _Cases, periods: Sequence[np.ndarray], fixed: np.nda
 
     def measure(known: Stays, *stays: Stays) -> np.ndarray:
         "For each step: the times before and after, the days before and after, and the unseen days."
+        usual = chain.costs(known, known, longest, longest)
         old, new = (chain.costs(own, known, reach, longest) for own, reach in zip(stays, reaches, strict=True))
-        return np.array([chain.times(old.share), chain.times(new.share), old.days, new.days, new.unseen * new.is_odd])
+        then, now = usual.share > 0, new.share > 0
+        days = _moved_like(usual.days, np.where(old.share > 0, old.days, usual.days), new.days)
+        times = chain.times(usual.share), chain.times(_moved_like(usual.share, old.share, new.share))
+        return np.array(
+            [*times, np.where(then, usual.days, days), np.where(now, days, usual.days), new.unseen * new.is_odd]
+        )
 
     whole, folds = measure(earlier, young, later), _without_each_fold(measure, earlier, young, later)
     times_before, times, first, second, unseen = whole
-    # The first cases to take a step are the quick ones. The earlier cases stand in for those that are yet to take it.
+    # The first cases to take a step are the quick ones, so its change of cost counts only once most have taken it.
     taken = chain.completed(later)
-    awaited = np.clip(times * periods[1].sum() - taken, 0, chain.completed(earlier))
-    withheld = awaited / np.maximum(awaited + taken, 1)
-    usual = chain.costs(earlier, earlier, longest, longest).days
+    awaited = (times * periods[1].sum() - taken).clip(0)
+    stood_in_for = np.minimum(awaited, chain.completed(earlier))
+    withheld = np.minimum(1, stood_in_for / np.maximum(taken, 1))
 
-    def days(old: np.ndarray, new: np.ndarray) -> list[np.ndarray]:
-        return [np.where(is_free, each + withheld * (usual - each), fixed) for each in (old, new)]
+    def days(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        return np.where(is_free, [before, after + withheld * (before - after)], fixed)
 
     def added(measures: np.ndarray) -> np.ndarray:
-        before, after = days(*measures[2:4])
-        return np.asarray(measures[1] * after - measures[0] * before)
+        before, after = measures[:2] * days(*measures[2:4])
+        return np.asarray(after - before)
 
     table = pd.DataFrame({"times_before": times_before, "times_after": times}, chain.pairs)
     table["before_days"], table["after_days"] = np.where(whole[:2] > 0, days(first, second), np.nan)
     is_slower = second - first > _CLEAR * _error(folds[:, 3] - folds[:, 2])
     unseen = (unseen + withheld * (second - first) * is_slower) @ (times * is_free)
     watched = (cases.spans.log.now.timestamp() - cases.starts[periods[1]]) / DAY
-    unseen += cases.left_out(cases.spans.ages[periods[1]], watched)
-    return Effect.of(table.assign(added=added(whole)), np.array([added(fold).sum() for fold in folds]), unseen)
+    unseen += cases.left_out(cases.spans.ages[periods[0]], cases.spans.ages[periods[1]], watched)
+    doubt = _DOUBT * (awaited - stood_in_for) @ (second * is_free) / periods[1].sum()
+    chance = _SURE * _error(np.array([added(fold).sum() for fold in folds]))
+    # A small doubt widens the margin. A large one makes the figure a lower bound, so that it hides no clear rise.
+    return Effect.of(table.assign(added=added(whole)), chance + min(doubt, chance), unseen + max(doubt - chance, 0))
 
 
 def _fixed_days(chain: Chain, met: Sequence[tuple[Drift, Effect]], moment: float) -> np.ndarray:

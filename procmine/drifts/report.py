@@ -38,7 +38,7 @@ _REACH: dict[bool | None, str] = {
 }
 _OF = {"flow": "the flow", "waiting": "waiting times", "arrivals": "arrivals", "resources": "resources"}
 _TOO_FEW = "too few cases to tell"
-_CUT_SHORT = "Many of the waits that changed are still going on, so the log cannot show the whole effect yet."
+_CUT_SHORT = "The log cannot show the whole effect yet, since many of the waits that changed are not over."
 _CAPTION = (
     "An arrow's figure is the share of the activity's events that go that way, and the double circle is the end. "
     "Colour marks what is more common on that side, "
@@ -95,7 +95,7 @@ def _effect_details(plots: DriftPlots, number: int, effect: Effect) -> list[Any]
     if effect.is_clear or plots.drifts[number].aspect == "waiting":
         names = {"before_days": "mean_before_days", "after_days": "mean_after_days", "added": "days_added_to_a_case"}
         note = (
-            f"Chance alone could make a difference of {duration_text(effect.margin)}. "
+            f"The margin is {duration_text(effect.margin)}. "
             "The figure is for a whole case, and what the log has not shown yet counts as unchanged."
         )
         parts += [for_reading(effect.steps.rename(columns=names).reset_index(), 5), aside(note)]

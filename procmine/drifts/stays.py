@@ -115,7 +115,7 @@ class Chain:
         "The steps of a period, with the earlier stays standing in beyond its reach."
         limit, weights = reach[self.source], earlier.weights()
         usual, beyond = self._by_step(earlier, weights), earlier.days - reach[earlier.source]
-        stalled = (1 - self._of_source(usual)) * _ratio(usual, self._of_source(usual))
+        stalled = (1 - self._of_source(usual)).clip(0) * _ratio(usual, self._of_source(usual))
         late = self._by_step(earlier, weights * (beyond > 0)) + stalled
         tail = self._by_step(earlier, weights * beyond.clip(0)) + stalled * (longest[self.source] - limit)
 
@@ -140,6 +140,7 @@ class Chain:
 
     def times(self, share: np.ndarray) -> np.ndarray:
         "How often a whole case takes each step."
+        share = _ratio(share, self._of_source(share))
         going_on = share * (self.target < self.size - 1) * (1 - _NOTHING**2)
         moves = sparse.csc_array((going_on, (self.target, self.source)), shape=(self.size, self.size))
         visits = spsolve(sparse.eye_array(self.size, format="csc") - moves, np.eye(1, self.size, self.size - 1)[0])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import procmine
+from procmine.drifts.effects import Effect
 
 
 def tickets(closing, review, cases=1500):
@@ -37,3 +38,63 @@ def test_the_summary_says_that_waits_tripled_and_every_aspect_is_drawn():
     assert "days longer. “Close” got slower" in summary
     assert "Resolve → Close</text>" in waiting
     assert "Bo: Resolve</text>" in resources
+
+
+def claims(audit=0, pay=(20, 20), since=50, abandoned=0, seed=0):
+    """An export `since` days after a change, which gives new cases an audit and moves the mean wait for payment."""
+    rng, rows, change = np.random.default_rng(seed), [], 100
+    for case, start in enumerate(np.arange(0, change + since, 1 / 8)):
+        day = start
+        rows.append((case, "Register", day))
+        for activity, mean in {"Check": 4, "Audit": audit * (start > change), "Assess": 6, "Approve": 7}.items():
+            if mean:
+                rows.append((case, activity, day := day + rng.gamma(3, mean / 3)))
+        if rng.random() >= abandoned:
+            rows.append((case, "Pay", day + rng.gamma(3, pay[int(day > change)] / 3)))
+    table = pd.DataFrame(rows, columns=["case", "activity", "day"]).query(f"day < {change + since}")
+    return table.assign(timestamp=pd.Timestamp("2024-01-01") + pd.to_timedelta(table.pop("day"), "D"))
+
+
+def report_on(table):
+    report = procmine.drift_report(procmine.read_log(table, end_activities=["Pay"]), aspects=["flow", "waiting"])
+    return report, report.tables["effects"].set_index("aspect")
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_step_that_running_cases_have_yet_to_take_is_no_rarer(seed):
+    _, effects = report_on(claims(audit=8, pay=(28, 14), since=70, seed=seed))
+    assert effects["added_days"].to_dict() == pytest.approx({"flow": 8, "waiting": -14}, abs=2)
+    assert not effects["cut_short"].any()
+
+
+@pytest.mark.parametrize("abandoned", [0, 0.1])
+def test_a_recent_step_counts_in_full_though_few_cases_have_ended_since(abandoned):
+    flow = report_on(claims(audit=8, pay=(35, 35), abandoned=abandoned))[1].loc["flow"]
+    assert abs(flow["added_days"] - 8) < flow["margin_days"] < 2.5
+
+
+def test_waits_that_still_go_on_count():
+    waiting = report_on(claims(pay=(20, 40), since=110))[1].loc["waiting"]
+    assert waiting["added_days"] == pytest.approx(20, abs=2.5)
+
+
+@pytest.mark.parametrize(("change", "true_days"), [({"pay": (14, 84)}, 70), ({"audit": 50}, 50)])
+def test_an_effect_that_outlasts_the_log_is_a_lower_bound_everywhere(change, true_days):
+    report, effects = report_on(claims(**change, since=70))
+    first = effects.iloc[0]
+    assert first["cut_short"]
+    assert true_days / 2 < first["added_days"] < true_days
+    assert first["mean_cycle_time"].startswith("at least")
+    summary = next(section.markup for section in report.sections if "The search found" in section.markup)
+    assert f"the mean case got {first['mean_cycle_time']}" in summary
+    assert summary.count(first["mean_cycle_time"]) >= 2
+
+
+def test_an_export_without_running_cases_gives_a_recent_slow_down_as_a_lower_bound():
+    table = claims(pay=(14, 28), since=56)
+    ended = table[table["case"].isin(table["case"][table["activity"] == "Pay"])]
+    assert report_on(ended)[1].loc["waiting", "mean_cycle_time"].startswith("at least")
+
+
+def test_a_saving_that_open_waits_may_undo_is_not_claimed():
+    assert str(Effect(days=-5, margin=1, unseen=10, steps=pd.DataFrame())) == "too early to tell"
