@@ -55,20 +55,13 @@ FEATURES = {
     "MarkovMatcher.match": "pm.MarkovMatcher().match(a, b)",
     "LearnedMatcher.match": "pm.LearnedMatcher().match(a, b)",
 }
-EXPLORERS = {
-    f"{name}: Run": f"explorer = pm.{name}(); explorer.run_button.click(); explorer.wait()"
-    for name in (
-        "SequenceExplorer",
-        "StreamExplorer",
-        "MatchingExplorer",
-        "HarmonyExplorer",
-        "ForecastExplorer",
-        "DriftExplorer",
-        "OverviewExplorer",
-        "WorkloadExplorer",
-        "SimulationExplorer",
-    )
-}
+ON_LOGS = ["Sequence", "Stream", "Forecast", "Drift", "Overview", "Causes", "Workload", "Simulation"]
+
+
+def explorers(names: list[str], choice: str = "pass") -> dict[str, str]:
+    run = "explorer.run_button.click(); explorer.wait(); assert explorer.report is not None"
+    return {f"{name}Explorer: Run": f"explorer = pm.{name}Explorer(); {choice}; {run}" for name in names}
+
 
 TIMER = """
 import json, resource, sys, time
@@ -168,8 +161,14 @@ def main() -> None:
         bundled = [example_path(name) for name in ("claims.csv", "models/north.bpmn", "models/south.bpmn")]
         in_python("small", FEATURES, folder, *bundled)  # Compiles whatever the cache lacks.
         calls = [
-            in_python("small", FEATURES | EXPLORERS, folder, *bundled),
-            in_python("large", FEATURES, folder, LARGE_LOG, *models),
+            in_python("small", FEATURES | explorers([*ON_LOGS, "Matching", "Harmony"]), folder, *bundled),
+            in_python(
+                "large",
+                FEATURES | explorers(ON_LOGS, "explorer.desk.source.choose(log_file)"),
+                folder,
+                LARGE_LOG,
+                *models,
+            ),
         ]
         publish("interfaces_python", pd.concat(calls))
 
