@@ -18,7 +18,7 @@ from .stays import Chain, Costs, Stays
 from .steps import Steps
 from ..logs.clock.local import DAY
 from ..logs.durations.spans import Spans
-from ..logs.durations.words import duration_text
+from ..logs.durations.words import duration_text, step_text
 
 # %% ../../nbs/drifts/effects.ipynb #dd5b2768
 _NOTABLE, _FOLDS, _SURE = 0.05, 20, 2.09  # The last is Student's t for so many folds
@@ -47,6 +47,15 @@ class Effect(NamedTuple):
     def is_clear(self) -> bool:
         "Whether its direction is beyond doubt."
         return abs(self.days) > self.margin and not (self.is_cut_short and self.unseen * self.days < 0)
+
+    @property
+    def largest_part(self) -> str:
+        "The step that did most of it, in a sentence."
+        source, target = step = (self.steps.added * self.days).idxmax()
+        days = self.steps.added[step]
+        return (
+            f"The largest part is {duration_text(days)} {'more' if days > 0 else 'less'} {step_text(source, target)}."
+        )
 
     def __str__(self) -> str:
         if not self.is_clear:
@@ -143,16 +152,19 @@ def _times_then(cases: _Cases, drifts: Sequence[Drift], drift: Drift) -> np.ndar
 def _waits_around(cases: _Cases, drifts: Sequence[Drift], drift: Drift) -> list[Stays]:
     stays, (first, last), (begin, end) = cases.chain.stays, _around(drifts, "waiting", drift), _seconds([drift])
     begun, periods = cases.starts[stays.case] + stays.age * DAY, []
-    for inside in [(first <= begun) & (begun < begin), (end <= begun) & (begun < last)]:
-        if inside.any():
+    for since, until in [(first, begin), (end, last)]:
+        if (inside := (since <= begun) & (begun < until)).any():
             inside &= begun <= max(cases.spans.fair_until, np.quantile(begun[inside], 0.25))
-        periods.append(stays.only(inside))
+        # A change may hold for new cases only, so they speak alone where they have completed most of the stays.
+        is_new = cases.starts[stays.case] >= since
+        suffice = np.bincount(stays.source, inside & is_new & ~stays.is_open) > np.bincount(stays.source, inside) / 2
+        periods.append(stays.only(inside & (is_new | ~suffice[stays.source])))
     return periods
 
 
 def _effect_of_waits(cases: _Cases, steps: Steps, drifts: Sequence[Drift], drift: Drift) -> Effect | None:
     chain, periods = cases.chain, _waits_around(cases, drifts, drift)
-    longest = chain.longest(*periods)
+    longest = chain.limits(*periods)
     reaches = [chain.reach(stays, longest) for stays in periods]
 
     def costs(*stays: Stays) -> list[Costs]:
@@ -215,7 +227,7 @@ def _effect_on_cases(cases: _Cases, periods: Sequence[np.ndarray], fixed: np.nda
     if later.is_open.any():
         copies = int(np.clip(_ENOUGH_STAYS // len(earlier.case), 1, _MOST_COPIES))
         young = earlier.as_young_as(later.watched[later.source == chain.size - 1], copies)
-    longest, is_free = chain.longest(earlier, later), np.isnan(fixed)
+    longest, is_free = chain.limits(earlier, later), np.isnan(fixed)
     reaches = chain.reach(young, longest, copies), chain.reach(later, longest)
 
     def measure(known: Stays, *stays: Stays) -> np.ndarray:
@@ -235,7 +247,7 @@ def _effect_on_cases(cases: _Cases, periods: Sequence[np.ndarray], fixed: np.nda
     taken = chain.completed(later)
     awaited = (times * periods[1].sum() - taken).clip(0)
     stood_in_for = np.minimum(awaited, chain.completed(earlier))
-    withheld = np.minimum(1, stood_in_for / np.maximum(taken, 1))
+    withheld = np.minimum(1, stood_in_for / np.maximum(taken, 1)) * ~chain.stuck(earlier, later)[chain.source]
 
     def days(before: np.ndarray, after: np.ndarray) -> np.ndarray:
         return np.where(is_free, [before, after + withheld * (before - after)], fixed)

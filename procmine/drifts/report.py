@@ -37,8 +37,11 @@ _REACH: dict[bool | None, str] = {
     False: "It holds for the cases that began from then on.",
 }
 _OF = {"flow": "the flow", "waiting": "waiting times", "arrivals": "arrivals", "resources": "resources"}
-_TOO_FEW = "too few cases to tell"
-_CUT_SHORT = "The log cannot show the whole effect yet, since many of the waits that changed are not over."
+_UNMEASURED = "cannot be measured"
+_CUT_SHORT = (
+    "The log cannot show the whole effect. Many of the waits that changed are not over, "
+    "or the export leaves out the cases that still run."
+)
 _CAPTION = (
     "An arrow's figure is the share of the activity's events that go that way, and the double circle is the end. "
     "Colour marks what is more common on that side, "
@@ -62,7 +65,7 @@ def _effect_table(plots: DriftPlots) -> pd.DataFrame:
     "The drifts in their rank, each with the days that it added to the mean case."
     columns = ["added_days", "margin_days", "cut_short", "mean_cycle_time"]
     rows = [
-        [each.days, each.margin, each.is_cut_short, str(each)] if each else [np.nan, np.nan, False, _TOO_FEW]
+        [each.days, each.margin, each.is_cut_short, str(each)] if each else [np.nan, np.nan, False, _UNMEASURED]
         for each in plots.effects
     ]
     drifts = drift_table(plots.drifts)[["time", "aspect", "kind", "strength", "changes"]]
@@ -70,15 +73,17 @@ def _effect_table(plots: DriftPlots) -> pd.DataFrame:
     return found.iloc[plots.ranked]
 
 
+def _in_short(drift: Drift, effect: Effect | None) -> str:
+    "The clearest changes of waiting times need not be the costliest, so that one is named too."
+    clearest = " ".join(drift.sentences[:2]) or drift.description
+    if drift.aspect == "waiting" and effect and effect.is_clear and len(effect.steps) > 1:
+        return f"{clearest} {effect.largest_part}"
+    return clearest
+
+
 def _listed(plots: DriftPlots) -> pd.DataFrame:
     rows = [
-        (
-            drift.when,
-            drift.aspect,
-            drift.kind,
-            str(effect or _TOO_FEW),
-            " ".join(drift.sentences[:2]) or drift.description,
-        )
+        (drift.when, drift.aspect, drift.kind, str(effect or _UNMEASURED), _in_short(drift, effect))
         for drift, effect in zip(plots.drifts, plots.effects, strict=True)
     ]
     columns = ["when", "aspect", "kind", "mean cycle time", "what changed"]
@@ -142,7 +147,7 @@ def _headline(plots: DriftPlots) -> str | None:
     if not (effect and effect.is_clear):
         return pending[0] if pending else "No change clearly moved the cycle time."
     moved = f"The cycle time moved most at the change of {drift.when}: the mean case got {effect}."
-    return " ".join([moved, *drift.sentences[:2], *pending])
+    return " ".join([moved, _in_short(drift, effect), *pending])
 
 
 def _add_summary(report: Report, plots: DriftPlots, aspects: Collection[str]) -> None:

@@ -86,8 +86,11 @@ class Chain:
     @property
     def pairs(self) -> pd.MultiIndex:
         "The names of each step's source and target."
-        ends = [np.append(self.names, "(start)")[self.source], np.append(self.names, "(end)")[self.target]]
-        return pd.MultiIndex.from_arrays(ends, names=["source", "target"])
+        is_open = (self.target == self.size - 1) & (self.completed(self.stays) == 0)
+        targets = np.append(self.names, ["(end)", "(still running)"])[self.target + is_open]
+        return pd.MultiIndex.from_arrays(
+            [np.append(self.names, "(start)")[self.source], targets], names=["source", "target"]
+        )
 
     def _of_source(self, values: np.ndarray) -> np.ndarray:
         "For each step, the sum over all steps with its source."
@@ -97,11 +100,26 @@ class Chain:
         return np.bincount(stays.step, values, len(self.source))
 
     def longest(self, *periods: Stays) -> np.ndarray:
-        "By activity, the longest stay that has ended. No stay counts for more, or abandoned cases would decide."
+        "By activity, the longest stay that has ended."
         longest = np.zeros(self.size)
         for stays in periods:
             np.maximum.at(longest, stays.source, stays.days * ~stays.is_open)
         return longest
+
+    def stuck(self, earlier: Stays, later: Stays) -> np.ndarray:
+        "By activity, whether most of the later stays outlast all that have ended, and most of the earlier did not."
+        longest = self.longest(earlier, later)
+
+        def mostly_outlast(stays: Stays) -> np.ndarray:
+            outlasting = np.bincount(stays.source, stays.days > longest[stays.source], self.size)
+            return (np.bincount(stays.source, stays.weights(), self.size) < 0.5) & (outlasting >= _WATCHED)
+
+        return np.asarray(mostly_outlast(later) & ~mostly_outlast(earlier))
+
+    def limits(self, earlier: Stays, later: Stays) -> np.ndarray:
+        "By activity, the most that a stay counts for. Where the later ones are stuck, it is what they have waited."
+        waited = self.reach(later, np.full(self.size, np.inf))
+        return np.maximum(self.longest(earlier, later), np.where(self.stuck(earlier, later), waited, 0))
 
     def reach(self, stays: Stays, longest: np.ndarray, copies: int = 1) -> np.ndarray:
         "By activity, the length up to which a period speaks for itself."
@@ -124,7 +142,9 @@ class Chain:
         left, expected = (1 - self._of_source(seen)).clip(0), self._of_source(late)
         # The earlier stays stand in fully, unless far more or far fewer stays outlast the reach than did then.
         alike = np.minimum(1, _ratio(_LEEWAY * expected, left))
-        onward = _ratio(seen, self._of_source(seen), _ratio(usual, self._of_source(usual)))
+        onward = np.zeros(len(seen))
+        for known in (self._by_step(own, own.is_open), self.completed(own), usual, seen):  # The best evidence is last.
+            onward = _ratio(known, self._of_source(known), onward)
         rest = left * (alike * _ratio(late, expected) + (1 - alike) * onward)
         spent = spent + rest * limit + tail * np.minimum(1, _ratio(_LEEWAY * left, expected))
 

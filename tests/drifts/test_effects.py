@@ -55,6 +55,17 @@ def claims(audit=0, pay=(20, 20), since=50, abandoned=0, seed=0):
     return table.assign(timestamp=pd.Timestamp("2024-01-01") + pd.to_timedelta(table.pop("day"), "D"))
 
 
+def cases_with(waits, days, spread=0.5, seed=0):
+    """An export after so many days. `waits` gives the mean wait for each activity of a case that begins on a day."""
+    rng, rows = np.random.default_rng(seed), []
+    for case, day in enumerate(np.arange(0, days, 1 / 8)):
+        rows.append((case, "Register", day))
+        for activity, mean in waits(day).items():
+            rows.append((case, activity, day := day + mean * rng.gamma(spread**-2, spread**2)))
+    table = pd.DataFrame(rows, columns=["case", "activity", "day"]).query(f"day < {days}")
+    return table.assign(timestamp=pd.Timestamp("2024-01-01") + pd.to_timedelta(table.pop("day"), "D"))
+
+
 def report_on(table):
     report = procmine.drift_report(procmine.read_log(table, end_activities=["Pay"]), aspects=["flow", "waiting"])
     return report, report.tables["effects"].set_index("aspect")
@@ -88,6 +99,32 @@ def test_an_effect_that_outlasts_the_log_is_a_lower_bound_everywhere(change, tru
     summary = next(section.markup for section in report.sections if "The search found" in section.markup)
     assert f"the mean case got {first['mean_cycle_time']}" in summary
     assert summary.count(first["mean_cycle_time"]) >= 2
+
+
+@pytest.mark.parametrize("since", [15, 25, 27, 30])
+@pytest.mark.parametrize("new", [["Audit"], []], ids=["after a new step", "after an old one"])
+def test_a_wait_that_hardly_any_case_has_got_through_is_no_saving(new, since):
+    def waits(day):
+        return {"Check": 2, "Pay": 3} if day < 100 else {"Check": 2, **dict.fromkeys(new, 1), "Pay": 30}
+
+    effects = report_on(cases_with(waits, 100 + since, spread=0.1))[1]
+    assert all(effects["mean_cycle_time"].str.startswith("at least"))
+    assert since / 2 - 3 < effects["added_days"].sum() < 28
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_time_that_moves_to_a_later_step_of_new_cases_is_no_change(seed):
+    table = cases_with(lambda day: {"Check": 10, "Pay": 10} if day < 100 else {"Check": 2, "Pay": 18}, 170, seed=seed)
+    effects = report_on(table)[1]  # The two steps may be listed as two changes.
+    assert abs(effects["added_days"].sum()) < effects["margin_days"].sum()
+
+
+def test_the_summary_names_the_wait_that_did_most_beside_the_clearest():
+    def waits(day):
+        return {"Check": 0.2, "Assess": 0.2, "Pay": 30} if day < 100 else {"Check": 2, "Assess": 2, "Pay": 18}
+
+    summary = report_on(cases_with(waits, 250))[0].sections[0].markup
+    assert "days shorter" in summary and "days less from “Assess” to “Pay”" in summary
 
 
 def test_an_export_without_running_cases_gives_a_recent_slow_down_as_a_lower_bound():
