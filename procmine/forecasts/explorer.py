@@ -18,7 +18,7 @@ from ..core.report import Report
 from ..core.saving import load
 from .cases import reasons
 from .predictor import CaseForecaster
-from .prefixes import DAY, END, in_words
+from .prefixes import DAY, END, as_it_was, in_words
 from .report import forecast_report
 from ..logs.columns import ACTIVITY
 from ..logs.exploring.desk import Desk
@@ -54,8 +54,7 @@ class ForecastExplorer(Explorer):
         *,
         desk: Desk | None = None,
     ) -> None:
-        self._fitted: dict[EventLog, CaseForecaster] = {}
-        self._past: dict[EventLog, tuple[CaseForecaster, str]] = {}
+        self._fitted: dict[tuple[EventLog, str], CaseForecaster] = {}  # By the log and As of
         periods = [("day or week", ""), ("day", "day"), ("week", "week")]
         super().__init__(
             desk,
@@ -80,19 +79,26 @@ class ForecastExplorer(Explorer):
         source = {"model": load(model, CaseForecaster)} if model else {"method": method.make()}
         question = {name: value for name, value in asked.items() if value}
         report = forecast_report(log, backtests=backtests, work_first=False, progress=progress, **source | question)
-        forecaster, as_of = report.models["model"], asked["as_of"]
-        self._fitted, self._past = ({}, {log: (forecaster, as_of)}) if as_of else ({log: forecaster}, {})
+        self._fitted = {(log, asked["as_of"]): report.models["model"]}
         return report
+
+    def _forecaster(self, log: EventLog, as_of: str = "") -> CaseForecaster:
+        if not (found := self._fitted.get((log, as_of))):
+            if model := self.inputs["model"].file:
+                found = load(model, CaseForecaster)
+            else:
+                with self.wary_of_imports():
+                    method = self.inputs["method"].value.make()[0]
+                found = method.fit(as_it_was(chosen_at_start(log), as_of or None))
+            self._fitted = {key: each for key, each in self._fitted.items() if key[0] is log} | {(log, as_of): found}
+        return found
 
     def about(self, log: EventLog, case: str) -> list[Any]:
         "A case's forecast as this explorer's report has it. For a case that is not in the report, it is as of now."
-        if log in self._past:
-            forecaster, as_of = self._past[log]
+        if not log.timed:
+            return []
+        if as_of := self.inputs["as_of"].value:
+            forecaster = self._forecaster(log, as_of)
             if found := case_forecast(forecaster, forecaster.log_at(log, as_of), case, f"Its forecast as of {as_of}"):
                 return found
-        if not log.timed or log.finished[case]:
-            return []
-        if log not in self._fitted:
-            model, method = self.inputs["model"].file, self.inputs["method"].value
-            self._fitted = {log: load(model, CaseForecaster) if model else method.make()[0].fit(chosen_at_start(log))}
-        return case_forecast(self._fitted[log], log, case)
+        return [] if log.finished[case] else case_forecast(self._forecaster(log), log, case)

@@ -163,8 +163,12 @@ def test_a_case_has_the_forecast_of_the_date_that_the_report_is_for(said):
     page["Running cases"].note(as_of="2025-05-05", backtests=0)
     page.turn_to("Running cases")
     running = page["Running cases"].report.tables["running_cases"].reset_index()["case"]
-    page.desk.open_case(next(case for case in running if page.desk.log.finished[case]))
-    assert "Its forecast as of 2025-05-05" in said(page.desk.drawer.forecast)
+    page.desk.open_case(case := next(case for case in running if page.desk.log.finished[case]))
+    assert "Its forecast as of 2025-05-05" in (forecast := said(page.desk.drawer.forecast))
+    page.turn_to("Overview")
+    next_day = Workbench("work")
+    next_day.desk.open_case(case)
+    assert said(next_day.desk.drawer.forecast) == forecast
 
 
 def test_a_filter_neither_uses_nor_replaces_the_saved_predictor(upload, said):
@@ -237,6 +241,15 @@ def test_opening_a_folder_does_not_import_the_method_that_it_names(said, monkeyp
     assert "Press Run" in said(tab.job.message) and "marker" not in sys.modules
     tab.run_button.click()
     assert tab.report and sys.modules.pop("marker")
+
+
+def test_a_click_on_a_case_does_not_import_the_method_that_the_folder_names(said, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("marker.py").write_text("from procmine import LastActivityMedian as Marked")
+    Path("workbench.json").write_text(json.dumps({"forecast": {"method.method": "", "method.own": "marker:Marked"}}))
+    desk = Workbench().desk
+    desk.open_case(desk.log.finished.idxmin())
+    assert "imports no module" in said(desk.drawer.job.message) and "marker" not in sys.modules
 
 
 def test_the_lab_has_one_cell_and_keeps_her_notebook():

@@ -9,7 +9,7 @@ __all__ = ['Views', 'Explorer']
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -224,11 +224,15 @@ class Explorer(widgets.VBox):
         if not self.job.running:
             self._outdated()
 
+    def wary_of_imports(self) -> AbstractContextManager[None]:
+        "A block in which a class that only the work folder names is not imported."
+        return nullcontext() if self._trusted else opening_files()
+
     def _run(self) -> None:
         log, labels = self.desk.log, {name.rpartition(".")[2]: label_of(part) for name, part in self.form.controls()}
 
         def work(progress: Progress) -> Any:
-            with naming_controls(self.desk.labels | labels), nullcontext() if self._trusted else opening_files():
+            with naming_controls(self.desk.labels | labels), self.wary_of_imports():
                 return self.answer(progress, log, **self.form.value)
 
         if log or not self.needs_log:
