@@ -73,6 +73,19 @@ def test_groups_that_show_late_and_take_as_long_do_not_differ(cut, whole, groups
     assert list(ours.groups["cases"]) == pytest.approx(list(truth.groups["cases"]), rel=0.06)
 
 
+def test_the_mean_case_takes_its_late_steps_although_many_cases_have_yet_to():
+    events = claims(60, closing=2)
+    ours, truth = (overview(exported(events, days)).compare("size").steps for days in (60, np.inf))
+    ours, truth = (steps.set_index(["source", "target"])[["count_first", "count_second"]] for steps in (ours, truth))
+    assert ours.loc[truth.index].to_numpy() == pytest.approx(truth.to_numpy(), abs=0.04)
+
+
+def test_a_group_in_which_no_case_has_ended_gets_no_mean(cut):
+    running = cut.compare("finished = false")
+    assert "too early to say" in running.sentence
+    assert running.groups["mean_days"].isna().tolist() == [False, True]
+
+
 def test_a_true_difference_between_outcomes_stays_and_each_group_keeps_its_own_steps():
     events = claims(44, slower=1.5)
     ours, truth = (overview(exported(events, days, outcomes=OUTCOMES)).compare("unpaid") for days in (44, np.inf))

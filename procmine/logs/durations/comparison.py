@@ -27,11 +27,11 @@ def _by_step(spans: Spans, cases: np.ndarray, survival: Survival, horizon: float
     days = survival.credit(ends, horizon) - survival.credit(begins, horizon)
     is_open = (target == spans.edge) & ~spans.finished[case]
     rows = pd.DataFrame({"source": source, "target": target + is_open, "days": days})
-    steps = rows.groupby(["source", "target"]).days.agg(count="size", days="sum").reset_index()
+    rows["count"] = survival.weight(ends) * (ends <= horizon)
+    steps = rows.groupby(["source", "target"])[["count", "days"]].sum().reset_index()
     waits = steps.target > spans.edge
     done, waited = (np.bincount(steps.source, steps.days * part)[steps.source] for part in (~waits, waits))
     steps["days"] *= 1 + np.divide(waited, done, out=np.zeros(len(steps)), where=done > 0)
-    steps["count"] /= cases.sum()
     return steps[~waits | (done == 0)].set_index(["source", "target"])
 
 # %% ../../../nbs/logs/durations/comparison.ipynb #c7d0d1c6
@@ -60,6 +60,12 @@ class Comparison:
         self.margin = SURE * np.sqrt(sum(survival.variance_of_mean(self.horizon) for survival in self._survivals))
 
     @property
+    def _unended(self) -> list[str]:
+        return [
+            name for name, group in zip(self.names, self._groups, strict=True) if not self.spans.finished[group].any()
+        ]
+
+    @property
     def groups(self) -> pd.DataFrame:
         "A row a group, with its cases and its cycle time."
         rows = [
@@ -67,7 +73,8 @@ class Comparison:
             for group, survival, mean in zip(self._groups, self._survivals, self.means, strict=True)
         ]
         columns = ["cases", "running", "mean_days", "median_days", "p90_days"]
-        return pd.DataFrame(rows, pd.Index(self.names, name="group"), columns)
+        table = pd.DataFrame(rows, pd.Index(self.names, name="group"), columns)
+        return table.assign(mean_days=table["mean_days"].where(table["running"] < table["cases"]))
 
     @cached_property
     def steps(self) -> pd.DataFrame:
@@ -99,6 +106,8 @@ class Comparison:
     @property
     def sentence(self) -> str:
         "The difference and its largest part, in words."
+        if unended := self._unended:
+            return f"None of {unended[0]} has ended, so it is too early to say how long they take."
         before, after = map(duration_text, self.means)
         counted_for = f", counted up to an age of {duration_text(self.horizon)}" if self.is_cut_short else ""
         text = f"On average {self.names[1]} take {after} and {self.names[0]} {before}{counted_for}"
@@ -125,6 +134,8 @@ class Comparison:
 
     def show(self) -> Html:
         "The sentence, the groups and the chart."
+        if self._unended:
+            return show(self.sentence, for_reading(self.groups))
         margin = f"The steps add up to the whole. Chance alone could make a difference of {duration_text(self.margin)}."
         return show(self.sentence, for_reading(self.groups), self.plot(), aside(margin))
 

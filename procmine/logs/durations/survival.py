@@ -48,6 +48,10 @@ class Survival:
         areas, left = self._areas(horizon), np.maximum(self._reached - self._ended, 1)
         return float(((areas.sum() - areas.cumsum()) ** 2 * self._ended / (self._reached * left)).sum())
 
+    def weight(self, ages: np.ndarray) -> np.ndarray:
+        "For what share of all cases one stands that is seen at each age."
+        return np.asarray((np.r_[1, self.still_open[:-1]] / self._reached)[self.ages[:-1].searchsorted(ages)])
+
     def credit(self, ages: np.ndarray, horizon: float = np.inf) -> np.ndarray:
         "What one case has added to the mean by each age. At any age, the cases seen stand in for those too young."
         knots = np.r_[0, np.minimum(self.ages, horizon)]
