@@ -18,6 +18,7 @@ from ..core import naming
 from ..core.errors import InputError
 from ..logs.clock.local import as_moment
 from ..logs.columns import ACTIVITY, CASE, TIMESTAMP
+from ..logs.cut import completed_events
 from ..logs.log import EventLog
 from ..logs.ordering import numbered
 
@@ -74,7 +75,8 @@ def moment_option(name: str, date: Any, zone: str) -> pd.Timestamp:
 def as_it_was(log: EventLog, as_of: Any = None, keep: Collection[str] = ()) -> EventLog:
     "The log at a moment, by default its last, with no case going on after its end."
     export_time(log)
-    return (log if as_of is None else log.until(moment_option("as_of", as_of, log.told_zone), keep)).up_to_ends()
+    then = log if as_of is None else log.until(moment_option("as_of", as_of, log.told_zone), keep)
+    return completed_events(then.up_to_ends())
 
 # %% ../../nbs/forecasts/prefixes.ipynb #bcd39fa2
 def prefix_table(log: EventLog) -> pd.DataFrame:

@@ -39,6 +39,8 @@ class Spans:
         self.rows = np.sort(log.case_codes * size + np.arange(size)) % size  # A stable argsort, but far quicker
         if log.endings_told:
             self.rows = self.rows[~log.standing.after_end[self.rows]]
+        if log.standing.under_way.any():
+            self.rows = self.rows[~log.standing.under_way[self.rows]]
         activities, names = log.stream[ACTIVITY].factorize()
         self.names, self.edge = names.to_numpy(object), len(names)
         self.case, self.activity = log.case_codes[self.rows], activities[self.rows]

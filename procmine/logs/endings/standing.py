@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..clock.local import DAY, as_moment, seconds_of
-from ..columns import ACTIVITY, CASE, TIMESTAMP
+from ..columns import ACTIVITY, CASE, ENDLESS, START, TIMESTAMP
 from .estimate import FILTERED, learned_rule, only_seems_finished
 from .rule import History, Rule, chances_by, checked
 from .told import ended_at
@@ -26,6 +26,13 @@ _HOW_TO_READ = (
     "After each activity: the chance that a case goes on (0 ends it, 1 never does), the days within which 10, 25, 50, "
     "75, 90, 99 and 99.9% of the waits are over, and earlier activities that multiply the odds."
 )
+
+
+def _seem_under_way(events: pd.DataFrame, now: pd.Timestamp) -> pd.Series:
+    taken = events[TIMESTAMP] - events.get(START, events[TIMESTAMP])
+    is_recent = now - events[TIMESTAMP] < taken.groupby(events[ACTIVITY]).transform("max")
+    # The mark stays on an event whose end a later export has filled in.
+    return (events[ENDLESS].eq(True) & (taken == pd.Timedelta(0)) & is_recent).fillna(False).astype(bool)
 
 
 class Standing:
@@ -111,6 +118,7 @@ class Standing:
             if (eventless := np.bincount(self._cases, minlength=len(chances)) == 0).any():
                 begun = self._rows[CASE][self._rows[ACTIVITY].notna()].unique()
                 chances[eventless & self._ids.isin(begun)] = 1  # They are in their first activity.
+            chances[self._at_work] = 1
         return chances
 
     @cached_property
@@ -119,8 +127,29 @@ class Standing:
         return self.chances > (0 if self.log.endings_told or not self.log.timed else self.threshold)
 
     @cached_property
+    def _at_work(self) -> np.ndarray:
+        "For each case, whether its last activity is under way."
+        if ENDLESS not in self._rows or not self.log.timed:
+            return np.zeros(len(self._ids), bool)
+        is_last = ~self._rows[CASE].duplicated(keep="last")
+        return np.asarray(self._ids.isin(self._rows[CASE][is_last & _seem_under_way(self._rows, self.now)]))
+
+    @cached_property
+    def under_way(self) -> np.ndarray:
+        "For each event, whether it has yet to be completed. A case's first never counts, so that the case keeps one."
+        events = self.log.stream
+        if ENDLESS not in events or not self.log.timed:
+            return np.zeros(len(events), bool)
+        is_running = ~self.log.finished.to_numpy()[self._cases]
+        return (_seem_under_way(events, self.log.now) & is_running & events[CASE].duplicated()).to_numpy()
+
+    @cached_property
     def _is_ending(self) -> pd.Series:
-        return self.log.stream[ACTIVITY].isin(self.log.end_activities)
+        events = self.log.stream
+        is_ending = events[ACTIVITY].isin(self.log.end_activities)
+        if self._at_work.any():
+            is_ending &= ~(self._at_work[self._cases] & _seem_under_way(events, self.now))
+        return is_ending
 
     @cached_property
     def closings(self) -> pd.Series | None:
@@ -159,7 +188,7 @@ class Standing:
         "Case id -> last activity, for the cases that lack an end activity and yet seem to be over."
         log, seem_over = self.log, np.zeros(len(self._ids), bool)
         if log.timed and log.end_activities and log.told is None and self._has_a_rule:
-            seem_over = self.running & (self.estimate <= self.threshold)
+            seem_over = self.running & (self.estimate <= self.threshold) & ~self._at_work
         last = log.stream[ACTIVITY].groupby(self._cases).last().reindex(range(len(self._ids)))
         return last.set_axis(self._ids)[seem_over].dropna().rename("last_activity")
 

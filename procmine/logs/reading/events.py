@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...core import naming
 from ...core.errors import InputError
-from ..columns import ACTIVITY, CASE, LIFECYCLE, OPTIONS, RESOURCE, START, TIMESTAMP, as_list
+from ..columns import ACTIVITY, CASE, ENDLESS, LIFECYCLE, OPTIONS, RESOURCE, START, TIMESTAMP, as_list
 from ..limits import LIMITS, require_within
 from ..options import COLUMNS
 from .lifecycle import merge_lifecycle
@@ -45,13 +45,14 @@ def _times(parsed: Parsed, settings: Settings, cases: pd.Series) -> dict[str, pd
     notes += [f"The date in {date!r} and the time in {name!r} were joined." for name in clock] + times.notes
     if parsed.names(settings, "start"):
         starts, ends = real_span(parsed.times(settings, "start").values, times.values)
+        found = {TIMESTAMP: ends.fillna(starts), START: starts.fillna(ends)}
         if (unfinished := ends.isna() & starts.notna()).any():
+            found[ENDLESS] = unfinished
             shown = quoted(parsed.frame[date][unfinished].dropna().unique(), 2)
             notes.append(
                 f"Events without a time in {date!r} were placed at their start: {unfinished.sum():,}."
                 + (f" They have {shown}." if shown else "")
             )
-        found = {TIMESTAMP: ends.fillna(starts), START: starts.fillna(ends)}
     else:
         found = {TIMESTAMP: real_times(times.values, cases, parsed.frame[date], notes)}
     if parsed.table.empty_cases is not None and (gaps := found[TIMESTAMP].isna().sum()):

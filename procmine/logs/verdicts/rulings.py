@@ -14,13 +14,13 @@ from typing import Any
 import pandas as pd
 
 from ..attributes import CaseAttributes
-from ..columns import ACTIVITY, CASE, LIFECYCLE, RESOURCE, START, TIMESTAMP, plain_name
+from ..columns import ACTIVITY, CASE, ENDLESS, LIFECYCLE, RESOURCE, START, TIMESTAMP, plain_name
 from ..settings import Settings
 from ..values import model_ready
 from .judge import AT_START, EMPTY, HINDSIGHT, LATER_DATE, NO_USE, Verdict, judge
 
 # %% ../../../nbs/logs/verdicts/rulings.ipynb #2b91c94f
-_OWN = [CASE, ACTIVITY, TIMESTAMP, START, LIFECYCLE]
+_OWN = [CASE, ACTIVITY, TIMESTAMP, START, ENDLESS, LIFECYCLE]
 
 
 def _written(settings: Settings) -> dict[str, Verdict]:

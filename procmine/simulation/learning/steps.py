@@ -13,6 +13,7 @@ import pandas as pd
 
 from ...logs.clock.local import seconds_of
 from ...logs.columns import ACTIVITY, CASE, RESOURCE, START, TIMESTAMP
+from ...logs.cut import completed_events
 from ...logs.log import EventLog
 
 # %% ../../../nbs/simulation/learning/steps.ipynb #b511d5be
@@ -70,7 +71,7 @@ def history_of(
     all_ended: bool = False,  # By the export, whatever the log guesses
 ) -> History:
     "The steps and cases of a log, up to its export or an earlier moment. A case with later steps still ran then."
-    events = log.up_to_ends().stream
+    events = completed_events(log.up_to_ends()).stream
     events = events[events[TIMESTAMP] <= log.now]
     known = events[TIMESTAMP] <= (until or log.now)
     events, going_on = events[known], events[CASE][~known].unique()
