@@ -22,6 +22,7 @@ from ..logs.durations.words import duration_text, step_text
 
 # %% ../../nbs/drifts/effects.ipynb #dd5b2768
 _NOTABLE, _FOLDS, _SURE = 0.05, 20, 2.09  # The last is Student's t for so many folds
+_SAMPLED_STAYS = 20_000
 
 
 class Effect(NamedTuple):
@@ -64,7 +65,11 @@ class Effect(NamedTuple):
 
 
 def _without_each_fold(measure: Callable[..., np.ndarray], *periods: Stays) -> np.ndarray:
-    return np.array([measure(*(each.only(each.case % _FOLDS != fold) for each in periods)) for fold in range(_FOLDS)])
+    "In a large log it uses a sample of the cases, and narrows the spread to what all of them would give."
+    stride = max(min(len(each.case) for each in periods) // _SAMPLED_STAYS, 1)
+    samples = [each.only(each.case // _FOLDS % stride == 0) for each in periods]
+    folds = np.array([measure(*(each.only(each.case % _FOLDS != fold) for each in samples)) for fold in range(_FOLDS)])
+    return np.asarray(folds.mean(axis=0) + (folds - folds.mean(axis=0)) / np.sqrt(stride))
 
 
 def _error(measures: np.ndarray) -> np.ndarray:

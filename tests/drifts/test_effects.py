@@ -127,6 +127,13 @@ def test_the_summary_names_the_wait_that_did_most_beside_the_clearest():
     assert "days shorter" in summary and "days less from “Assess” to “Pay”" in summary
 
 
+def test_a_margin_from_a_sample_of_the_cases_is_as_wide_as_that_from_all(monkeypatch):
+    table = cases_with(lambda day: {"Check": 2, "Pay": 5 if day < 200 else 8}, 400)
+    monkeypatch.setattr("procmine.drifts.effects._SAMPLED_STAYS", 500)
+    by_formula = 2 * np.hypot(5 * 0.5, 8 * 0.5) / np.sqrt(1600)
+    assert report_on(table)[1].loc["waiting", "margin_days"] == pytest.approx(by_formula, rel=0.4)
+
+
 def test_an_export_without_running_cases_gives_a_recent_slow_down_as_a_lower_bound():
     table = claims(pay=(14, 28), since=56)
     ended = table[table["case"].isin(table["case"][table["activity"] == "Pay"])]
