@@ -5,7 +5,7 @@ WORK ?= procmine-work
 BIN = $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo lab docs test lint export export-check notebooks unit install-check lowest
+.PHONY: demo lab docs test lint export export-check notebooks unit long install-check lowest
 
 # demo and lab do not wait for the development tools, but where those are installed, that install serves.
 USABLE = $(VENV)/$(if $(wildcard $(BIN)/nbdev-export),installed,usable)
@@ -25,7 +25,7 @@ docs: $(VENV)/installed  ## Build the site in _docs/. PAGES='guides/*' rebuilds 
 		micromamba run -p $(QUARTO_ENV) $(BIN)/python -m docs.build $(PAGES); \
 	else echo "make docs needs Quarto (https://quarto.org) on the PATH, or micromamba to fetch it from conda-forge."; exit 1; fi
 
-test: lint export-check notebooks unit install-check  ## Every check
+test: lint export-check notebooks unit install-check  ## Every check but the long ones
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check --extend-exclude procmine
@@ -42,6 +42,8 @@ export: $(VENV)/installed  ## Rebuild procmine/ and README.md from nbs/
 	$(BIN)/python .ci/reading_options.py
 	$(BIN)/jupytext -q --to md --opt notebook_metadata_filter=-all --opt cell_metadata_filter=-all -o - nbs/index.ipynb \
 		| grep -v "^<!-- #" > README.md
+	@# Where Python may not write bytecode, every process of the tests would compile the package anew.
+	$(BIN)/python -m compileall -q -j 0 procmine
 
 SOURCES = find README.md procmine nbs/pipelines/*.ipynb -name '*.md' -o -name '*.ipynb' -o -name '*.py' ! -name _modidx.py | sort | xargs cksum
 export-check: $(VENV)/installed
@@ -52,7 +54,10 @@ notebooks: $(VENV)/installed
 	OMP_NUM_THREADS=1 $(BIN)/python .ci/notebooks.py
 
 unit: $(VENV)/installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup -m "not long"
+
+long: $(VENV)/installed  ## The long runs on public data and the matcher's training, which `test` leaves out
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m long
 
 install-check: $(VENV)/installed
 	$(BIN)/python .ci/install_check.py
@@ -73,7 +78,9 @@ $(VENV)/usable: settings.ini setup.py constraints.txt
 
 $(VENV)/installed: settings.ini setup.py constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev,cluster]'
+	$(BIN)/pip install -q --disable-pip-version-check --no-compile -c constraints.txt -e '.[dev,cluster]'
+	@# pip would compile on one core. Like pip, this passes over the files that are meant for another Python.
+	$(BIN)/python -W ignore -m compileall -qq -j 0 $(VENV)/lib procmine || true
 	@# With its own pins, BOOMER would hold NumPy and scikit-learn behind the versions that most users get.
 	$(BIN)/pip install -q --disable-pip-version-check --no-deps -c constraints.txt mlrl-boomer mlrl-common mlrl-util
 	touch $@

@@ -1,5 +1,6 @@
 """Runs the notebooks as nbdev-test does, but for the method notebooks, which the tests run under papermill."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -11,6 +12,7 @@ from nbdev.test import test_nb
 from procmine.core import state
 
 ROOT = Path(__file__).resolve().parent.parent
+gc.set_threshold(50_000)  # As in the tests
 
 
 def is_run_here(path: Path) -> bool:

@@ -1,6 +1,11 @@
+import gc
+
 import pytest
 
 from benchmarks.common import DATA
+
+# At its usual pace, the collector spends a sixth of the tests' time on the objects of the imported libraries.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

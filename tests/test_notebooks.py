@@ -9,6 +9,7 @@ import ipywidgets as widgets
 import nbformat
 import papermill
 import pytest
+from jupyter_client import KernelManager
 
 from procmine.core.widgets import Controls
 
@@ -112,14 +113,33 @@ def test_each_control_of_a_method_notebook_changes_its_view(name, monkeypatch):
         assert not dead
 
 
+# A notebook gets none of the earlier ones' names, nor their copies of a saved class.
+FRESH_START = """\
+import gc, os
+from procmine.core import state
+gc.set_threshold(50_000)
+os.chdir({folder!r})
+state._CLASSES.clear()
+state._CLASSES.update({{name: kind for kind, name in state._NAMES.items() if kind.__module__ != "__main__"}})
+%reset -f
+"""
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all notebooks, since each would spend half its time on importing the libraries."""
+    manager = KernelManager(kernel_name="python3", client_class="jupyter_client.asynchronous.AsyncKernelClient")
+    yield manager
+    manager.shutdown_kernel(now=True)
+
+
 @pytest.mark.parametrize("name", METHODS)
-def test_papermill_runs_a_method_notebook_with_other_parameters(name, tmp_path):
+def test_papermill_runs_a_method_notebook_with_other_parameters(name, kernel):
     """This is the only run of these notebooks from top to bottom: `make notebooks` leaves them out."""
     exec(next(filter(holds_parameters, CODE[name])).source, {}, defaults := {})
     given = {key: other_value(value) for key, value in defaults.items() if key != "__annotations__"}
     notebook = nbformat.read(NOTEBOOKS / name, 4)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(FRESH_START.format(folder=str((NOTEBOOKS / name).parent))))
     notebook.cells.append(nbformat.v4.new_code_cell(f"print([{', '.join(given)}])"))
-    run = papermill.execute_notebook(
-        notebook, None, given, kernel_name="python3", progress_bar=False, cwd=(NOTEBOOKS / name).parent
-    )
+    run = papermill.execute_notebook(notebook, None, given, kernel_name="python3", progress_bar=False, km=kernel)
     assert run.cells[-1].outputs[0].text.strip() == str(list(given.values()))

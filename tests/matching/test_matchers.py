@@ -338,6 +338,7 @@ def test_committed_samples_open(name, expected):
     assert found(procmine.load(SAMPLES / f"{name}_matcher.procmine"), *jargon()[:2]) == expected
 
 
+@pytest.mark.long
 def test_the_shipped_weights_come_from_the_training_script():
     both = train(list(own_collections().values())), shipped_weights()
     for trained, shipped in zip(*([one.evidence, *one.rounds, one.decision] for one in both), strict=True):

@@ -47,7 +47,8 @@ def found():
 
 
 def office_hours(first, last, days_off):
-    days = pd.bdate_range(first.floor("D"), last, freq="C", holidays=list(days_off)).to_pydatetime()
+    dates = np.arange(first.date(), last.date() + DAY, dtype="datetime64[D]")
+    days = dates[np.is_busday(dates, holidays=days_off)].astype("datetime64[s]").tolist()
     overlaps = [min(last, day.replace(hour=17)) - max(first, day.replace(hour=9)) for day in days]
     return sum(max(each.total_seconds(), 0) for each in overlaps) / 3600
 

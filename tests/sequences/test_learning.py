@@ -168,8 +168,8 @@ def test_a_programs_graph_does_what_the_program_does(seed):
         ("Sepsis", 0.55, 0.57),
         ("Production", 0.30, 0.35),
         ("Billing", 0.82, 0.875),
-        ("Receipt", 0.77, 0.785),
-        ("International", 0.73, 0.765),
+        pytest.param("Receipt", 0.77, 0.785, marks=pytest.mark.long),
+        pytest.param("International", 0.73, 0.765, marks=pytest.mark.long),
     ],
 )
 def test_the_published_accuracy(public_data, log, consequence, flowminer):
