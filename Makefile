@@ -56,7 +56,7 @@ notebooks: $(VENV)/installed
 unit: $(VENV)/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup -m "not long"
 
-long: $(VENV)/installed  ## The long runs on public data and the matcher's training, which `test` leaves out
+long: $(VENV)/installed  ## The long tests, which `test` leaves out
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m long
 
 install-check: $(VENV)/installed

@@ -101,6 +101,7 @@ def test_every_job_has_method_notebooks():
 
 
 @pytest.mark.parametrize("name", METHODS)
+@pytest.mark.long
 def test_each_control_of_a_method_notebook_changes_its_view(name, monkeypatch):
     monkeypatch.chdir((NOTEBOOKS / name).parent)
     shown = [value for value in run_examples(name) if isinstance(value, Controls)]

@@ -165,6 +165,7 @@ def test_sepsis_knows_its_registration_but_no_lab_values(public_data):
     assert set(log.left_out.index) == {"CRP", "Leucocytes", "LacticAcid"}
 
 
+@pytest.mark.long
 def test_every_public_file_reads_without_options(public_data):
     paths = [*(public_data / "logs").iterdir(), *(public_data / "streams").iterdir()]
     assert paths

@@ -79,6 +79,7 @@ def damaged(content, rng):
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.[cx]*")), ids=lambda path: path.name)
 @pytest.mark.filterwarnings("error")
+@pytest.mark.long
 def test_bad_bytes_raise_only_input_errors(saved, path):
     rng = random.Random(path.name)
     for _ in range(14):

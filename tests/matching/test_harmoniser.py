@@ -267,6 +267,7 @@ def test_questions_answered_in_a_spreadsheet_go_through_the_pipeline(hiring, tmp
 
 
 @pytest.mark.parametrize(("name", "floor"), [("admission", 0.78), ("birth", 0.63)])
+@pytest.mark.long
 def test_fifty_answers_on_the_contests_collections(public_data, name, floor):
     models, gold = contest_collection(name)
     assert answer_from_gold(Harmoniser(models), gold, 50, every=50)["micro_f1"][50] >= floor

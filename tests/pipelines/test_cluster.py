@@ -40,6 +40,7 @@ def workers(cluster, spawn, tmp_path_factory):
     return {process.pid: process for process in processes}
 
 
+@pytest.mark.long
 def test_a_sweep_outlives_a_worker(toy, cluster, workers):
     grid = {"size": [1, 2, 3]}
     Path("hang-2").touch()

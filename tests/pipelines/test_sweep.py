@@ -58,6 +58,7 @@ def test_a_runs_name_follows_its_options_and_the_content_of_its_inputs(toy):
     assert not {name(**options) for options in uses} & set(before)
 
 
+@pytest.mark.long
 def test_a_sweep_survives_a_failure_and_an_interruption(toy, command, capsys):
     sweep = ["sweep", toy.path, "--size", "1", "2", "3", "--out", "results"]
     Path("hang-2").touch()

@@ -165,7 +165,7 @@ def test_a_programs_graph_does_what_the_program_does(seed):
 @pytest.mark.parametrize(
     ("log", "consequence", "flowminer"),
     [
-        ("Sepsis", 0.55, 0.57),
+        pytest.param("Sepsis", 0.55, 0.57, marks=pytest.mark.long),
         ("Production", 0.30, 0.35),
         ("Billing", 0.82, 0.875),
         pytest.param("Receipt", 0.77, 0.785, marks=pytest.mark.long),

@@ -81,6 +81,7 @@ def test_grid_search_sees_only_the_start():
 
 
 @pytest.mark.parametrize("told", [True, False])
+@pytest.mark.long
 def test_reaches_the_papers_accuracy_on_imbalanced_tasks(public_data, told):
     log = procmine.read_log(public_data / "streams" / "imbalanced_tasks.csv.gz")
     predictor = CNAPwP(drifts=task_changes(log.stream["task"]) if told else None)

@@ -55,9 +55,8 @@ def desk(monday, tmp_path):
     return shutil.copytree(monday, tmp_path / "desk")
 
 
-@pytest.mark.parametrize(
-    "form", ["recent", *(pytest.param(form, marks=pytest.mark.long) for form in ("whole", "open"))]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("form", ["whole", "recent", "open"])
 def test_two_months_of_a_real_log_day_by_day_agree_with_one_run(public_data, tmp_path, form):
     rows = pd.read_csv(public_data / "streams/bpic2020_domestic.csv.gz")
     rows["timestamp"] = pd.to_datetime(rows["timestamp"], utc=True, format="ISO8601").dt.tz_localize(None)
