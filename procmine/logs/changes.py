@@ -8,7 +8,7 @@ __all__ = ['changed_columns']
 # %% ../../nbs/logs/changes.ipynb #3863dfa8
 import pandas as pd
 
-from .columns import ACTIVITY, CASE, ENDLESS, LIFECYCLE, START, TIMESTAMP
+from .columns import ACTIVITY, CASE, NO_ATTRIBUTES, TIMESTAMP
 from .log import EventLog
 from .values import as_text
 
@@ -17,7 +17,7 @@ def _by_event(log: EventLog) -> pd.DataFrame:
     events = log.stream
     keys = [CASE, ACTIVITY, TIMESTAMP] if log.timed else [CASE, ACTIVITY]
     repeat = events.groupby(keys, sort=False).cumcount()
-    values = events.drop(columns=[CASE, ACTIVITY, TIMESTAMP, START, ENDLESS, LIFECYCLE], errors="ignore")
+    values = events.drop(columns=NO_ATTRIBUTES, errors="ignore")
     return values.rename(columns=log.rulings.labels).set_axis(pd.MultiIndex.from_frame(events[keys].assign(n=repeat)))
 
 

@@ -148,7 +148,7 @@ def overview_report(
         _add_trend(report, found, per)
     if comparison is not None:
         report.tables |= {"groups": comparison.groups, "differences": comparison.steps}
-        report.metrics["difference_days"] = comparison.difference
+        report.metrics["difference_days"] = None if comparison.unended else comparison.difference
         report.section("Two groups side by side", comparison)
     _add_paths(report, found)
     explained = [

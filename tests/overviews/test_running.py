@@ -84,6 +84,7 @@ def test_a_group_in_which_no_case_has_ended_gets_no_mean(cut):
     running = cut.compare("finished = false")
     assert "too early to say" in running.sentence
     assert running.groups["mean_days"].isna().tolist() == [False, True]
+    assert overview_report(cut.log, compare="finished = false", causes=[]).metrics["difference_days"] is None
 
 
 def test_a_true_difference_between_outcomes_stays_and_each_group_keeps_its_own_steps():

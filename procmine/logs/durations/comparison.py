@@ -60,7 +60,8 @@ class Comparison:
         self.margin = SURE * np.sqrt(sum(survival.variance_of_mean(self.horizon) for survival in self._survivals))
 
     @property
-    def _unended(self) -> list[str]:
+    def unended(self) -> list[str]:
+        "The groups in which no case has ended, so that their mean is unknown."
         return [
             name for name, group in zip(self.names, self._groups, strict=True) if not self.spans.finished[group].any()
         ]
@@ -106,7 +107,7 @@ class Comparison:
     @property
     def sentence(self) -> str:
         "The difference and its largest part, in words."
-        if unended := self._unended:
+        if unended := self.unended:
             return f"None of {unended[0]} has ended, so it is too early to say how long they take."
         before, after = map(duration_text, self.means)
         counted_for = f", counted up to an age of {duration_text(self.horizon)}" if self.is_cut_short else ""
@@ -134,7 +135,7 @@ class Comparison:
 
     def show(self) -> Html:
         "The sentence, the groups and the chart."
-        if self._unended:
+        if self.unended:
             return show(self.sentence, for_reading(self.groups))
         margin = f"The steps add up to the whole. Chance alone could make a difference of {duration_text(self.margin)}."
         return show(self.sentence, for_reading(self.groups), self.plot(), aside(margin))

@@ -49,7 +49,7 @@ class Survival:
         return float(((areas.sum() - areas.cumsum()) ** 2 * self._ended / (self._reached * left)).sum())
 
     def weight(self, ages: np.ndarray) -> np.ndarray:
-        "For what share of all cases one stands that is seen at each age."
+        "The share of all cases that one case stands for at each age. It grows as younger cases drop out of view."
         return np.asarray((np.r_[1, self.still_open[:-1]] / self._reached)[self.ages[:-1].searchsorted(ages)])
 
     def credit(self, ages: np.ndarray, horizon: float = np.inf) -> np.ndarray:

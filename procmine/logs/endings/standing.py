@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..clock.local import DAY, as_moment, seconds_of
-from ..columns import ACTIVITY, CASE, ENDLESS, START, TIMESTAMP
+from ..columns import ACTIVITY, CASE, LACKS_END, START, TIMESTAMP
 from .estimate import FILTERED, learned_rule, only_seems_finished
 from .rule import History, Rule, chances_by, checked
 from .told import ended_at
@@ -32,7 +32,7 @@ def _seem_under_way(events: pd.DataFrame, now: pd.Timestamp) -> pd.Series:
     taken = events[TIMESTAMP] - events.get(START, events[TIMESTAMP])
     is_recent = now - events[TIMESTAMP] < taken.groupby(events[ACTIVITY]).transform("max")
     # The mark stays on an event whose end a later export has filled in.
-    return (events[ENDLESS].eq(True) & (taken == pd.Timedelta(0)) & is_recent).fillna(False).astype(bool)
+    return (events[LACKS_END].eq(True) & (taken == pd.Timedelta(0)) & is_recent).fillna(False).astype(bool)
 
 
 class Standing:
@@ -129,7 +129,7 @@ class Standing:
     @cached_property
     def _at_work(self) -> np.ndarray:
         "For each case, whether its last activity is under way."
-        if ENDLESS not in self._rows or not self.log.timed:
+        if LACKS_END not in self._rows or not self.log.timed:
             return np.zeros(len(self._ids), bool)
         is_last = ~self._rows[CASE].duplicated(keep="last")
         return np.asarray(self._ids.isin(self._rows[CASE][is_last & _seem_under_way(self._rows, self.now)]))
@@ -138,7 +138,7 @@ class Standing:
     def under_way(self) -> np.ndarray:
         "For each event, whether it has yet to be completed. A case's first never counts, so that the case keeps one."
         events = self.log.stream
-        if ENDLESS not in events or not self.log.timed:
+        if LACKS_END not in events or not self.log.timed:
             return np.zeros(len(events), bool)
         is_running = ~self.log.finished.to_numpy()[self._cases]
         return (_seem_under_way(events, self.log.now) & is_running & events[CASE].duplicated()).to_numpy()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...core import naming
 from ...core.errors import InputError
-from ..columns import ACTIVITY, CASE, ENDLESS, LIFECYCLE, OPTIONS, RESOURCE, START, TIMESTAMP, as_list
+from ..columns import ACTIVITY, CASE, LACKS_END, LIFECYCLE, OPTIONS, RESOURCE, START, TIMESTAMP, as_list
 from ..limits import LIMITS, require_within
 from ..options import COLUMNS
 from .lifecycle import merge_lifecycle
@@ -47,7 +47,7 @@ def _times(parsed: Parsed, settings: Settings, cases: pd.Series) -> dict[str, pd
         starts, ends = real_span(parsed.times(settings, "start").values, times.values)
         found = {TIMESTAMP: ends.fillna(starts), START: starts.fillna(ends)}
         if (unfinished := ends.isna() & starts.notna()).any():
-            found[ENDLESS] = unfinished
+            found[LACKS_END] = unfinished
             shown = quoted(parsed.frame[date][unfinished].dropna().unique(), 2)
             notes.append(
                 f"Events without a time in {date!r} were placed at their start: {unfinished.sum():,}."

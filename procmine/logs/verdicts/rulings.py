@@ -14,15 +14,16 @@ from typing import Any
 import pandas as pd
 
 from ..attributes import CaseAttributes
-from ..columns import ACTIVITY, CASE, ENDLESS, LIFECYCLE, RESOURCE, START, TIMESTAMP, plain_name
+from procmine.logs.columns import (
+    NO_ATTRIBUTES,
+    RESOURCE,
+    plain_name,
+)
 from ..settings import Settings
 from ..values import model_ready
 from .judge import AT_START, EMPTY, HINDSIGHT, LATER_DATE, NO_USE, Verdict, judge
 
 # %% ../../../nbs/logs/verdicts/rulings.ipynb #2b91c94f
-_OWN = [CASE, ACTIVITY, TIMESTAMP, START, ENDLESS, LIFECYCLE]
-
-
 def _written(settings: Settings) -> dict[str, Verdict]:
     lines = settings.worked_out.get("verdicts", {}) | settings.told.get("verdicts", {})
     return {label: Verdict.parse(label, line) for label, line in lines.items()}
@@ -46,7 +47,7 @@ class Rulings:
         spelled = {
             plain_name(label): verdict for label, verdict in written.items() if label not in self.labels.values()
         }
-        labels = {name: label for name, label in self.labels.items() if name not in _OWN}
+        labels = {name: label for name, label in self.labels.items() if name not in NO_ATTRIBUTES}
         found = {name: written.get(label, spelled.get(plain_name(label))) for name, label in labels.items()}
         if (column := log.columns.get("finished")) in found:
             found[column] = Verdict(HINDSIGHT, "It tells whether the case has ended.")
@@ -83,7 +84,7 @@ class Rulings:
             is_asked = asked & {plain_name(name), plain_name(self.labels[name])}
             return not is_asked and self.verdicts[name].verdict == HINDSIGHT
 
-        return [name for name in self.labels if name not in [*_OWN, RESOURCE] and is_lost(name)]
+        return [name for name in self.labels if name not in [*NO_ATTRIBUTES, RESOURCE] and is_lost(name)]
 
     def table(self) -> pd.DataFrame:
         "A row for each column. A log that was cut also lists those that it lost."
@@ -105,7 +106,7 @@ class Rulings:
     def left_out(self) -> pd.Series:
         if self.chosen is None:
             return self._reasons({name: why for name, (verdict, why) in self.verdicts.items() if verdict != AT_START})
-        others = [name for name in self.labels if name not in [*self.chosen.values(), *_OWN]]
+        others = [name for name in self.labels if name not in [*self.chosen.values(), *NO_ATTRIBUTES]]
         return self._reasons(dict.fromkeys(others, "It is not among the attributes that were named."))
 
     def later(self) -> pd.Series:
